@@ -4,8 +4,9 @@ from .api import compile as compile
 from .api import minimal as minimal
 from .api import verify as verify
 from .errors import AffineLogicError as AffineLogicError
-from .formats.pytorch import to_torch as to_torch
-from .formats.sympy_forms import to_sympy as to_sympy
+from .formats.networks.pytorch import to_torch as to_torch
+from .formats.networks.sympy_forms import to_sympy as to_sympy
+from .interpret.unit_map import unit_map as unit_map
 from .learn.perceptron import Perceptron as Perceptron
 from .learn.perceptron import to_relu as to_relu
 from .logic.bits import Bit as Bit
@@ -28,7 +29,6 @@ from .network.layer import Layer as Layer
 from .network.mlp import Mlp as Mlp
 from .network.network import Network as Network
 from .network.precision import exact_types as exact_types
-from .proof.unit_map import unit_map as unit_map
 from .sources import read as read
 from .storage import load as load
 from .storage import save as save

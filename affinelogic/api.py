@@ -82,7 +82,7 @@ def minimal(source: Source, **options: Any) -> "Found":
     circuit = read(source)
 
     def suggest() -> list[Network]:
-        from affinelogic.compiler.flat.synthesis import flat_networks
+        from affinelogic.compiler.tables.synthesis import flat_networks
 
         return flat_networks(TruthTable.of(circuit), largest=2048, most_units=512)
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats import hex_table, readers
+from affinelogic.formats import readers
+from affinelogic.formats.expressions import hex_table
 from affinelogic.library import catalogue
 from affinelogic.logic import tracing
 from affinelogic.logic.circuit import Circuit
@@ -74,7 +75,7 @@ def _read_text(text: str, outputs: Sequence[str] | None) -> Circuit:
     if text[:2].lower() == "0x":
         _refuse_options(outputs, None)
         return hex_table.parse(text)
-    from affinelogic.formats import expression
+    from affinelogic.formats.expressions import expression
 
     return expression.parse(text, outputs)
 
@@ -98,7 +99,7 @@ def _read_files(paths: list[Path], outputs: Sequence[str] | None, top: str | Non
 
 def _read_object(source: object) -> Circuit:
     if "sympy" in sys.modules:  # otherwise this can't be SymPy's
-        from affinelogic.formats import sympy_input
+        from affinelogic.formats.expressions import sympy_input
 
         if sympy_input.is_sympy(source):
             return sympy_input.convert(source)

@@ -22,12 +22,12 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    ".npz": Format("formats.npz", readable=True),
-    ".onnx": Format("formats.onnx_model", readable=True, real=True, typed=True),
-    ".safetensors": Format("formats.safetensors_model", readable=True, real=True, typed=True),
-    ".json": Format("formats.json_model", readable=True, real=True),
-    ".md": Format("views.markdown"),
-    ".tex": Format("views.latex"),
+    ".npz": Format("formats.networks.npz", readable=True),
+    ".onnx": Format("formats.networks.onnx_model", readable=True, real=True, typed=True),
+    ".safetensors": Format("formats.networks.safetensors_model", readable=True, real=True, typed=True),
+    ".json": Format("formats.networks.json_model", readable=True, real=True),
+    ".md": Format("views.renderers.markdown"),
+    ".tex": Format("views.renderers.latex"),
 }
 
 

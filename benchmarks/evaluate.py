@@ -24,8 +24,8 @@ import onnxruntime
 import torch
 
 import affinelogic as al
-from affinelogic.formats.dense import dense_bytes
-from affinelogic.formats.onnx_model import serialized
+from affinelogic.formats.networks.dense import dense_bytes
+from affinelogic.formats.networks.onnx_model import serialized
 from affinelogic.storage import is_network_file
 
 BLOCKS = (64, 256, 1024, 4096)

@@ -17,7 +17,7 @@ from typing import TypeVar
 
 import affinelogic as al
 from affinelogic.logic.truth_table import TruthTable
-from affinelogic.search import census
+from affinelogic.search.census import lookup as census
 from affinelogic.search.problem import HEADS
 from affinelogic.search.result import Found
 from affinelogic.search.survey import keys, search_class

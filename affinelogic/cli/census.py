@@ -39,9 +39,9 @@ def command(
       affinelogic census 3
       affinelogic census 5 -o five.jsonl --dask tcp://127.0.0.1:8786
     """
-    from affinelogic.search.executors import dask_cluster, local_processes
+    from affinelogic.search.census.executors import dask_cluster, local_processes
     from affinelogic.search.survey import survey
-    from affinelogic.views.search_report import census_counts, census_report
+    from affinelogic.views.reports.search import census_counts, census_report
 
     options.check_out(out, [".jsonl"])
     options.check_out(summary, REPORT_FORMATS)

@@ -40,9 +40,9 @@ def command(
       affinelogic compile cpu.v alu.v --top cpu --keep carry -o cpu.safetensors
     """
     from affinelogic import api, storage
-    from affinelogic.views.compile_report import record, report
-    from affinelogic.views.network_report import PAGE_SIDE, SCREEN_SIDE
-    from affinelogic.views.readout_report import kept_readouts
+    from affinelogic.views.reports.compile import record, report
+    from affinelogic.views.reports.network import PAGE_SIDE, SCREEN_SIDE
+    from affinelogic.views.reports.readouts import kept_readouts
 
     options.check_out(out, storage.FORMATS, source)
     if dtype and not (out and storage.FORMATS[out.suffix.lower()].typed):

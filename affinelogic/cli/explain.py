@@ -10,7 +10,7 @@ from affinelogic.cli.output import REPORT_FORMATS, print_json, progress, show
 
 if TYPE_CHECKING:
     from affinelogic.logic.circuit import Circuit
-    from affinelogic.views.document import Block
+    from affinelogic.views.renderers.document import Block
 
 
 def command(
@@ -34,7 +34,7 @@ def command(
       affinelogic explain or xor counter -o handout.tex
     """
     from affinelogic import storage
-    from affinelogic.views.document import as_record
+    from affinelogic.views.renderers.document import as_record
 
     options.check_out(out, REPORT_FORMATS, sources)
     blocks: list[Block] = []
@@ -52,10 +52,10 @@ def command(
 
 def _of_circuit(circuit: "Circuit", timeout: float) -> "list[Block]":
     from affinelogic import api
-    from affinelogic.views.compile_report import title
-    from affinelogic.views.document import Paragraph, Title
-    from affinelogic.views.network_report import size
-    from affinelogic.views.walkthrough import arithmetic, check_size, reasons
+    from affinelogic.views.renderers.document import Paragraph, Title
+    from affinelogic.views.reports.compile import title
+    from affinelogic.views.reports.network import size
+    from affinelogic.views.reports.walkthrough import arithmetic, check_size, reasons
 
     check_size(len(circuit.inputs), len(circuit.outputs))
     compiled = api.compilation(circuit)
@@ -75,9 +75,9 @@ def _of_network(path: Path) -> "list[Block]":
     from affinelogic import storage
     from affinelogic.errors import AffineLogicError
     from affinelogic.network.network import Network
-    from affinelogic.views.document import Title
-    from affinelogic.views.network_report import size
-    from affinelogic.views.walkthrough import arithmetic
+    from affinelogic.views.renderers.document import Title
+    from affinelogic.views.reports.network import size
+    from affinelogic.views.reports.walkthrough import arithmetic
 
     network = storage.load(path)
     if not isinstance(network, Network):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from affinelogic.network.network import Network
-    from affinelogic.views.document import Block
+    from affinelogic.views.renderers.document import Block
 
 REPORT_FORMATS = {".md": "markdown", ".tex": "latex"}
 """The module of `views` that renders a report for each suffix."""
@@ -47,7 +47,7 @@ def console(*, stderr: bool = False) -> "Console":
 def show(blocks: "Sequence[Block]", out: Path | None = None) -> None:
     """Print a report, or write it as Markdown or LaTeX if there is a file to write."""
     if out is None:
-        from affinelogic.views.terminal import render
+        from affinelogic.views.renderers.terminal import render
 
         screen = console()
         with screen.capture() as captured:  # so that a closed pipe ends every command in the same way
@@ -56,7 +56,9 @@ def show(blocks: "Sequence[Block]", out: Path | None = None) -> None:
     else:
         from affinelogic.files import write_text
 
-        write_text(out, import_module(f"affinelogic.views.{REPORT_FORMATS[out.suffix.lower()]}").render(blocks))
+        write_text(
+            out, import_module(f"affinelogic.views.renderers.{REPORT_FORMATS[out.suffix.lower()]}").render(blocks)
+        )
         note(f"Wrote {out}")
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from affinelogic.learn.perceptron import Form
     from affinelogic.logic.circuit import Circuit
     from affinelogic.network.network import Network
-    from affinelogic.views.document import Block
+    from affinelogic.views.renderers.document import Block
 
 
 class _Result(NamedTuple):
@@ -55,7 +55,7 @@ def command(
       affinelogic perceptron --weights 0.5,0.5 --bias -0.7
     """
     from affinelogic import storage
-    from affinelogic.views.network_report import network_record
+    from affinelogic.views.reports.network import network_record
 
     options.check_out(out, storage.FORMATS, [source or ""])
     needed = relu or (out is not None and out.suffix.lower() not in REPORT_FORMATS)
@@ -68,7 +68,7 @@ def command(
         raise AffineLogicError("give either a source, or --weights with --bias or --threshold")
     if relu and network:
         from affinelogic.learn.perceptron import to_relu
-        from affinelogic.views.perceptron_report import conversion
+        from affinelogic.views.reports.perceptron import conversion
 
         network = to_relu(network)
         blocks += conversion(network)
@@ -84,9 +84,9 @@ def command(
 
 def _from_weights(weights: str, bias: str | None, threshold: str | None) -> _Result:
     from affinelogic.learn.perceptron import Perceptron
-    from affinelogic.views.closed_form import number
-    from affinelogic.views.document import Title
-    from affinelogic.views.perceptron_report import function_name, given
+    from affinelogic.views.renderers.document import Title
+    from affinelogic.views.reports.closed_form import number
+    from affinelogic.views.reports.perceptron import function_name, given
 
     perceptron = Perceptron.of(re.split(r"\s*[,;]\s*|\s+", weights.strip("()[] ")), bias=bias, threshold=threshold)
     network = perceptron.network()
@@ -105,9 +105,9 @@ def _from_function(circuit: "Circuit", form: "Form | None", needed: bool) -> _Re
 
     from affinelogic.learn.perceptron import MAX_TWO_LAYER_INPUTS, single, step_network, tabulate
     from affinelogic.learn.separability import Separator
-    from affinelogic.views.compile_report import title
-    from affinelogic.views.document import Paragraph, Title
-    from affinelogic.views.perceptron_report import construction, separability
+    from affinelogic.views.renderers.document import Paragraph, Title
+    from affinelogic.views.reports.compile import title
+    from affinelogic.views.reports.perceptron import construction, separability
 
     table = tabulate(circuit)
     answers = dict(zip(table.outputs, single(table), strict=True))

@@ -61,7 +61,8 @@ def command(
       affinelogic plot counter:3 -o counter.html
     """
     from affinelogic import storage
-    from affinelogic.views import compile_report, pictures
+    from affinelogic.views import pictures
+    from affinelogic.views.reports import compile as compile_report
     from affinelogic.views.subject import Subject
 
     options.check_out(out, pictures.SUFFIXES, source)

@@ -41,9 +41,9 @@ def command(
       affinelogic property multiplier:4 product=143 -o factors.vnnlib
     """
     from affinelogic.formats import vnnlib
-    from affinelogic.formats.port_values import single_values
+    from affinelogic.formats.rows.port_values import single_values
     from affinelogic.network.network import Network
-    from affinelogic.views.property_report import answer_record, answer_report
+    from affinelogic.views.reports.property import answer_record, answer_report
 
     options.check_out(out, [".vnnlib"], [source])
     for path in vnnlib.companions(out):

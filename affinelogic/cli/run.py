@@ -12,8 +12,8 @@ from affinelogic.cli.output import note, print_json, progress, show
 from affinelogic.errors import AffineLogicError
 
 if TYPE_CHECKING:
-    from affinelogic.formats.port_values import Array
-    from affinelogic.views.run_report import Run
+    from affinelogic.formats.rows.port_values import Array
+    from affinelogic.views.reports.run import Run
 
 _VALUES_HELP = "Words by name (a=75 b=0xd6), with commas between rows (a=1,2,3); or rows of bits in port order (10 11)."
 
@@ -49,8 +49,8 @@ def command(
       affinelogic run counter:8 signal=1 count=250 --steps 10
       affinelogic run adder.npz --rows pairs.csv -o sums.csv
     """
-    from affinelogic.formats.typed_rows import typed_rows
-    from affinelogic.views.run_report import Run
+    from affinelogic.formats.rows.typed_rows import typed_rows
+    from affinelogic.views.reports.run import Run
 
     options.check_out(out, (".csv", ".npy"), [source, str(rows or source)])
     if trace and (rows or out):
@@ -75,7 +75,7 @@ def command(
 def _write(run: "Run", chunks: "Iterable[Array]", out: Path | None, as_json: bool) -> None:
     """Pass on each chunk of outputs as it comes."""
     from affinelogic.files import replacing
-    from affinelogic.formats.row_files import write_csv, write_npy
+    from affinelogic.formats.rows.row_files import write_csv, write_npy
 
     if as_json:
         sys.stdout.writelines(run.json_lines(chunks))

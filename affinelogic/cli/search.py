@@ -47,8 +47,8 @@ def command(
       affinelogic search parity:4 --depth 3 --timeout 10
     """
     from affinelogic import api, storage
-    from affinelogic.views.network_report import PAGE_SIDE, SCREEN_SIDE
-    from affinelogic.views.search_report import record, report
+    from affinelogic.views.reports.network import PAGE_SIDE, SCREEN_SIDE
+    from affinelogic.views.reports.search import record, report
 
     options.check_out(out, storage.FORMATS, source)
     constraints = {"head": head, "bias": not no_bias, "max_weight": max_weight, "width": width, "depth": depth}

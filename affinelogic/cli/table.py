@@ -24,9 +24,9 @@ def command(
     """
     from affinelogic import api
     from affinelogic.library.catalogue import GATES
-    from affinelogic.views import markdown
-    from affinelogic.views.compile_report import record
-    from affinelogic.views.gate_table import gate_table
+    from affinelogic.views.renderers import markdown
+    from affinelogic.views.reports.compile import record
+    from affinelogic.views.reports.gate_table import gate_table
 
     options.check_out(out, REPORT_FORMATS, sources or ())
     with progress("compiling") as tell:

@@ -40,7 +40,9 @@ def command(
     """
     from affinelogic import api, storage
     from affinelogic.learn.training import Recipe, train
-    from affinelogic.views import compile_report, pictures, training_report
+    from affinelogic.views import pictures
+    from affinelogic.views.reports import compile as compile_report
+    from affinelogic.views.reports import training as training_report
 
     options.check_out(out, [*pictures.SUFFIXES, *(key for key, form in storage.FORMATS.items() if form.real)], source)
     if out and not storage.is_network_file(out):

@@ -44,7 +44,7 @@ def command(
     from affinelogic.network.mlp import Mlp
     from affinelogic.proof.behaviour import MAX_INPUTS, behaviour
     from affinelogic.proof.verify import verify
-    from affinelogic.views.verify_report import behaviour_record, behaviour_report, verdict_report
+    from affinelogic.views.reports.verify import behaviour_record, behaviour_report, verdict_report
 
     with progress("reading") as tell:
         loaded = storage.load(network)

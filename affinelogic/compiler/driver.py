@@ -81,7 +81,7 @@ def _is_tabulated(circuit: Circuit, goal: Goal, most_inputs: int) -> bool:
 
 def _from_table(circuit: Circuit, goal: Goal, rivals: list[Network], progress: Callable[[str], None]) -> list[Network]:
     """Networks made from the truth table alone, if that is small."""
-    from affinelogic.compiler.flat.synthesis import flat_networks
+    from affinelogic.compiler.tables.synthesis import flat_networks
 
     inputs = len(circuit.inputs)
     if not _is_tabulated(circuit, goal, MOST_TABULATED_INPUTS):

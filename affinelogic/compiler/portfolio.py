@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from affinelogic.compiler import digits, stages
-from affinelogic.compiler.cells import Mapping
-from affinelogic.compiler.collapse import collapse
-from affinelogic.compiler.diagrams import Term
+from affinelogic.compiler import stages
+from affinelogic.compiler.cells import digits
+from affinelogic.compiler.cells.chosen import Mapping
+from affinelogic.compiler.cells.collapse import collapse
 from affinelogic.compiler.effort import Effort, Plan
 from affinelogic.compiler.goal import Goal
-from affinelogic.compiler.mapping import Mapper
+from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.compiler.stages import Layout, Rewritten
+from affinelogic.compiler.tables.diagrams import Term
 from affinelogic.errors import AffineLogicError
 from affinelogic.network.network import Network
 from affinelogic.network.precision import fits

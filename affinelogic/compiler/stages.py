@@ -7,26 +7,27 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from affinelogic.compiler.cells import Mapping
-from affinelogic.compiler.chains import shorten_chains
-from affinelogic.compiler.emit import emit
-from affinelogic.compiler.equalities import compare_as_integers
-from affinelogic.compiler.factor import factor_ands
-from affinelogic.compiler.halves import with_dropped_sums, with_top_carries
-from affinelogic.compiler.long_weights import with_long_weights_split
-from affinelogic.compiler.lowering import lower
-from affinelogic.compiler.packing import packed
-from affinelogic.compiler.placement import Placement, place
-from affinelogic.compiler.recognise import recognise
-from affinelogic.compiler.sharing import with_shared_cubes
+from affinelogic.compiler.cells.chosen import Mapping
+from affinelogic.compiler.extract.dropped_halves import with_dropped_sums, with_top_carries
+from affinelogic.compiler.extract.factor import factor_ands
+from affinelogic.compiler.extract.gates import recognise
+from affinelogic.compiler.map.lowering import lower
+from affinelogic.compiler.map.sharing import with_shared_cubes
+from affinelogic.compiler.rewrite.chains import shorten_chains
+from affinelogic.compiler.rewrite.equalities import compare_as_integers
+from affinelogic.compiler.rewrite.split import split_wide_gates
+from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.speed import is_large
-from affinelogic.compiler.split import split_wide_gates
-from affinelogic.compiler.sums import rebuild_sums
-from affinelogic.compiler.tidy import with_relu_outputs, with_twins_merged
 from affinelogic.logic.circuit import Circuit
-from affinelogic.network.hints import Hints, Program, Rewrite
 from affinelogic.network.network import Network
 from affinelogic.network.precision import PRECISIONS
+from affinelogic.program.emission import emit
+from affinelogic.program.hints import Hints, Rewrite
+from affinelogic.program.long_weights import with_long_weights_split
+from affinelogic.program.packing import packed
+from affinelogic.program.program import Program
+from affinelogic.program.scheduling import Placement, place
+from affinelogic.program.simplify import with_relu_outputs, with_twins_merged
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,8 @@ from scipy import sparse
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import replacing
-from affinelogic.formats.dense import export_type
-from affinelogic.formats.onnx_model import serialized
+from affinelogic.formats.networks.dense import export_type
+from affinelogic.formats.networks.onnx_model import serialized
 from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.graph import Graph
 from affinelogic.network.bounds import ranges

@@ -3,16 +3,28 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache, partial
 from itertools import accumulate, chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from affinelogic.logic.circuit import FALSE, MAX_TABLE_INPUTS, TRUE, Circuit, Op
 
-Gate = tuple[int, tuple[int, ...], tuple[int, ...], int]
-"""Op, fan-in literals, weights and parameter."""
-
 MUX_TABLE = 0xD8  # over (select, if_true, if_false)
+
+
+class Gate(NamedTuple):
+    """One node of a circuit. The table in `circuit.py` says what each op makes of the other fields."""
+
+    op: int
+    fanins: tuple[int, ...]
+    weights: tuple[int, ...]
+    parameter: int = 0
+
+
+GateFields = tuple[int, tuple[int, ...], tuple[int, ...], int]
+"""A `Gate`, or a plain tuple of its fields, which is quicker to make."""
+
+_as_gate = partial(tuple.__new__, Gate)  # three times as fast as the constructor, which is written in Python
 
 
 class Graph:
@@ -24,14 +36,14 @@ class Graph:
     def __init__(self, inputs: Sequence[str]) -> None:
         self.inputs = tuple(inputs)
         self.input_literals = list(range(2, 2 + 2 * len(inputs), 2))
-        self.gates: list[Gate] = [(Op.FALSE, (), (), 0), *[(Op.INPUT, (), (), 0)] * len(inputs)]
-        self._literals: dict[Gate, int] = {}
+        self.gates: list[Gate] = [Gate(Op.FALSE, (), ()), *[Gate(Op.INPUT, (), ())] * len(inputs)]
+        self._literals: dict[GateFields, int] = {}
 
-    def add(self, gate: Gate) -> int:
+    def add(self, fields: GateFields) -> int:
         """A gate exactly as given."""
-        literal = self._literals.setdefault(gate, 2 * len(self.gates))
+        literal = self._literals.setdefault(fields, 2 * len(self.gates))
         if literal == 2 * len(self.gates):
-            self.gates.append(gate)
+            self.gates.append(_as_gate(fields))
         return literal
 
     def and_(self, literals: Iterable[int]) -> int:
@@ -148,4 +160,4 @@ def gates_of(circuit: Circuit) -> list[Gate]:
     """Every node of a circuit, the constant and the inputs included, as plain Python values. Do not change the list."""
     starts, fanins, weights = circuit.starts.tolist(), tuple(circuit.fanins.tolist()), tuple(circuit.weights.tolist())
     rows = zip(circuit.ops.tolist(), starts, starts[1:], circuit.parameters.tolist(), strict=False)
-    return [(op, fanins[start:stop], weights[start:stop], parameter) for op, start, stop, parameter in rows]
+    return [_as_gate((op, fanins[start:stop], weights[start:stop], parameter)) for op, start, stop, parameter in rows]

@@ -27,8 +27,8 @@ def simulate_packed(circuit: Circuit, columns: Sequence[int], row_count: int, li
     expiry = last_use.tolist()
     values = [0, *columns]
     for node, gate in enumerate(gates_of(circuit)[circuit.first_gate :], circuit.first_gate):
-        values.append(_gate_value(gate, [values[x >> 1] ^ masks[x & 1] for x in gate[1]], masks[1]))
-        for literal in (*gate[1], 2 * node):
+        values.append(_gate_value(gate, [values[x >> 1] ^ masks[x & 1] for x in gate.fanins], masks[1]))
+        for literal in (*gate.fanins, 2 * node):
             if expiry[literal >> 1] == node:
                 values[literal >> 1] = 0
     return [values[literal >> 1] ^ masks[literal & 1] for literal in literals]

@@ -4,20 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import ArrayLike, NDArray
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.network.evaluator import Evaluator
 from affinelogic.network.forward import forward, last_values
-from affinelogic.network.hints import Hints
 from affinelogic.network.layer import Layer, Values
 from affinelogic.network.matrices import layers_from
 from affinelogic.network.ports import checked_names, default_names
 from affinelogic.network.precision import fits, precision_named
 from affinelogic.network.rows import as_bits, as_numbers, as_reals
+from affinelogic.network.runtime.evaluator import Evaluator
 from affinelogic.wording import listing
+
+if TYPE_CHECKING:
+    from affinelogic.program.hints import Hints
 
 Names = Sequence[str] | Mapping[str, str]
 
@@ -35,7 +37,7 @@ class Network:
     initial_state: tuple[int, ...] = ()
     precision: str = "float32"
     """The number type that it was built to be exact in."""
-    hints: Hints | None = None
+    hints: "Hints | None" = None
     """How the compiler says that it derived the matrices."""
 
     @classmethod

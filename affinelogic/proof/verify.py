@@ -14,9 +14,9 @@ import numpy as np
 from affinelogic.errors import AffineLogicError, InternalError
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.truth_table import MAX_INPUTS
-from affinelogic.network.hints import Hints
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
+from affinelogic.program.hints import Hints
 from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.ports import pair, same_state
 from affinelogic.proof.rows import (
@@ -33,7 +33,7 @@ from affinelogic.proof.rows import (
 from affinelogic.proof.verdict import Verdict
 
 if TYPE_CHECKING:
-    from affinelogic.proof.formula import Formula
+    from affinelogic.proof.solvers.formula import Formula
 
 SOLVER_SECONDS = 60.0
 """With no timeout given, the time for the hints, and again for a solver. The hints of a large network get more."""
@@ -113,7 +113,7 @@ class _Check:
         raise GaveUp(f"a network with real weights can only be sampled beyond {MAX_INPUTS} inputs")
 
     def _by_hints(self, network: Network, hints: Hints) -> Verdict:
-        from affinelogic.proof.audit import audit
+        from affinelogic.proof.hints.audit import audit
 
         self.progress("checking the hints")
         seconds = SOLVER_SECONDS + _HINT_SECONDS_PER_NONZERO * network.nonzeros
@@ -159,7 +159,7 @@ class _Check:
 
     def _hunt(self, suspect: "Formula | None") -> Verdict | None:
         """Try rows that violate a false claim, and rows like them, in case one carries the fault to an output."""
-        from affinelogic.proof.decide import violating_rows
+        from affinelogic.proof.solvers.decide import violating_rows
 
         if suspect is None:
             return None
@@ -172,8 +172,8 @@ class _Check:
         return self._try([rows, *(rows_around(row, _SAMPLE, seed) for seed, row in enumerate(rows[:4]))])
 
     def _solve(self, candidate: Network | Circuit, deadline: Deadline) -> Verdict:
-        from affinelogic.proof.decide import violating_rows
-        from affinelogic.proof.miter import miter
+        from affinelogic.proof.solvers.decide import violating_rows
+        from affinelogic.proof.solvers.miter import miter
 
         self.progress("solving")
         rows = violating_rows(miter(candidate, self.circuit), self.zeros[None], deadline)

@@ -7,12 +7,12 @@ from itertools import combinations, count, pairwise, product
 import numpy as np
 
 from affinelogic.search import reasons
+from affinelogic.search.budget import SECOND, Task, after, at_most, race
 from affinelogic.search.candidate import Candidate, Matrices
-from affinelogic.search.effort import SECOND, Task, after, at_most, race
-from affinelogic.search.fit import Fitter
 from affinelogic.search.problem import Constraints, Target
-from affinelogic.search.question import NONLINEAR_EFFORT
-from affinelogic.search.space import Space
+from affinelogic.search.solver.fit import Fitter
+from affinelogic.search.solver.question import NONLINEAR_EFFORT
+from affinelogic.search.solver.space import Space
 from affinelogic.search.span import Span
 
 HEAD_START = SECOND // 25

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from affinelogic.search.budget import Task
 from affinelogic.search.candidate import Candidate
-from affinelogic.search.effort import Task
-from affinelogic.search.formula import Formula, any_of, number
-from affinelogic.search.space import Space
+from affinelogic.search.solver.encoding import Formula, any_of, number
+from affinelogic.search.solver.space import Space
 
 MAX_SOLUTIONS = 1000
 

@@ -8,9 +8,9 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.network.network import Network
-from affinelogic.search import census
-from affinelogic.search.effort import SECOND, Budget
-from affinelogic.search.gates import from_census
+from affinelogic.search.budget import SECOND, Budget
+from affinelogic.search.census import lookup as census
+from affinelogic.search.census.gates import from_census
 from affinelogic.search.problem import Constraints, Head, Target
 from affinelogic.search.result import Found
 

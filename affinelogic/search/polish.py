@@ -8,13 +8,13 @@ from itertools import cycle
 
 import numpy as np
 
+from affinelogic.search.budget import Task, at_most
 from affinelogic.search.candidate import Candidate
-from affinelogic.search.effort import Task, at_most
-from affinelogic.search.fit import Fitter
-from affinelogic.search.formula import Formula, nonzero, number, total
 from affinelogic.search.problem import HEADS, Constraints, Head, Target
-from affinelogic.search.question import NONLINEAR_EFFORT
-from affinelogic.search.space import Space
+from affinelogic.search.solver.encoding import Formula, nonzero, number, total
+from affinelogic.search.solver.fit import Fitter
+from affinelogic.search.solver.question import NONLINEAR_EFFORT
+from affinelogic.search.solver.space import Space
 
 STARTS = 32
 SPARSE_BOUND = 8

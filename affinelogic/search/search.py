@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from affinelogic.network.network import Network
 from affinelogic.search import reasons
 from affinelogic.search.bracket import Bracket
+from affinelogic.search.budget import SECOND, Budget, awaiting
 from affinelogic.search.candidate import Candidate
 from affinelogic.search.cubes import cover, one_matrix
-from affinelogic.search.effort import SECOND, Budget, awaiting
 from affinelogic.search.listing import MAX_SOLUTIONS, Listing
 from affinelogic.search.polish import Polisher
 from affinelogic.search.problem import Constraints, Target
 from affinelogic.search.result import Found, Status
-from affinelogic.search.space import Space
+from affinelogic.search.solver.space import Space
 
 LISTING_BOUND = 2
 UNAIDED = SECOND

@@ -13,10 +13,10 @@ from math import gcd, lcm
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.search.effort import Task
-from affinelogic.search.formula import Formula, any_of, nonzero, number, total
+from affinelogic.search.budget import Task
 from affinelogic.search.problem import Target
-from affinelogic.search.question import Question
+from affinelogic.search.solver.encoding import Formula, any_of, nonzero, number, total
+from affinelogic.search.solver.question import Question
 
 
 class Span:

@@ -12,12 +12,12 @@ import numpy as np
 from affinelogic.errors import AffineLogicError, InternalError
 from affinelogic.files import read_text, write_text
 from affinelogic.logic.truth_table import TruthTable
-from affinelogic.search.effort import SECOND, Budget
-from affinelogic.search.entry import FULLY_SEARCHED, Entry, Key, parse, unparse
-from affinelogic.search.executors import local_processes
+from affinelogic.search.budget import SECOND, Budget
+from affinelogic.search.census.entry import FULLY_SEARCHED, Entry, Key, parse, unparse
+from affinelogic.search.census.executors import local_processes
+from affinelogic.search.census.symmetry import changes, classes, group, ones
 from affinelogic.search.problem import HEADS, Constraints, Target
 from affinelogic.search.search import Search
-from affinelogic.search.symmetry import changes, classes, group, ones
 
 MAX_INPUTS = 5
 TIMEOUT = 300.0

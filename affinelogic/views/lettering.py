@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from affinelogic.views.document import printable
+from affinelogic.views.renderers.document import printable
 
 LONGEST_NAME = 20
 

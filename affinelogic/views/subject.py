@@ -14,7 +14,7 @@ from affinelogic.network.mlp import Mlp
 from affinelogic.network.names import layer_names
 from affinelogic.network.network import Network
 from affinelogic.views.lettering import shortened
-from affinelogic.views.network_report import ACTIVATIONS, size
+from affinelogic.views.reports.network import ACTIVATIONS, size
 
 CROSSINGS = {"identity": 0.5, "relu": 0.5, "step": 0.0, "sigmoid": 0.0, "tanh": float(np.arctanh(0.5))}
 """The sum at which each activation passes 0.5, so that an output reads as 1."""

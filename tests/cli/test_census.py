@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from affinelogic.search.census import DATA
+from affinelogic.search.census.lookup import DATA
 from tests.commands import invoke
 
 ONE_INPUT = {"inputs": 1, "head": "relu", "functions": {"0": 2, "1": 2}, "open": 0}

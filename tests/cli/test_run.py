@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import affinelogic as al
-from affinelogic.formats import row_files
+from affinelogic.formats.rows import row_files
 from tests.commands import invoke
 from tests.matrices import augmented, gate
 

@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 
 import affinelogic as al
-from affinelogic.compiler.adders import AdderTrees
-from affinelogic.compiler.chains import shorten_chains
-from affinelogic.compiler.equalities import compare_as_integers
-from affinelogic.compiler.factor import factor_ands
-from affinelogic.compiler.halves import with_top_carries
-from affinelogic.compiler.recognise import recognise
-from affinelogic.compiler.split import split_wide_gates
+from affinelogic.compiler.extract.adders import AdderTrees
+from affinelogic.compiler.extract.dropped_halves import with_top_carries
+from affinelogic.compiler.extract.factor import factor_ands
+from affinelogic.compiler.extract.gates import recognise
+from affinelogic.compiler.rewrite.chains import shorten_chains
+from affinelogic.compiler.rewrite.equalities import compare_as_integers
+from affinelogic.compiler.rewrite.split import split_wide_gates
+from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.stages import understand
-from affinelogic.compiler.sums import rebuild_sums
 from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.graph import Graph, gates_of

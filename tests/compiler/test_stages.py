@@ -7,16 +7,16 @@ from scipy.optimize import linprog
 
 import affinelogic as al
 from affinelogic.compiler import stages
-from affinelogic.compiler.collapse import collapse
-from affinelogic.compiler.digits import stages as digit_stages
+from affinelogic.compiler.cells.collapse import collapse
+from affinelogic.compiler.cells.digits import stages as digit_stages
+from affinelogic.compiler.cells.exclusive import exclusive_ors
 from affinelogic.compiler.effort import Effort
-from affinelogic.compiler.emit import Emitted
-from affinelogic.compiler.exclusive import exclusive_ors
-from affinelogic.compiler.long_weights import with_long_weights_split
-from affinelogic.compiler.mapping import Mapper
-from affinelogic.compiler.potentials import minimise
+from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.truth_table import all_rows
+from affinelogic.program.emission import Emitted
+from affinelogic.program.long_weights import with_long_weights_split
+from affinelogic.program.potentials import minimise
 from tests.circuits import KINDS, mixed_rows, random_circuit, reference, through_matrices
 
 EFFORTS = [Effort(), Effort(3, 3, 0, 3), Effort(64, 64, 64, 64)]

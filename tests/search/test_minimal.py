@@ -7,7 +7,7 @@ import pytest
 
 import affinelogic as al
 from affinelogic.logic.truth_table import TruthTable
-from affinelogic.search.effort import Budget
+from affinelogic.search.budget import Budget
 from affinelogic.search.minimal import at_once, minimal
 from affinelogic.search.problem import Constraints, Target
 from affinelogic.search.search import Search

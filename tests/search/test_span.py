@@ -1,7 +1,7 @@
 import numpy as np
 
 from affinelogic.logic.truth_table import TruthTable
-from affinelogic.search.effort import Budget
+from affinelogic.search.budget import Budget
 from affinelogic.search.problem import Target
 from affinelogic.search.span import Span
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.search import census
-from affinelogic.search.entry import Key, parse, unparse
+from affinelogic.search.census import lookup as census
+from affinelogic.search.census.entry import Key, parse, unparse
 from affinelogic.search.survey import survey
 
 SMALL = [entry for entry in census.entries().values() if entry.inputs <= 2]

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from affinelogic.logic.ports import PortGroup, group_ports
-from affinelogic.views.document import printable
 from affinelogic.views.lettering import signed
 from affinelogic.views.page.markup import tag
 from affinelogic.views.page.tables import matrix_table
+from affinelogic.views.renderers.document import printable
 from affinelogic.views.subject import Subject
 
 MAX_BITS_SHOWN = 8

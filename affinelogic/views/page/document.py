@@ -12,10 +12,10 @@ from affinelogic.logic.truth_table import counting_rows
 from affinelogic.network.network import Network
 from affinelogic.network.precision import fits
 from affinelogic.views.diagram import drawable
-from affinelogic.views.document import printable
 from affinelogic.views.page import controls, drawings
 from affinelogic.views.page.markup import asset, serialised, tag
 from affinelogic.views.page.tables import facts_table, has_small_matrices
+from affinelogic.views.renderers.document import printable
 from affinelogic.views.subject import Subject
 
 MAX_EDITABLE_SIDE, MAX_EDITABLE_ENTRIES = 32, 2000

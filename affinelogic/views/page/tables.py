@@ -4,9 +4,9 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from affinelogic.network.network import Network
-from affinelogic.views.document import printable
-from affinelogic.views.network_report import caption, summary
 from affinelogic.views.page.markup import tag
+from affinelogic.views.renderers.document import printable
+from affinelogic.views.reports.network import caption, summary
 from affinelogic.views.subject import Subject
 
 

@@ -14,8 +14,8 @@ from affinelogic.views.plots.network import network
 from affinelogic.views.plots.panel import Panel
 from affinelogic.views.plots.regions import MAX_UNITS, regions
 from affinelogic.views.plots.widths import widths
+from affinelogic.views.reports.training import outcome
 from affinelogic.views.subject import Subject
-from affinelogic.views.training_report import outcome
 
 
 def gates(circuit: Circuit | None) -> Panel:

@@ -1,0 +1,1 @@
+"""One module a kind of cell: where it applies, and how it is built."""

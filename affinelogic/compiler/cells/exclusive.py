@@ -1,0 +1,29 @@
+"""Find the ORs whose operands are never true together, as behind a decoder. Such an OR is a sum, and takes no layer."""
+
+from itertools import combinations
+
+from affinelogic.logic.circuit import Op
+from affinelogic.logic.graph import Gate
+
+MOST_IMPLIED, MOST_OPERANDS = 48, 64
+
+
+def exclusive_ors(gates: list[Gate]) -> dict[int, list[int]]:
+    """The ANDs of which at most one fan-in is ever false, each with a cut over which that can be seen."""
+    implied: dict[int, frozenset[int]] = {}  # the literals that hold wherever an AND does
+
+    def consequences(literal: int) -> frozenset[int]:
+        return implied.get(literal) or frozenset([literal])
+
+    found = {}
+    for node, (op, fanins, _, _) in enumerate(gates):
+        if op != Op.AND:
+            continue
+        closure = frozenset([2 * node]).union(*map(consequences, fanins))
+        implied[2 * node] = closure if len(closure) <= MOST_IMPLIED else frozenset([2 * node, *fanins[:MOST_IMPLIED]])
+        if len(fanins) <= MOST_OPERANDS and sum(literal ^ 1 not in implied for literal in fanins) <= 1:
+            cases = [consequences(literal ^ 1) for literal in fanins]
+            if all(any(literal ^ 1 in other for literal in case) for case, other in combinations(cases, 2)):
+                opened = {node} | {literal >> 1 for case in cases for literal in case if literal in implied}
+                found[node] = sorted({literal >> 1 for gate in opened for literal in gates[gate].fanins} - opened)
+    return found

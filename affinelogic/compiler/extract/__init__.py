@@ -1,0 +1,1 @@
+"""Gates, adders and integers, recovered from a netlist."""

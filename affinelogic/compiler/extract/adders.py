@@ -1,0 +1,219 @@
+"""Find the words that a circuit computes with trees of half and full adders, and what each is the sum of."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from affinelogic.compiler.rewriter import is_majority
+from affinelogic.logic.circuit import FALSE, TRUE, Circuit, Op
+from affinelogic.logic.graph import gates_of
+
+MOST_ROUNDS, MOST_TRIMS = 3, 3
+
+
+class Adder(NamedTuple):
+    """Literals with sum(operands) = total + 2 * carry."""
+
+    operands: tuple[int, ...]
+    total: int
+    carry: int
+
+    def flipped(self, flip: int) -> "Adder":
+        return Adder(tuple([x ^ 1 for x in self.operands]), self.total ^ 1, self.carry ^ 1) if flip else self
+
+
+class Sum(NamedTuple):
+    """The word `bits` is the sum of `columns`, modulo 2^len(bits), by way of each adder at its column."""
+
+    bits: list[int]
+    columns: list[list[int]]
+    adders: list[tuple[Adder, int]]
+
+
+@lru_cache(maxsize=1)
+def find_adders(circuit: Circuit) -> dict[int, list[Adder]]:
+    """For each XOR, the adders that it forms with an AND or a majority of the same nodes."""
+    gates, carries = gates_of(circuit), defaultdict(list)
+    for node, gate in enumerate(gates):
+        if (gate.op == Op.AND and len(gate.fanins) == 2) or is_majority(gate):
+            carries[tuple([literal & ~1 for literal in gate.fanins])].append(node)
+    return {
+        node: [
+            Adder((*gates[c].fanins, FALSE)[:3], 2 * node + sum(gates[c].fanins) % 2, 2 * c) for c in carries[fanins]
+        ]
+        for node, (op, fanins, _, _) in enumerate(gates)
+        if op == Op.XOR and fanins in carries
+    }
+
+
+class AdderTrees:
+    """A sum bit is *inner* if only adders read it. A word is made of the others, linked by their carries."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.gates = gates = gates_of(circuit)
+        self.adders = find_adders(circuit)
+        self.outputs = set((circuit.output_literals >> 1).tolist())
+        self.readers: list[list[int]] = [[] for _ in gates]
+        for node, gate in enumerate(gates if self.adders else ()):
+            for literal in gate.fanins:
+                self.readers[literal >> 1].append(node)
+        halves = {adder.carry >> 1 for adders in self.adders.values() for adder in adders} | self.adders.keys()
+        read = (node for node in self.adders.keys() - self.outputs if self.readers[node])
+        self.inner = {node for node in read if halves.issuperset(self.readers[node])}
+
+    def sums(self) -> list[Sum]:
+        """Each word that has more than two operands."""
+        known: dict[tuple[int, ...], Sum] = {}
+        for _ in range(MOST_ROUNDS):
+            words = [known.get(tuple(bits)) or self._expanded(bits) for bits in self._words()]
+            # An inner bit that is left as an operand, as when a wrapped sum is widened, belongs to a word of its own.
+            left = self.inner.intersection(x >> 1 for word in words for column in word.columns for x in column)
+            if not left:
+                break
+            self.inner -= left
+            known = {tuple(w.bits): w for w in words if left.isdisjoint(adder.total >> 1 for adder, _ in w.adders)}
+        return [found for found in map(self._trimmed, words) if found]
+
+    def _words(self) -> Iterator[list[int]]:
+        taken: set[int] = set()
+        for node in sorted(self.adders.keys() - self.inner, key=self._turn):
+            if node not in taken:
+                bits = self._word(node, taken)
+                taken.update(literal >> 1 for literal in bits)
+                yield bits
+
+    def _turn(self, node: int) -> int:
+        """An adder's place in an order in which each comes after those that it reads."""
+        return min(node, self.adders[node][0].carry >> 1)
+
+    def _word(self, lowest: int, taken: set[int]) -> list[int]:
+        """Follow a carry into the next column, and the sums there to one that is not inner."""
+        adder: Adder | None = self._onward(self.adders[lowest])
+        bits = []
+        while adder and adder.total >> 1 not in taken:
+            bits.append(adder.total)
+            carry = adder.carry
+            adder = self._reader(carry)
+            while adder and adder.total >> 1 in self.inner:
+                adder = self._reader(adder.total)
+            if not adder:
+                readers = self.readers[carry >> 1]
+                is_dropped = carry >> 1 not in self.outputs and len(readers) == 1 and self._is_lone_xor(readers[0])
+                top = 2 * readers[0] if is_dropped else carry
+                bits += [top] * (top >> 1 not in taken)
+        return bits
+
+    def _onward(self, adders: list[Adder]) -> Adder:
+        """Of the carries beside one sum, one that is added on."""
+        for adder in adders[:-1]:
+            if any(self.gates[reader].op == Op.XOR for reader in self.readers[adder.carry >> 1]):
+                return adder
+        return adders[-1]
+
+    def _reader(self, literal: int) -> Adder | None:
+        for reader in self.readers[literal >> 1]:
+            if reader in self.adders:
+                adder = self._onward(self.adders[reader])
+                return adder.flipped(literal not in adder.operands)
+        return None
+
+    def _is_lone_xor(self, node: int) -> bool:
+        return self.gates[node].op == Op.XOR and node not in self.adders
+
+    def _trimmed(self, found: Sum) -> Sum | None:
+        """The sum for a long stretch of the word whose bits come after their operands, and feed none."""
+        for _ in range(MOST_TRIMS):
+            bits = found.bits
+            if len(bits) < 2 or sum(max(len(column) - 2, 0) for column in found.columns) < 2:
+                break
+            latest, sound, needed = 0, [], self._cone(found)
+            for bit, column in zip(bits, found.columns, strict=True):
+                latest = max([latest, *column])
+                sound.append(latest >> 1 < bit >> 1 and bit >> 1 not in needed)
+            if all(sound):
+                return found
+            runs = [
+                [bit for bit, _ in run] for good, run in groupby(zip(bits, sound, strict=True), lambda p: p[1]) if good
+            ]
+            found = self._expanded(max(runs, key=len, default=[]))
+        return None
+
+    def _cone(self, found: Sum) -> set[int]:
+        """The nodes that the operands depend on, back to the word's first."""
+        first, seen = min(found.bits) >> 1, set()
+        pending = [literal >> 1 for column in found.columns for literal in column]
+        while pending:
+            node = pending.pop()
+            if node >= first and node not in seen:
+                seen.add(node)
+                pending += [literal >> 1 for literal in self.gates[node].fanins]
+        return seen
+
+    def _expanded(self, bits: list[int]) -> Sum:
+        """Replace total + 2 * carry by the operands, latest adder first, wherever both stand in that ratio."""
+        modulus, own = 1 << len(bits), {bit >> 1 for bit in bits}
+        weights: dict[int, int] = defaultdict(int)  # of each node; node 0 stands for the constant 1
+        queue: list[tuple[int, int]] = []
+        used = []
+
+        def add(literal: int, weight: int) -> None:
+            node = literal >> 1
+            if literal & 1:
+                weights[0] += weight
+            if node:
+                weights[node] = (weights[node] + (-weight if literal & 1 else weight)) % modulus
+                if node in self.inner or (node in own and node in self.adders):
+                    heapq.heappush(queue, (-self._turn(node), node))
+
+        def use(adder: Adder, column: int) -> None:
+            used.append((adder, column))
+            add(adder.total, -1 << column)
+            add(adder.carry, -2 << column)
+            for literal in adder.operands:
+                add(literal, 1 << column)
+
+        for column, bit in enumerate(bits):
+            add(bit, 1 << column)
+        while queue:
+            node = heapq.heappop(queue)[1]
+            weight = min(weights[node], modulus - weights[node])
+            for adder in self.adders[node] if weight.bit_count() == 1 else ():
+                adder = adder.flipped((adder.total & 1) ^ (weight != weights[node]))
+                if 4 * weight == modulus and not weights[adder.carry >> 1]:
+                    for xor in self._xors_above(adder.carry >> 1, weights, modulus // 2):
+                        use(Adder(self.gates[xor].fanins, 2 * xor, FALSE), len(bits) - 1)
+                if (
+                    2 * weight == modulus
+                    or weights[adder.carry >> 1] == (-2 if adder.carry & 1 else 2) * weight % modulus
+                ):
+                    use(adder, weight.bit_length() - 1)
+                    break
+        return Sum(bits, _columns(weights, len(bits)), used)
+
+    def _xors_above(self, carry: int, weights: dict[int, int], top: int) -> list[int]:
+        """The top column drops its carries, and is XORs alone. Those from one that is in the sum down to `carry`."""
+        paths = [[reader] for reader in self.readers[carry] if self._is_lone_xor(reader)]
+        for path in paths:
+            if weights.get(path[0]) == top:
+                return path
+            if len(path) < 4 and len(paths) < 64:
+                paths += [[reader, *path] for reader in self.readers[path[0]] if self._is_lone_xor(reader)]
+        return []
+
+
+def _columns(weights: dict[int, int], width: int) -> list[list[int]]:
+    """Weighted nodes as columns of literals, with the fewest signed digits: -x = ~x - 1."""
+    columns: list[list[int]] = [[] for _ in range(width)]
+    constant = weights.pop(0, 0)
+    for node, weight in weights.items():
+        while weight % (1 << width):
+            lowest = weight & -weight
+            negative = weight & 2 * lowest != 0
+            columns[lowest.bit_length() - 1].append(2 * node + negative)
+            weight, constant = (weight + lowest, constant - lowest) if negative else (weight - lowest, constant)
+    for place, column in enumerate(columns):
+        column += [TRUE] * (constant >> place & 1)
+    return columns

@@ -1,0 +1,41 @@
+"""Put back the halves of adders that nothing reads. They cost nothing unless a later stage finds a use for them."""
+
+from affinelogic.compiler.extract.adders import find_adders
+from affinelogic.compiler.rewriter import count_uses, is_majority, with_gates
+from affinelogic.logic.circuit import Circuit, Op
+from affinelogic.logic.graph import Gate, gates_of
+
+
+def with_dropped_sums(circuit: Circuit) -> Circuit:
+    """The sum bits below the high half of a product, or inside a comparison of sums: they show the whole word."""
+    gates = gates_of(circuit)
+    adders = find_adders(circuit)
+    if not adders:
+        return circuit
+    carries = {adder.carry >> 1 for found in adders.values() for adder in found}
+    uses = count_uses(gates, circuit.output_literals.tolist())
+    added_on = {x >> 1 for node, gate in enumerate(gates) if node in adders or is_majority(gate) for x in gate.fanins}
+    sums = {}
+    for node, gate in enumerate(gates):
+        operands = [x >> 1 for x in gate.fanins]
+        is_half = gate.op == Op.AND and node in added_on and [uses[x] for x in operands] == [1, 1]
+        if (
+            node not in carries
+            and (is_half or is_majority(gate))
+            and any(x in adders or x in carries for x in operands)
+        ):
+            sums[tuple(2 * x for x in operands)] = gate.weights
+    return with_gates(circuit, [Gate(Op.XOR, fanins, weights, 0) for fanins, weights in sums.items()])
+
+
+def with_top_carries(circuit: Circuit) -> Circuit:
+    """The carry that an adder drops from its top column: the sum bit is read off it a layer sooner."""
+    gates = gates_of(circuit)
+    adders = find_adders(circuit)
+    carries = {adder.carry >> 1 for found in adders.values() for adder in found}
+    added: list[Gate] = [
+        Gate(Op.AND, fanins, weights) if len(fanins) == 2 else Gate(Op.THRESHOLD, fanins, weights, 2)
+        for node, (op, fanins, weights, _) in enumerate(gates if adders else ())
+        if op == Op.XOR and len(fanins) <= 3 and node not in adders and any(x >> 1 in carries for x in fanins)
+    ]
+    return with_gates(circuit, added)

@@ -1,0 +1,1 @@
+"""Cut enumeration and covering: choosing a cell for each signal that is needed."""

@@ -1,0 +1,95 @@
+"""The cuts that the mapper starts from, in the layout of `cuts`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from affinelogic.compiler.extract.adders import Adder
+from affinelogic.compiler.map import cuts
+from affinelogic.compiler.tables.diagrams import Term
+from affinelogic.compiler.tables.gate_tables import NO_TABLE, gate_table, table_polynomial
+from affinelogic.logic.circuit import FALSE, Circuit, Op
+from affinelogic.logic.graph import gates_of
+from affinelogic.program.builder import stretches
+from affinelogic.program.program import lists_of
+
+Array = NDArray[np.int64]
+
+_PLACES = 1 << 62
+"""In a template, this plus twice j stands for fan-in j, and one more for its negation."""
+
+
+class Seeds(NamedTuple):
+    """For each of some nodes, records of so many integers in all."""
+
+    nodes: Array
+    lengths: Array
+    records: Array
+
+
+def gate_seeds(circuit: Circuit) -> list[Seeds]:
+    """Each gate itself, as a cut of each kind that can express it. A sum comes first."""
+    shapes = defaultdict(list)
+    for node, (op, fanins, weights, parameter) in enumerate(
+        gates_of(circuit)[circuit.first_gate :], circuit.first_gate
+    ):
+        rising = tuple(sorted(range(len(fanins)), key=fanins.__getitem__)) if op == Op.TABLE else None
+        shapes[op, weights, parameter, rising].append(node)
+    seeds = []
+    for (op, weights, parameter, rising), members in shapes.items():
+        nodes = np.array(members)
+        for template in map(np.array, _templates(op, weights, parameter, rising or range(len(weights)))):
+            records = np.tile(template, (len(nodes), 1))
+            places = template[template >= _PLACES] - _PLACES
+            records[:, template >= _PLACES] = circuit.fanins[circuit.starts[nodes, None] + (places >> 1)] ^ (places & 1)
+            records[:, cuts.NODE] = nodes
+            seeds.append(Seeds(nodes, np.full_like(nodes, len(template)), records.ravel()))
+    return seeds
+
+
+def _templates(op: int, weights: tuple[int, ...], parameter: int, rising: Sequence[int]) -> list[list[int]]:
+    """`rising` lists the places of the fan-ins from the lowest node to the highest, as a cube must."""
+    fanins = [_PLACES + 2 * place for place in range(len(weights))]
+    operands = [(weight, [fanin]) for weight, fanin in zip(weights, fanins, strict=True)]
+    if op == Op.AND:
+        return [_record(cuts.THRESHOLD, len(fanins), 0, operands), _record(cuts.CUBES, 0, 0, [(1, fanins)])]
+    kind = cuts.PARITY if op == Op.XOR else cuts.SUM_BIT if op == Op.SUM_BIT else cuts.THRESHOLD
+    templates = [] if op == Op.TABLE else [_record(kind, parameter, 0, operands)]
+    if (table := gate_table(op, weights, parameter)) != NO_TABLE:
+        terms = [
+            (coefficient, [fanins[j] + (negated >> j & 1) for j in rising if (plain | negated) >> j & 1])
+            for coefficient, plain, negated in table_polynomial(table, len(weights))
+        ]
+        templates.append(_record(cuts.CUBES, 0, 0, terms))
+    return templates
+
+
+def sum_bit_terms(adder: Adder) -> list[Term]:
+    """An adder's XOR node, read off its carry, which takes no layer: a + b + c - 2 carry."""
+    flipped = adder.total & 1
+    sign = 1 - 2 * flipped
+    return [(sign, [x]) for x in adder.operands if x != FALSE] + [(-2 * sign, [adder.carry])] + [(1, [])] * flipped
+
+
+def cube_seeds(sums: dict[int, list[Term]], parameter: int = 0) -> Seeds:
+    starts, records = lists_of([_record(cuts.CUBES, parameter, node, terms) for node, terms in sums.items()])
+    return Seeds(np.array(list(sums), np.int64), np.diff(starts), records)
+
+
+def by_node(seeds: list[Seeds], node_count: int) -> tuple[Array, Array]:
+    """All the records in the order of their nodes, and where each node's start."""
+    nodes, lengths, records = map(np.concatenate, zip(*seeds, strict=True))
+    order = np.argsort(nodes, kind="stable")
+    starts = np.append(0, np.cumsum(lengths[order]))[np.searchsorted(nodes[order], np.arange(node_count + 1))]
+    return records[stretches((np.cumsum(lengths) - lengths)[order], lengths[order])], starts
+
+
+def _record(kind: int, parameter: int, node: int, terms: list[Term]) -> list[int]:
+    record = [0] * cuts.HEADER
+    for coefficient, literals in terms:
+        record += (coefficient, len(literals), *literals)
+    record[: cuts.TIME] = kind, parameter, node, 0, 1, len(terms), len(record), len(record), len(record)
+    return record

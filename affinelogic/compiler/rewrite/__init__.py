@@ -1,0 +1,1 @@
+"""Passes that turn a circuit into an equal one that maps better."""

@@ -1,0 +1,83 @@
+"""Split the gates whose sums are too large for the number type."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from affinelogic.compiler.rewrite.compressors import Counter
+from affinelogic.compiler.rewrite.sums import rebuild_word
+from affinelogic.compiler.rewriter import Rewriter
+from affinelogic.logic.circuit import TRUE, Circuit, Op
+from affinelogic.logic.graph import Gate, Graph
+from affinelogic.program.hints import Rewrite
+
+
+def split_wide_gates(circuit: Circuit, reach: int) -> list[Rewrite]:
+    """No rewrite if every gate fits in a cell whose sum stays within `reach` of its threshold.
+
+    Else two, so that each is easy to check: a wide sum is first spelled as all its digits, and then added in columns.
+    """
+    if np.diff(np.append(0, np.cumsum(circuit.weights))[circuit.starts]).max() <= _tallest(reach):
+        return []
+    rewriter = Rewriter(circuit)
+    if all(_fits(gate, reach) for gate in rewriter.gates):
+        return []
+    for node, gate in enumerate(rewriter.gates[circuit.first_gate :], circuit.first_gate):
+        if _fits(gate, reach):
+            rewriter.copy(node)
+        else:
+            rewriter.images[node] = _split(rewriter.graph, gate, rewriter.images_of(gate.fanins), reach)
+    spelled = rewriter.finish()
+    return [spelled, _added_in_columns(spelled.circuit, reach)]
+
+
+def _tallest(reach: int) -> int:
+    return max(reach // 2, 3)  # the remainders of a sum that is read in stages have twice its range
+
+
+def _fits(gate: Gate, reach: int) -> bool:
+    op, _, weights, parameter = gate
+    total = sum(weights)
+    if op == Op.THRESHOLD:
+        return max(parameter, total - parameter + 1) <= reach
+    return op == Op.TABLE or total <= (reach if op == Op.AND else _tallest(reach))
+
+
+def _split(graph: Graph, gate: Gate, literals: list[int], reach: int) -> int:
+    op, _, weights, bit = gate
+    if op == Op.AND:
+        return _tree(graph.and_, literals, reach)
+    if op == Op.XOR:
+        return _tree(graph.xor, literals, _tallest(reach))
+    if op == Op.THRESHOLD:
+        # sum >= p exactly where sum + 2^k - p has bit k, for 2^k above the sum
+        bound, bit = bit, sum(weights).bit_length()
+        literals, weights = [*literals, TRUE], (*weights, (1 << bit) - bound)
+    return [graph.sum_bit(literals, weights, digit) for digit in range(bit + 1)][-1]
+
+
+def _tree(combine: Callable[[list[int]], int], literals: list[int], widest: int) -> int:
+    while len(literals) > widest:
+        literals = [combine(literals[start : start + widest]) for start in range(0, len(literals), widest)]
+    return combine(literals)
+
+
+def _added_in_columns(circuit: Circuit, reach: int) -> Rewrite:
+    rewriter = Rewriter(circuit)
+    words = defaultdict(list)
+    for node, gate in enumerate(rewriter.gates):
+        if gate.op == Op.SUM_BIT and not _fits(gate, reach):
+            words[gate.fanins, gate.weights].append(2 * node)
+    for node, (op, fanins, weights, _) in enumerate(rewriter.gates[circuit.first_gate :], circuit.first_gate):
+        if op != Op.SUM_BIT or (fanins, weights) not in words:
+            rewriter.copy(node)
+        elif rewriter.images[node] < 0:
+            bits = words[fanins, weights]
+            columns = [
+                [x for x, w in zip(fanins, weights, strict=True) if w >> place & 1] for place in range(len(bits))
+            ]
+            operands = [(x, place) for place, column in enumerate(columns) for x in column]
+            whole = Counter(operands, [(bit, place) for place, bit in enumerate(bits)])
+            rebuild_word(rewriter, bits, columns, [whole], reach, span=1)
+    return rewriter.finish()

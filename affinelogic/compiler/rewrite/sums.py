@@ -1,0 +1,66 @@
+"""Rebuild trees of adders as sums of columns."""
+
+from collections.abc import Iterable, Iterator
+
+from affinelogic.compiler.extract.adders import AdderTrees, Sum
+from affinelogic.compiler.rewrite.compressors import Counter, add_columns
+from affinelogic.compiler.rewriter import AdderRow, Rewriter
+from affinelogic.logic.circuit import FALSE, Circuit
+from affinelogic.program.hints import Rewrite
+
+
+def rebuild_sums(circuit: Circuit, reach: int, span: int) -> list[Rewrite]:
+    """One rewrite, or none if the circuit adds no more than two words at a time."""
+    sums = {bit >> 1: found for found in AdderTrees(circuit).sums() for bit in found.bits}
+    if not sums:
+        return []
+    rewriter = Rewriter(circuit)
+    images, waiting = rewriter.images, set[int]()
+    stack = [literal >> 1 for literal in reversed(circuit.output_literals.tolist())]
+    while stack:
+        node = stack[-1]
+        if images[node] >= 0:
+            stack.pop()
+            continue
+        found = sums.get(node)
+        operands = [x for column in found.columns for x in column] if found else rewriter.gates[node].fanins
+        missing = [literal >> 1 for literal in operands if images[literal >> 1] < 0]
+        if missing and found and found.bits[0] in waiting:
+            for bit in found.bits:  # the word needs its own bits, so it stays as it was
+                del sums[bit >> 1]
+        elif missing:
+            stack += missing
+            waiting.update(found.bits[:1] if found else ())
+        elif found:
+            rebuild_word(rewriter, found.bits, found.columns, _as_counters(found), reach, span)
+        else:
+            rewriter.copy(node)
+    return [rewriter.finish()]
+
+
+def _as_counters(found: Sum) -> Iterator[Counter]:
+    for adder, place in found.adders:
+        results = [(adder.total, place), (adder.carry, place + 1)]
+        yield Counter([(literal, place) for literal in adder.operands], results[: len(found.bits) - place])
+
+
+def rebuild_word(
+    rewriter: Rewriter, bits: list[int], columns: list[list[int]], old: Iterable[Counter], reach: int, span: int
+) -> None:
+    """Give images to a word of the old circuit, which the `old` counters show to be the sum of the columns."""
+    images = [[literal for literal in rewriter.images_of(column) if literal != FALSE] for column in columns]
+    new_bits, new = add_columns(rewriter.graph, images, reach, span)
+    for bit, image in zip(bits, new_bits, strict=True):
+        rewriter.images[bit >> 1] = image ^ (bit & 1)
+    rewriter.old_adders += _rows(len(rewriter.words), old)
+    rewriter.new_adders += _rows(len(rewriter.words), new)
+    rewriter.words.append(bits)
+
+
+def _rows(word: int, counters: Iterable[Counter]) -> list[AdderRow]:
+    return [
+        (word, index, literal, column, sign)
+        for index, counter in enumerate(counters)
+        for sign, side in ((1, counter.operands), (-1, counter.results))
+        for literal, column in side
+    ]

@@ -1,0 +1,1 @@
+"""Logic that is typed as text, or given as SymPy expressions."""

@@ -1,0 +1,1 @@
+"""Rows of inputs and outputs, typed or in files."""

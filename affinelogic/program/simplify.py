@@ -1,0 +1,57 @@
+"""Changes to a program that save units wherever its values are placed."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from affinelogic.logic.circuit import TRUE
+from affinelogic.program.builder import in_order
+from affinelogic.program.program import Lists, Program
+
+
+def with_relu_outputs(program: Program, inputs: int, ports: int) -> Program:
+    """Make an output that is one ReLU, which nothing else reads, that ReLU itself: it can then be in the head."""
+    forms, outputs = program.forms, np.setdiff1d(program.outputs[:ports], program.outputs[ports:])
+    readers = np.bincount(forms.indices, minlength=forms.shape[0])
+    outputs = outputs[(np.diff(forms.indptr)[outputs] == 1) & (readers[outputs] == 0)]
+    units, weights = forms.indices[forms.indptr[outputs]], forms.data[forms.indptr[outputs]]
+    lone = program.rectified[units] & (weights == 1)
+    lone &= np.bincount(units[lone], minlength=len(readers))[units] == readers[units]
+    rows, rectified = np.arange(forms.shape[0]), program.rectified.copy()
+    rows[outputs[lone]], rectified[outputs[lone]] = units[lone], True
+    return in_order(replace(program, forms=forms[rows], rectified=rectified), inputs, np.arange(len(rows)))
+
+
+def with_twins_merged(program: Program, inputs: int, reach: int) -> Program:
+    """Where several signals are only ever read as one sum, such as an adder's a + b, make that sum a value.
+
+    It can then wait for its readers in one unit.
+    """
+    columns, count = program.forms.tocsc(), program.forms.shape[0]
+    may_merge = (program.literals > TRUE) & (np.diff(columns.indptr) > 1)
+    may_merge[program.outputs] = False
+    signals = np.flatnonzero(may_merge)
+    read = columns[:, signals]
+    signs = np.sign(read.data[read.indptr[:-1]])
+    digests = signs * (np.random.default_rng(0).integers(1 << 62, size=count) @ read)
+    _, group, sizes = np.unique(digests, return_inverse=True, return_counts=True)
+    merged = (sizes[group] > 1) & (sizes[group] <= reach)
+    signals, signs = signals[merged], signs[merged]
+    _, first, group = np.unique(group[merged], return_index=True, return_inverse=True)
+    total = count + len(first)
+    # readers take the new sum in place of a group's first signal, and drop the others
+    kept = np.setdiff1d(np.arange(count), signals)
+    places = np.append(kept, signals[first]), np.append(kept, np.arange(count, total))
+    redirect = sparse.csr_array((np.append(np.ones_like(kept), signs[first]), places), shape=(count, total))
+    sums = sparse.csr_array((signs, (group, signals)), shape=(len(first), total))
+    turns = np.append(2 * np.arange(count), np.full_like(first, 2 * inputs + 1))
+    np.maximum.at(turns, count + group, 2 * signals + 1)
+    longer = Program(
+        sparse.vstack([program.forms @ redirect, sums], format="csr"),
+        np.pad(program.rectified, (0, len(first))),
+        np.pad(program.literals, (0, len(first)), constant_values=-1),
+        Lists(np.pad(program.cuts.starts, (0, len(first)), mode="edge"), program.cuts.items),
+        program.outputs,
+    )
+    return in_order(longer, inputs, np.argsort(turns, kind="stable"))

@@ -1,0 +1,137 @@
+"""The program of the hints: its form, its algebra, and the claims that tie its values to a circuit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from affinelogic.logic.circuit import Circuit
+from affinelogic.program.hints import Hints
+from affinelogic.program.program import Lists
+from affinelogic.proof.hints.claims import chosen, integers, lists, prove_over_cuts, require
+from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline, absolute, check_magnitudes
+from affinelogic.proof.solvers.formula import CLAIM, RELU, SUM, Builder, Integers, owners_of
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """A well-formed copy of a program, beside the last circuit. A *row* is a combination of its values."""
+
+    circuit: Circuit
+    forms: sparse.csr_array
+    rectified: NDArray[np.bool_]
+    affine: NDArray[np.bool_]
+    """Which values are their forms. The constant and the inputs are neither affine nor rectified."""
+    literals: Integers
+    cuts: Lists
+    births: Integers
+    outputs: Integers
+
+    @classmethod
+    def of(cls, hints: Hints) -> Self:
+        """The program of some hints whose last circuit is well formed."""
+        program, circuit = hints.program, hints.rewrites[-1].circuit
+        count, first = program.literals.size, circuit.first_gate
+        require(count >= first, "the program has other inputs")
+        forms = integer_matrix(program.forms, (count, count), "the forms")
+        require((forms.indices < owners_of(forms.indptr)).all(), "a value comes before its operands")
+        literals = integers(program.literals, (count,), -1, 2 * circuit.node_count - 1, "the values' literals")
+        literals[:first] = [1, *range(2, 2 * first, 2)]
+        rectified = integers(program.rectified, (count,), 0, 1, "the values' ReLUs") == 1
+        computed = np.arange(count) >= first
+        cuts = lists(program.cuts, count, circuit.node_count - 1, "the values' cuts")
+        births = integers(hints.births, (count,), -1, int(MAX_MAGNITUDE), "the values' births")
+        outputs = integers(program.outputs, circuit.output_literals.shape, 0, count - 1, "the program's outputs")
+        require(np.array_equal(literals[outputs], circuit.output_literals), "an output's value has another literal")
+        return cls(circuit, forms, rectified & computed, ~rectified & computed, literals, cuts, births, outputs)
+
+    def prove_literals(self, deadline: Deadline) -> int:
+        """Prove, by induction, that each value with a literal equals it. Returns the number of claims."""
+        builder, own, _ = self._beside_circuit()
+        values = np.flatnonzero(self.literals >= 0)[self.circuit.first_gate :]
+        claims = builder.add_columns(CLAIM, (1, self.literals[values]), (-1, own[values]))
+        cuts = chosen(self.cuts, values)
+        return prove_over_cuts(
+            builder.formula(), claims, cuts, deadline, lambda i: f"value {values[i]} is not its literal over its cut"
+        )
+
+    def prove_activations(
+        self,
+        inputs: sparse.csr_array,
+        relu: NDArray[np.bool_],
+        rows: sparse.csr_array,
+        deadline: Deadline,
+        describe: Callable[[int], str],
+    ) -> None:
+        """Prove that each input, after ReLU where there is one, equals its row, whatever the circuit's nodes are."""
+        builder, _, references = self._beside_circuit()
+        actual = builder.add(np.where(relu, RELU, SUM), inputs.indptr, references[inputs.indices], inputs.data)
+        claimed = builder.add(SUM, rows.indptr, references[rows.indices], rows.data)
+        claims = builder.add_columns(CLAIM, (1, claimed), (-1, actual))
+        nodes = np.unique(self.literals[self.literals >= 0] >> 1)
+        cuts = Lists(np.arange(len(claims) + 1) * len(nodes), np.tile(nodes, len(claims)))
+        prove_over_cuts(builder.formula(), claims, cuts, deadline, describe)
+
+    def _beside_circuit(self) -> tuple[Builder, Integers, Integers]:
+        """The circuit and the values; each value's own node; and what later values use in its place."""
+        builder = Builder(len(self.circuit.inputs))
+        builder.add_circuit(self.circuit)
+        own = 2 * (builder.node_count + np.arange(len(self.literals)))
+        references = np.where(self.literals >= 0, self.literals, own)
+        kinds = np.where(self.rectified, RELU, SUM)
+        builder.add(kinds, self.forms.indptr, references[self.forms.indices], self.forms.data)
+        return builder, own, references
+
+    def expanded(self, rows: sparse.csr_array, layers: Integers) -> sparse.csr_array:
+        """Equal rows, in which each affine value born in the row's layer is replaced by its form."""
+        while True:
+            young = self.affine[rows.indices] & (self.births[rows.indices] == layers[owners_of(rows.indptr)])
+            if not young.any():
+                return rows
+            replaced = sparse.csr_array((rows.data * young, rows.indices, rows.indptr), rows.shape, copy=True)
+            replaced.eliminate_zeros()
+            rows = rows - replaced + product(replaced, self.forms)
+            check_magnitudes(absolute(rows.data))
+
+    def intervals(self) -> Integers:
+        """Values x (least, most), by interval arithmetic. They hold once the literals are proved."""
+        bounds = np.zeros((len(self.literals), 2), np.int64)
+        bounds[self.literals >= 0, 1] = bounds[0, 0] = 1
+        unknown = self.literals < 0
+        while len(waiting := np.flatnonzero(unknown)):
+            ready = waiting[abs(self.forms[waiting]).astype(float) @ unknown == 0]
+            spans = row_intervals(self.forms[ready], bounds)
+            bounds[ready] = np.where(self.rectified[ready, None], np.maximum(spans, 0), spans)
+            unknown[ready] = False
+        return bounds
+
+
+def row_intervals(rows: sparse.csr_array, bounds: Integers) -> Integers:
+    """Rows x (least, most), given those of the values."""
+    _check_product(rows, absolute(bounds).max(axis=1))
+    return rows.maximum(0) @ bounds + rows.minimum(0) @ bounds[:, ::-1]
+
+
+def product(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
+    """The matrix product, which is given up rather than overflow."""
+    _check_product(left, np.bincount(owners_of(right.indptr), absolute(right.data), right.shape[0]))
+    return left @ right
+
+
+def integer_matrix(given: sparse.csr_array, shape: tuple[int, int], name: str) -> sparse.csr_array:
+    """A canonical int64 copy of a matrix of the hints."""
+    require(given.format == "csr" and given.shape == shape, f"{name} have the wrong shape")
+    starts, columns = lists(Lists(given.indptr, given.indices), shape[0], shape[1] - 1, name)
+    data = integers(given.data, columns.shape, -int(MAX_MAGNITUDE), int(MAX_MAGNITUDE), name)
+    check_magnitudes(np.bincount(owners_of(starts), absolute(data)))
+    matrix = sparse.csr_array((data, columns, starts), shape)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _check_product(left: sparse.csr_array, magnitudes: ArrayLike) -> None:
+    check_magnitudes(sparse.csr_array((absolute(left.data), left.indices, left.indptr), left.shape) @ magnitudes)

@@ -1,0 +1,101 @@
+"""Checking words that were rebuilt with other adders.
+
+Each adder is an identity between its operands and its results. Added to a word, the identities leave the word as
+a sum of operands. If the old word and its image are the same sum, they have the same bits.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from affinelogic.logic.circuit import Circuit
+from affinelogic.program.hints import Rewrite
+from affinelogic.program.program import Lists
+from affinelogic.proof.hints.claims import integers, lists, prove_over_cuts, require
+from affinelogic.proof.limits import MAX_BITS, Deadline
+from affinelogic.proof.solvers.formula import CLAIM, Builder, Integers, owners_of, starts_of
+
+Sum = Counter[int]
+"""Weights on the plain literals of nodes, and on literal 1 for the constant."""
+
+
+def check_words(old: Circuit, rewrite: Rewrite, images: Integers, deadline: Deadline) -> tuple[Integers, int]:
+    """The old nodes that equal their images if all earlier ones do; and the number of adders proved for that."""
+    count = max(rewrite.words.starts.size - 1, 0)
+    if not count:
+        return np.zeros(0, np.int64), 0
+    words = lists(rewrite.words, count, 2 * old.node_count - 1, "the words")
+    require((images[words.items >> 1] >= 0).all(), "a bit of a word has no image")
+    new_words = Lists(words.starts, images[words.items >> 1] ^ words.items & 1)
+    old_sums, old_count = _sums(old, words, rewrite.old_adders, deadline)
+    new_sums, new_count = _sums(rewrite.circuit, new_words, rewrite.new_adders, deadline)
+    covered: list[int] = []
+    for index, (old_sum, new_sum) in enumerate(zip(old_sums, new_sums, strict=True)):
+        nodes = (words.items[words.starts[index] : words.starts[index + 1]] >> 1).tolist()
+        operands = _residues(old_sum, len(nodes))
+        for literal, weight in operands.items():
+            require(images[literal >> 1] >= 0, f"an operand of word {index} has no image")
+            _add(new_sum, int(images[literal >> 1]) ^ literal & 1, -weight)
+        require(not _residues(new_sum, len(nodes)), f"word {index} and its image are different sums")
+        covered += _after_their_operands(nodes, operands)
+    return np.unique(np.array(covered, np.int64)), old_count + new_count
+
+
+def _after_their_operands(nodes: list[int], operands: dict[int, int]) -> list[int]:
+    """The bits that the induction reaches. Bit i depends only on operands whose weight has a bit at or below i."""
+    latest = np.zeros(len(nodes), np.int64)
+    for literal, weight in operands.items():
+        column = (weight & -weight).bit_length() - 1
+        latest[column] = max(latest[column], literal >> 1)
+    return [node for node, operand in zip(nodes, np.maximum.accumulate(latest).tolist(), strict=True) if node > operand]
+
+
+def _sums(circuit: Circuit, words: Lists, adders: Integers, deadline: Deadline) -> tuple[list[Sum], int]:
+    """Each word plus its adders, once they are proved to add nothing; and how many they are."""
+    lengths = np.diff(words.starts)
+    most = np.array([len(lengths) - 1, np.iinfo(np.int64).max, 2 * circuit.node_count - 1, np.iinfo(np.int64).max, 1])
+    rows = integers(adders, (adders.size // 5, 5), -1, most, "the adders")
+    require((rows[:, :4] >= 0).all(), "the adders are out of range")
+    count = _prove_adders(circuit, rows, lengths, deadline) if len(rows) else 0
+    sums: list[Sum] = [Counter() for _ in lengths]
+    for total, bits in zip(sums, np.split(words.items, words.starts[1:-1]), strict=True):
+        for column, literal in enumerate(bits.tolist()):
+            _add(total, literal, 1 << column)
+    for word, _, literal, column, sign in rows[rows[:, 3] < lengths[rows[:, 0]]].tolist():
+        _add(sums[word], literal, sign << column)
+    return sums, count
+
+
+def _prove_adders(circuit: Circuit, rows: Integers, lengths: Integers, deadline: Deadline) -> int:
+    words, _, literals, columns, signs = rows.T
+    firsts = np.flatnonzero(np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1))
+    starts = np.append(firsts, len(rows))
+    owners = owners_of(starts)
+    # Each identity is divided by the weight of its lowest column. Holding exactly is more than any modulus asks.
+    lowest = np.minimum(np.minimum.reduceat(columns, firsts), lengths[words[firsts]])
+    bits = lengths[words[firsts]] - lowest
+    inside = columns < lengths[words]
+    shifts = np.where(inside, columns - lowest[owners], 0)
+    require((shifts < MAX_BITS).all(), "an adder spans too many columns")
+    builder = Builder(len(circuit.inputs))
+    builder.add_circuit(circuit)
+    claims = builder.add(CLAIM, starts, literals, signs * inside << shifts, 0, np.where(bits <= MAX_BITS, bits, 0))
+    cuts = Lists(starts_of(owners[signs > 0], len(firsts)), literals[signs > 0] >> 1)
+    return prove_over_cuts(
+        builder.formula(),
+        claims,
+        cuts,
+        deadline,
+        lambda i: f"an adder of word {words[firsts[i]]} does not add",
+    )
+
+
+def _add(total: Sum, literal: int, weight: int) -> None:
+    if literal & 1:
+        total[1] += weight
+    if literal > 1:
+        total[literal & ~1] += -weight if literal & 1 else weight
+
+
+def _residues(total: Sum, bits: int) -> dict[int, int]:
+    return {literal: residue for literal, weight in total.items() if (residue := weight % (1 << bits))}

@@ -1,0 +1,1 @@
+"""The checker's formulas, and the methods that decide them."""

@@ -1,0 +1,96 @@
+"""Deciding a formula by the cheapest method that can."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from affinelogic.proof.limits import Deadline, GaveUp, absolute
+from affinelogic.proof.solvers import diagrams, one_sum
+from affinelogic.proof.solvers.cones import nearer_cone, whole_cone
+from affinelogic.proof.solvers.formula import BIT, KIND, RELU, SOURCE, START, STEP, STOP, SUM, WEIGHT, Formula, Integers
+
+Row = NDArray[np.uint8]
+
+_VERTICES_BEFORE_SAT, _MAX_VERTICES = 1 << 19, 1 << 22
+_VERTICES_PER_TERM = 32
+_MANY_VARIABLES, _MANY_OPERANDS = 100, 32
+"""The diagrams of a sum grow with the square of its length, so with more variables, or more operands of a digit,
+one sum is tried first."""
+_LARGE_CONE, _NEAR_STEPS = 100, 6
+_SAT_SHARE = 0.85
+"""Of the time that is left. The largest diagrams get the rest."""
+
+
+def violation(formula: Formula, deadline: Deadline) -> Row | None:
+    """Values of the variables under which a claim fails, or None if it is proved that there are none."""
+    for attempt in _attempts(formula, deadline):
+        deadline.check()
+        with suppress(GaveUp):
+            return attempt()
+    raise GaveUp("the solvers ran out of time and room")
+
+
+def holds(cone: Formula, deadline: Deadline) -> bool:
+    """Whether the claim that ends a cone holds.
+
+    A cut may leave out a signal that the claim reaches but doesn't depend on. All that lies behind that signal is
+    then in the cone, so a large one is first tried without its far parts.
+    """
+    if len(cone.nodes) > _LARGE_CONE:
+        nearer = nearer_cone(cone, _NEAR_STEPS)
+        with suppress(GaveUp):
+            if len(nearer.nodes) <= _LARGE_CONE and next(_attempts(nearer, deadline))() is None:
+                return True
+    return violation(cone, deadline) is None
+
+
+def violating_rows(formula: Formula, rows: Row, deadline: Deadline) -> Row | None:
+    """The same for what the last node of a `Builder`'s formula depends on: the rows, with those inputs set."""
+    cone, origins = whole_cone(formula)
+    if (values := violation(cone, deadline)) is None:
+        return None
+    violating = rows.copy()
+    violating[:, origins - 1] = values
+    return violating
+
+
+def _attempts(formula: Formula, deadline: Deadline) -> Iterator[Callable[[], Row | None]]:
+    as_given = np.arange(len(formula.nodes))
+    capacity = min(1 << (_VERTICES_PER_TERM * (len(formula.terms) + 1)).bit_length(), _VERTICES_BEFORE_SAT)
+    many = _is_long_sum(formula)
+    if many:
+        yield partial(one_sum.violation, formula)
+    yield partial(diagrams.violation, formula, as_given, capacity)
+    orders = _heaviest_first(formula), as_given[::-1].copy(), as_given
+    for levels in orders[:-1]:
+        yield partial(diagrams.violation, formula, levels, capacity)
+    if not many:
+        yield partial(one_sum.violation, formula)
+    while capacity < _VERTICES_BEFORE_SAT:
+        capacity = min(8 * capacity, _VERTICES_BEFORE_SAT)
+        for levels in orders:
+            yield partial(diagrams.violation, formula, levels, capacity)
+
+    from affinelogic.proof.solvers import blasting
+
+    yield partial(blasting.violation, formula, deadline.within(_SAT_SHARE * deadline.remaining))
+    for levels in orders:
+        yield partial(diagrams.violation, formula, levels, _MAX_VERTICES)
+
+
+def _is_long_sum(formula: Formula) -> bool:
+    if len(formula.nodes) <= _MANY_OPERANDS:
+        return False
+    has_digit = (formula.nodes[:, KIND] == BIT).any()
+    return len(formula.variables) > (_MANY_OPERANDS if has_digit else _MANY_VARIABLES)
+
+
+def _heaviest_first(formula: Formula) -> Integers:
+    """Levels that put first the leading bits of comparisons, and the variables of many cubes, such as selects."""
+    nodes, terms = formula
+    counted = np.repeat(np.isin(nodes[:, KIND], (SUM, RELU, STEP)), nodes[:, STOP] - nodes[:, START])
+    weights = np.bincount(terms[:, SOURCE], absolute(terms[:, WEIGHT]) * counted, len(nodes))
+    return np.argsort(np.argsort(-weights, kind="stable"))

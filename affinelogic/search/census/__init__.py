@@ -1,0 +1,1 @@
+"""The census of minimal networks, by NPN class."""

@@ -1,0 +1,1 @@
+"""Finding weights, or showing that there are none."""

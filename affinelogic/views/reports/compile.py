@@ -1,0 +1,74 @@
+"""What `compile` reports: the network, and exactly what is known about it."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from affinelogic.library.catalogue import GATES
+from affinelogic.logic.circuit import Circuit
+from affinelogic.network.precision import exact_types
+from affinelogic.views.renderers.document import Block, Fact, Facts, Title
+from affinelogic.views.reports.network import describe, network_record, size
+from affinelogic.views.reports.readouts import readout_report
+
+if TYPE_CHECKING:
+    from affinelogic.api import Compilation
+    from affinelogic.interpret.readouts import Readout
+
+MAX_TITLE = 48
+SEARCHABLE_INPUTS = 6
+
+
+def title(circuit: Circuit) -> str:
+    """A gate's name in capitals, or the start of whatever else the source is called."""
+    if circuit.name in GATES:
+        return circuit.name.upper()
+    name = " ".join(circuit.name.split()) or "network"
+    return name if len(name) <= MAX_TITLE else f"{name[: MAX_TITLE - 3]}..."
+
+
+def report(compiled: "Compilation", readouts: Mapping[str, "Readout"], side: int) -> list[Block]:
+    """The matrices are shown if no layer has more than `side` inputs or units."""
+    network = compiled.network
+    return [
+        Title(title(compiled.circuit), size(network)),
+        *describe(network, side),
+        *readout_report(network, readouts),
+        Facts(verdicts(compiled)),
+    ]
+
+
+def verdicts(compiled: "Compilation") -> list[Fact]:
+    """What the check and the search established, and what the reader assumed."""
+    verdict = compiled.verdict
+    proved = verdict.status == "proved"
+    return [
+        Fact("Exact", verdict.method, "good") if proved else Fact("Not proved", verdict.method, "open"),
+        *_minimality(compiled),
+        Fact("Types", f"No rounding or overflow in {', '.join(exact_types(compiled.network))}."),
+        *(Fact("Note", note) for note in compiled.circuit.notes),
+    ]
+
+
+def _minimality(compiled: "Compilation") -> list[Fact]:
+    if (found := compiled.found) is None:
+        hint = Fact("Size", "No bound was proved; the search command looks for the fewest units.", "open")
+        return [hint] if len(compiled.network.inputs) <= SEARCHABLE_INPUTS and compiled.network.units else []
+    if found.proved:
+        first = Fact("Minimal", f"In depth and then in units, {found.claim.removeprefix('minimal ')}.", "good")
+    else:
+        first = Fact("Size", f"{found.claim.capitalize()}.", "open")
+    return [first, *(Fact("", reason) for reason in found.reasons)]
+
+
+def record(compiled: "Compilation") -> dict[str, Any]:
+    """The report for `--json`."""
+    network, found = compiled.network, compiled.found
+    return {
+        "name": compiled.circuit.name,
+        **network_record(network),
+        "precision": network.precision,
+        "exact_in": exact_types(network),
+        "check": {"status": compiled.verdict.status, "method": compiled.verdict.method},
+        "minimality": found and {"proved": found.proved, "lower_bound": found.lower_bound, "reasons": found.reasons},
+        "notes": compiled.circuit.notes,
+    }

@@ -1,0 +1,31 @@
+"""The answer to a VNN-LIB property."""
+
+from typing import Any
+
+import numpy as np
+
+from affinelogic.formats.rows.port_values import numbers_of
+from affinelogic.formats.vnnlib import Answer, Question
+from affinelogic.logic.ports import group_ports
+from affinelogic.views.renderers.document import Block, Fact, Facts
+
+_MEANINGS = {
+    "sat": "sat: some input in the region gives those outputs",
+    "unsat": "unsat: it is proved that no input in the region gives those outputs",
+    "undecided": "not found in time, so nothing was written; fix more inputs, or raise --timeout",
+}
+
+
+def answer_record(question: Question, answer: Answer) -> dict[str, Any]:
+    witness = None
+    if answer.witness is not None:
+        row = np.array([answer.witness])
+        witness = {group.name: numbers_of(row, group)[0] for group in group_ports(question.network.inputs)}
+    return {"answer": answer.status, "witness": witness}
+
+
+def answer_report(question: Question, answer: Answer) -> list[Block]:
+    facts = [Fact("Answer", _MEANINGS[answer.status], "open" if answer.status == "undecided" else "good")]
+    if witness := answer_record(question, answer)["witness"]:
+        facts.append(Fact("Witness", " ".join(f"{name}={value}" for name, value in witness.items())))
+    return [Facts(facts)]

@@ -1,0 +1,136 @@
+"""A training for people to read: what it learned, or that it got stuck, beside the exact network."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from affinelogic.learn.perceptron import single, tabulate
+from affinelogic.learn.separability import Contradiction
+from affinelogic.learn.training import Training
+from affinelogic.network.network import Network
+from affinelogic.views.renderers.document import Block, Fact, Facts, Heading, Matrices, Matrix, Paragraph, Table, Title
+from affinelogic.views.reports.network import SCREEN_SIDE, caption, figures, fits, matrices, size
+from affinelogic.views.subject import Subject
+from affinelogic.wording import counted
+
+MAX_ROWS, CURVE_ROWS, BAR = 32, 11, 22
+
+
+def report(training: Training, exact: Network, name: str) -> list[Block]:
+    """About the first run, and the success rate if there are several."""
+    recipe, trained = training.recipe, Subject(training.network())
+    method = f"cross-entropy, SGD at {recipe.rate:g} in batches of {recipe.batch}, {counted(recipe.epochs, 'epoch')}"
+    blocks: list[Block] = [Title(name, f"{trained.size}; {method}")]
+    blocks += [Heading(f"Loss from seed {recipe.seed}"), _curve(training), *_predictions(training, exact)]
+    if max(trained.widths) <= SCREEN_SIDE:
+        blocks += [Heading("The trained network"), _trained_matrices(trained)]
+    blocks.append(Heading(f"An exact network, without training: {size(exact)}"))
+    return [*blocks, *[matrices(exact)] * fits(exact, SCREEN_SIDE), Facts(_verdicts(training))]
+
+
+def outcome(training: Training) -> str:
+    """One sentence on the first run."""
+    wrong, rows = int(training.wrong[0].sum()), len(training.examples.rows)
+    if not wrong:
+        return f"Learned: all {rows:,} rows are right."
+    state = "Stuck" if _level(training) else "Still learning"
+    return f"{state}: {wrong:,} of {rows:,} rows {'is' if wrong == 1 else 'are'} wrong."
+
+
+def record(training: Training, exact: Network) -> dict[str, Any]:
+    network, examples = training.network(), training.examples
+    return {
+        **asdict(training.recipe),
+        "inputs": network.inputs,
+        "outputs": network.outputs,
+        "learned": training.learned[0],
+        "rows": examples.rows.astype(int),
+        "targets": np.where(examples.cares, examples.targets.astype(int), np.array(None)),
+        "predictions": training.predictions[0],
+        "loss": {"epochs": training.epochs, "values": training.losses[0]},
+        "weights": network.weights,
+        "biases": network.biases,
+        "runs": len(training.learned),
+        "success_rate": training.learned.mean(),
+        "failed_seeds": _seeds(training, ~training.learned),
+        "exact": figures(exact),
+    }
+
+
+def _level(training: Training) -> bool:
+    """Whether the first run's loss fell by less than 3% over the second half of at least 100 epochs."""
+    losses = training.losses[0]
+    return training.recipe.epochs >= 100 and bool(losses[-1] > 0.97 * losses[(len(losses) - 1) // 2])
+
+
+def _seeds(training: Training, chosen: np.ndarray) -> list[int]:
+    return [training.recipe.seed + run for run in np.flatnonzero(chosen).tolist()]
+
+
+def _curve(training: Training) -> Table:
+    """More of the early epochs, where most happens."""
+    losses = training.losses[0]
+    shown = np.unique((np.linspace(0, 1, CURVE_ROWS) ** 2 * (len(losses) - 1)).round().astype(int))
+    bars = np.ceil(BAR * losses / (losses[shown].max() or 1))
+    return Table(
+        ["epoch", "loss", ""], [[f"{training.epochs[i]:,}", f"{losses[i]:.4f}", "=" * int(bars[i])] for i in shown]
+    )
+
+
+def _predictions(training: Training, exact: Network) -> list[Block]:
+    rows, targets, cares = (array.astype(int) for array in training.examples)
+    wrong, predictions, computed = training.wrong[0], training.predictions[0], exact(rows)
+    inputs, outputs = training.circuit.inputs, training.circuit.outputs
+    table = []
+    for row in np.sort(np.argsort(~wrong, kind="stable")[:MAX_ROWS]):
+        cells: list[str | int] = rows[row].tolist()
+        for k in range(len(outputs)):
+            cells += [
+                int(targets[row, k]) if cares[row, k] else "-",
+                f"{predictions[row, k]:.3f}",
+                int(computed[row, k]),
+            ]
+        table.append([*cells, "wrong" * bool(wrong[row])])
+    header = [*inputs, *(column for name in outputs for column in (name, "trained", "exact")), ""]
+    blocks: list[Block] = [Heading("Predictions"), Table(header, table, range(len(inputs), len(header) - 1, 3))]
+    if len(rows) > MAX_ROWS:
+        blocks.append(Paragraph(f"{MAX_ROWS} of {len(rows):,} rows are shown, the wrong ones first."))
+    return blocks
+
+
+def _trained_matrices(trained: Subject) -> Matrices:
+    return Matrices(
+        [
+            Matrix(
+                f"W{index + 1}",
+                [[f"{weight:z.2f}" for weight in row[:-1]] + [int(row[-1])] for row in matrix.toarray()],
+                [*trained.labels[index], "1"],
+                [*trained.labels[index + 1], "1"],
+                caption(trained.activations[index]),
+            )
+            for index, matrix in enumerate(trained.matrices)
+        ]
+    )
+
+
+def _advice(training: Training) -> str:
+    if training.recipe.width == 1 and any(isinstance(one, Contradiction) for one in single(tabulate(training.circuit))):
+        return "No start can succeed: one hidden unit cuts the inputs along one plane, and none separates these rows."
+    remedy = "another --seed, a larger --width or more --epochs" if _level(training) else "more --epochs"
+    return f"Try {remedy}." + " --runs 400 shows how often a start succeeds." * (len(training.learned) == 1)
+
+
+def _verdicts(training: Training) -> list[Fact]:
+    learned, seed = training.learned, training.recipe.seed
+    text = f"{outcome(training)} An output above 0.5 reads as 1."
+    if not learned[0]:
+        text += f" {_advice(training)}"
+    facts = [Fact(f"Seed {seed}", text, "good" if learned[0] else "open")]
+    if len(learned) > 1:
+        text = f"{learned.sum():,} of {len(learned):,} runs ({learned.mean():.0%}) got every row right, "
+        text += f"from the seeds {seed} to {seed + len(learned) - 1}."
+        if learned.any() and not learned[0]:
+            text += f" The first that did is seed {_seeds(training, learned)[0]}."
+        facts.append(Fact("Success rate", text))
+    return facts
