@@ -27,7 +27,7 @@ class Operands(NamedTuple):
 
 
 def _one_hot_mux(graph: Graph, fanins: list[int]) -> int:
-    """The default, then the cases, then as many selects, of which at most one is true."""
+    """The fan-ins are the default, the cases, and a select for each case. At most one select is true."""
     count = len(fanins) // 2
     default, cases, selects = fanins[0], fanins[1 : 1 + count], fanins[1 + count :]
     if count == 1:
@@ -47,7 +47,7 @@ BITWISE: dict[str, Callable[[Graph, list[int]], int]] = {
     "$mux": _one_hot_mux,
     "$pmux": _one_hot_mux,
 }
-"""Cells in which a bit of Y depends only on that bit of A and of each word on B, and on S; in that order."""
+"""These cells work bit by bit. The fan-ins are one bit of A, that bit of each word on B, and then all of S."""
 
 BITWISE |= {f"$_{kind[1:].upper()}_": function for kind, function in BITWISE.items()}  # as single gates
 
@@ -108,7 +108,7 @@ def _shift_right(graph: Graph, x: Operands, fill: int = FALSE) -> list[int]:
 
 
 def _shift(graph: Graph, x: Operands) -> list[int]:
-    """Right, or left where B is negative."""
+    """A is shifted to the right, or to the left where B is negative."""
     if not x.b_signed or x.b[-1] == FALSE:
         return _shift_right(graph, x)
     left = _shift_left(graph, x._replace(b=_negated_if(graph, TRUE, x.b, len(x.b))))
@@ -150,7 +150,7 @@ WORDS: dict[str, Callable[[Graph, Operands], list[int]]] = {
     "$logic_and": lambda graph, x: [graph.and_((graph.or_(x.a), graph.or_(x.b)))],
     "$logic_or": lambda graph, x: [graph.or_(x.a + x.b)],
 }
-"""Cells on whole words. The result is cut, or padded with zeros, to the width of Y."""
+"""These cells work on whole words. The result is cut, or padded with zeros, to the width of Y."""
 
 
 def gate_estimate(kind: str, a: int, b: int, width: int) -> int:

@@ -7,9 +7,9 @@ from pathlib import Path
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.fields import MAX_GATES, MAX_PORTS, check_limit
 from affinelogic.formats.netlists.netlist import LoopError, Net, Netlist
-from affinelogic.formats.verilog import messages as yosys_messages
+from affinelogic.formats.verilog import messages
 from affinelogic.formats.verilog.cells import BITWISE, WORDS, Operands, gate_estimate
-from affinelogic.formats.verilog.module import Cell, Module, bits_of
+from affinelogic.formats.verilog.module import Module, YosysCell, bits_of
 from affinelogic.formats.verilog.state import FLIP_FLOPS, LATCH, MEMORY_PORTS, Memory, add_flip_flops, add_latch
 from affinelogic.formats.verilog.yosys import Design, elaborate
 from affinelogic.logic.arithmetic import resize
@@ -17,13 +17,13 @@ from affinelogic.logic.circuit import FALSE, TRUE, Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
-MAX_WARNINGS = 8
+MAX_WARNINGS = 8  # more would push the result off the screen
 EQUALITIES = {"$eq": "0", "$eqx": "0", "$nex": "1"}
-"""What each gives, as a condition, when a constant operand has an x or a z."""
+"""Each of these comparisons has a fixed result when a constant operand holds an x or a z."""
 
 
 def read(paths: Path | Sequence[Path], top: str | None = None) -> Circuit:
-    """The module `top`, or the only one that no other uses."""
+    """Read the module `top`, or else the only module that no other uses."""
     files = [paths] if isinstance(paths, Path) else paths
     try:
         return _circuit(elaborate(files, top))
@@ -62,7 +62,7 @@ def _refuse_inexpressible(module: Module) -> None:
         if cell.kind not in EQUALITIES and any("z" in nets for nets in cell.ports.values()):
             driven = module.describe([*cell.port("Y"), *cell.port("Q"), None][0])
             raise AffineLogicError(f"{driven} can be z, but a network has no tri-state signals", *cell.place)
-    if wire := yosys_messages.doubly_driven(module.design.log):
+    if wire := messages.doubly_driven(module.design.log):
         raise AffineLogicError(f"{wire!r}, declared here, has two drivers", *module.declaration(wire))
 
 
@@ -93,8 +93,8 @@ def _add_ports(netlist: Netlist, module: Module) -> None:
         raise AffineLogicError(cause, *design.place(design.module))
 
 
-def _add_bitwise(netlist: Netlist, cell: Cell) -> None:
-    """Bit by bit, so that a vector may feed itself, as in `assign c[8:1] = g | p & c[7:0]`."""
+def _add_bitwise(netlist: Netlist, cell: YosysCell) -> None:
+    """Each bit gets its own driver, so that a vector may feed itself, as in `assign c[8:1] = g | p & c[7:0]`."""
     function, width = BITWISE[cell.kind], len(cell.ports["Y"])
     signed = all(cell.number(f"{port}_SIGNED") for port in "AB" if port in cell.ports)
     operands = [_extended(cell.ports[port], width, signed) for port in "AB" if port in cell.ports]
@@ -108,7 +108,7 @@ def _extended(nets: list[Net], width: int, signed: bool) -> list[Net]:
     return nets + [nets[-1] if signed and nets else "0"] * (width - len(nets))
 
 
-def _add_word(netlist: Netlist, cell: Cell) -> None:
+def _add_word(netlist: Netlist, cell: YosysCell) -> None:
     fanins, result = cell.port("A") + cell.port("B"), cell.ports["Y"]
     if cell.kind in EQUALITIES and ("x" in fanins or "z" in fanins):
         netlist.drive(result, [EQUALITIES[cell.kind]], lambda graph, value: resize(value, len(result)), cell.place)
@@ -116,15 +116,15 @@ def _add_word(netlist: Netlist, cell: Cell) -> None:
         netlist.drive(result, fanins, partial(_word_value, cell), cell.place)
 
 
-def _word_value(cell: Cell, graph: Graph, fanins: list[int]) -> list[int]:
+def _word_value(cell: YosysCell, graph: Graph, fanins: list[int]) -> list[int]:
     split, width = len(cell.ports["A"]), len(cell.ports["Y"])
     a, b = fanins[:split] or [FALSE], fanins[split:] or [FALSE]
     operands = Operands(a, b, bool(cell.number("A_SIGNED")), bool(cell.number("B_SIGNED")), width)
     return resize(WORDS[cell.kind](graph, operands), width)
 
 
-def _notes(module: Module, flip_flops: Sequence[Cell]) -> list[str]:
-    warnings = yosys_messages.warnings(module.design.log, module.design.sources)
+def _notes(module: Module, flip_flops: Sequence[YosysCell]) -> list[str]:
+    warnings = messages.warnings(module.design.log, module.design.sources)
     notes = [f"Yosys warns: {warning}" for warning in warnings[:MAX_WARNINGS]]
     ports = module.design.module["ports"]
     if ascending := [name for name, port in ports.items() if port.get("upto") and len(port["bits"]) > 1]:

@@ -19,9 +19,7 @@ _EDGES_WITHOUT_RESET = re.compile(r"@\s*\(([^()]*?edge[^()]*?edge[^()]*+)\)(?!\s
 
 
 @dataclass(frozen=True)
-class Sources:
-    """The files of a design."""
-
+class SourceFiles:
     paths: dict[str, Path]
     """Each file by the name under which Yosys knows it."""
     texts: dict[Path, str]
@@ -49,7 +47,7 @@ class Sources:
         return path, text.rstrip().count("\n") + 1
 
     def find(self, names: Sequence[str]) -> Place:
-        """The first line with the most of some names, for an error to which Yosys gives no place."""
+        """Find the line that holds the most of these names, for an error to which Yosys gives no place."""
         wanted, best = set(names), 0
         place: Place = self.first, None
         for path, text in self.texts.items():
@@ -59,7 +57,7 @@ class Sources:
         return place
 
 
-def failure(log: str, status: int, sources: Sources) -> AffineLogicError:
+def failure(log: str, status: int, sources: SourceFiles) -> AffineLogicError:
     match = re.search(r"^(?:(.+):([0-9]+)[-.0-9]*: )?ERROR: (.*)", log, re.MULTILINE)
     if match is None:
         cause = f"Yosys stopped with status {status}; the design may be endless, or too large for its memory"
@@ -79,8 +77,8 @@ def failure(log: str, status: int, sources: Sources) -> AffineLogicError:
     return AffineLogicError(cause, *sources.find(_WORD.findall(" ".join(re.findall(r"'[^' ]*'", cause)))))
 
 
-def warnings(log: str, sources: Sources) -> list[str]:
-    """Those that tell of a likely mistake in the source."""
+def warnings(log: str, sources: SourceFiles) -> list[str]:
+    """Pick the warnings that tell of a likely mistake in the source."""
     found = []
     for file, line, text in re.findall(r"^(.+):([0-9]+): Warning: (.*)", log, re.MULTILINE):
         path, number = sources.place(file, line)
@@ -114,7 +112,7 @@ def _verilog_text(path: Path) -> str:
     return _FOREIGN.sub(checked, text)
 
 
-def _several_edges(sources: Sources) -> AffineLogicError:
+def _several_edges(sources: SourceFiles) -> AffineLogicError:
     for path, text in sources.texts.items():
         if match := _EDGES_WITHOUT_RESET.search(text):
             cause = f"several clocks: {' '.join(match[1].split())}; {ONE_CLOCK}"

@@ -11,7 +11,7 @@ from affinelogic.formats.verilog.yosys import Design
 
 
 @dataclass(frozen=True)
-class Cell:
+class YosysCell:
     kind: str
     ports: dict[str, list[Net]]
     """The nets on each port, least significant first."""
@@ -30,7 +30,7 @@ class Module:
     def __init__(self, design: Design) -> None:
         self.design = design
         self.cells = [
-            Cell(cell["type"], cell["connections"], cell["parameters"], design.place(cell))
+            YosysCell(cell["type"], cell["connections"], cell["parameters"], design.place(cell))
             for cell in design.module["cells"].values()
         ]
         wires = design.module["netnames"]

@@ -8,7 +8,7 @@ from typing import Self
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.netlist import Clock, Net, Netlist, Place
-from affinelogic.formats.verilog.module import Cell, Module
+from affinelogic.formats.verilog.module import Module, YosysCell
 from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.graph import Graph
@@ -18,8 +18,8 @@ LATCH = "$dlatch"
 MEMORY_PORTS = ("$memrd", "$memrd_v2", "$memwr_v2", "$meminit_v2")
 
 
-def add_flip_flops(netlist: Netlist, module: Module, cell: Cell) -> None:
-    """An asynchronous reset, set or load acts within its step: on what the bit shows, and on what it stores."""
+def add_flip_flops(netlist: Netlist, module: Module, cell: YosysCell) -> None:
+    """An asynchronous reset, set or load changes both this step's output and the next state."""
     _add_clock(netlist, cell)
     for bit, (q, d) in enumerate(zip(cell.ports["Q"], cell.ports["D"], strict=True)):
         held, following = q, d
@@ -32,7 +32,7 @@ def add_flip_flops(netlist: Netlist, module: Module, cell: Cell) -> None:
         netlist.latch(module.names.get(q, f"state{q}"), held, following, module.initial_values.get(q), cell.place)
 
 
-def add_latch(netlist: Netlist, module: Module, cell: Cell) -> None:
+def add_latch(netlist: Netlist, module: Module, cell: YosysCell) -> None:
     """Yosys also infers a latch for `if (s) ... else if (!s) ...`. That one is always open, so it is a wire."""
 
     def transparent(graph: Graph, fanins: list[int]) -> list[int]:
@@ -44,12 +44,12 @@ def add_latch(netlist: Netlist, module: Module, cell: Cell) -> None:
     netlist.drive(cell.ports["Q"], cell.ports["EN"] + cell.ports["D"], transparent, cell.place)
 
 
-def _add_clock(netlist: Netlist, cell: Cell) -> None:
+def _add_clock(netlist: Netlist, cell: YosysCell) -> None:
     netlist.clocked_by(Clock(cell.ports["CLK"][0], bool(cell.number("CLK_POLARITY")), cell.place))
 
 
-def _overrides(cell: Cell, bit: int) -> list[tuple[str, Net, Net]]:
-    """Each asynchronous port, its net, and the value that it forces. The last has priority."""
+def _overrides(cell: YosysCell, bit: int) -> list[tuple[str, Net, Net]]:
+    """List each asynchronous port with its net and the value that it forces. The last has priority."""
     if cell.kind == "$adff":
         return [("ARST", cell.ports["ARST"][0], cell.parameters["ARST_VALUE"][-1 - bit])]
     if cell.kind == "$aldff":
@@ -74,9 +74,9 @@ class Memory:
     addresses: range
     width: int
     place: Place
-    reads: list[Cell] = field(default_factory=list)
-    writes: list[Cell] = field(default_factory=list)
-    fills: list[Cell] = field(default_factory=list)
+    reads: list[YosysCell] = field(default_factory=list)
+    writes: list[YosysCell] = field(default_factory=list)
+    fills: list[YosysCell] = field(default_factory=list)
 
     @classmethod
     def all_of(cls, module: Module) -> list[Self]:
