@@ -40,9 +40,10 @@ def command(
       affinelogic property xor y=1 --fix a=1 --fix b=1 -o robust.vnnlib
       affinelogic property multiplier:4 product=143 -o factors.vnnlib
     """
-    from affinelogic.formats import vnnlib
     from affinelogic.formats.rows.port_values import single_values
     from affinelogic.network.network import Network
+    from affinelogic.properties import vnnlib
+    from affinelogic.properties.property import Property, answer
     from affinelogic.views.reports.property import answer_record, answer_report
 
     options.check_out(out, [".vnnlib"], [source])
@@ -51,20 +52,17 @@ def command(
     network = options.read_network(source, outputs, top)
     if not isinstance(network, Network):
         raise AffineLogicError("a property needs an exact network, and this one has real weights", source)
-    targets, held = (
-        single_values(wanted, network.outputs, "output"),
-        single_values(fixed or [], network.inputs, "input"),
-    )
-    question = vnnlib.Question(network, targets, held, margin)
+    targets = single_values(wanted, network.outputs, "output")
+    asked = Property(network, targets, single_values(fixed or [], network.inputs, "input"), margin)
     with progress("finding the answer") as tell:
-        answer = vnnlib.answer(question, timeout)
-        if answer.status != "undecided":
+        found = answer(asked, timeout)
+        if found.status != "undecided":
             tell(f"writing {out}")
-            vnnlib.write(question, answer, out)
+            vnnlib.write(asked, found, out)
     if as_json:
-        print_json(answer_record(question, answer))
+        print_json(answer_record(asked, found))
     else:
-        show(answer_report(question, answer))
-    if answer.status == "undecided":
+        show(answer_report(asked, found))
+    if found.status == "undecided":
         raise typer.Exit(Status.UNDECIDED)
     note(f"Wrote {', '.join(map(str, (out, *vnnlib.companions(out))))}")

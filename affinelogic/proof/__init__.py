@@ -1,1 +1,1 @@
-"""Does this network compute that circuit?"""
+"""The checker, which decides whether a network computes a circuit."""

@@ -10,19 +10,17 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.logic.truth_table import all_rows
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
-from affinelogic.proof.rows import Rows, evaluator
+from affinelogic.proof.rows import Rows, reading_of
 
-MAX_INPUTS = 6
-
-Factor = tuple[int, bool]
-"""An input's position, and whether it is negated."""
+MAX_INPUTS = 6  # 64 rows fill a screen
 
 
 @dataclass(frozen=True)
 class TwoLevel:
     """The OR, or the XOR, of products. An empty product is 1, and no product at all is 0."""
 
-    products: list[list[Factor]]
+    products: list[list[tuple[int, bool]]]
+    """Each factor is the position of an input, and whether it is negated."""
     exclusive: bool
 
 
@@ -45,14 +43,14 @@ def behaviour(network: Network | Mlp, threshold: float | None = None) -> Behavio
             "give a source to compare it with"
         )
     rows = all_rows(len(network.inputs))[:, ::-1]
-    outputs = evaluator(network, threshold)(rows)
-    values = network(rows) if isinstance(network, Mlp) else evaluator(network, None)(rows)
+    outputs = reading_of(network, threshold)(rows)
+    values = network(rows) if isinstance(network, Mlp) else reading_of(network, None)(rows)
     formulas = [_formula(rows, column) if np.isin(column, (0, 1)).all() else None for column in outputs.T]
     return Behaviour(rows, values, outputs, formulas)
 
 
 def _formula(rows: Rows, column: NDArray[Any]) -> TwoLevel:
-    """The shorter of a minimised sum of products and the algebraic normal form."""
+    """Return the shorter of a minimised sum of products and the algebraic normal form."""
     if column.min() == column.max():
         return TwoLevel([[]] * int(column[0]), exclusive=False)
     from sympy import And, Not, Or, SOPform, symbols

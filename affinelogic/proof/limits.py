@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 MAX_BITS = 59
 MAX_MAGNITUDE = 2.0**MAX_BITS
-"""Bounds are added up in floating point, which can't wrap. Below this, int64 is safe despite their rounding."""
+"""Bounds on sums are found in floating point. A sum whose bound is below this fits int64 despite that rounding."""
 
 
 class GaveUp(Exception):
@@ -31,7 +31,7 @@ class Deadline:
     end: float = math.inf
 
     def within(self, seconds: float) -> Self:
-        """This deadline, or one so many seconds from now if that is sooner."""
+        """Return this deadline, or one so many seconds from now if that is sooner."""
         return type(self)(min(self.end, time.monotonic() + seconds))
 
     @property

@@ -1,4 +1,4 @@
-"""Which port of the source belongs to which port of the network."""
+"""Pairing the ports of a source with those of a network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ class Pairing:
 
 
 def pair(network: Network | Mlp, circuit: Circuit) -> Pairing:
-    """Pair the inputs by name if both sides have the same names, else by position; and so the outputs."""
+    """Pair the inputs by name if both sides have the same names, else by position, and the outputs likewise."""
     inputs, inputs_by = _order("input", network.inputs, circuit.inputs)
     outputs, outputs_by = _order("output", network.outputs, circuit.outputs)
     renumbered = np.arange(2 * circuit.node_count).reshape(-1, 2)

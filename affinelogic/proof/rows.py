@@ -1,7 +1,7 @@
 """Comparing a network with a circuit on chosen rows.
 
-The product's evaluator picks its integer types from the layers' ceilings. Those are claims too, so this module
-multiplies the matrices itself, in types picked from the values that it meets.
+The usual evaluator picks its integer types from the layers' ceilings, which the checker must not trust. So this module
+multiplies the matrices itself, and picks its types from the values that it meets.
 """
 
 import math
@@ -24,13 +24,13 @@ from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline, absolute
 
 Rows = NDArray[np.uint8]
 
-_BLOCK_VALUES = 1 << 20
-_BATCH_INPUTS = 15
+_BLOCK_VALUES = 1 << 20  # one layer's values on a block of rows then stay within a few megabytes
+_BATCH_INPUTS = 15  # enough rows at a time to hide the cost of simulating the circuit gate by gate
 _INTEGER_TYPES = ((np.int16, 2.0**15), (np.int32, 2.0**31), (np.int64, MAX_MAGNITUDE))
 
 
 class Exact:
-    """A network in exact integer arithmetic."""
+    """Runs an integer network exactly."""
 
     def __init__(self, network: Network) -> None:
         _check_constant_columns(network)
@@ -38,9 +38,8 @@ class Exact:
         self.widest = max(max(layer.matrix.shape) for layer in network.layers)
         self.exceeded_ceiling = False
         """Whether a unit has been below 0 or above its ceiling on any row so far."""
-        self._gains = [
-            int(np.bincount(layer.matrix.indices, absolute(layer.matrix.data)).max()) for layer in network.layers
-        ]
+        matrices = [layer.matrix for layer in network.layers]
+        self._gains = [int(np.bincount(matrix.indices, absolute(matrix.data)).max()) for matrix in matrices]
 
     def __call__(self, rows: Rows) -> NDArray[Any]:
         values = np.ones((rows.shape[1] + 1, len(rows)), np.int16)
@@ -77,7 +76,7 @@ def _product(matrix: sparse.csr_array, values: NDArray[Any], bound: int) -> NDAr
 
 
 class Thresholded:
-    """A real-valued network in float64, where an output is 1 if it is above the threshold."""
+    """Runs a network with real weights in float64, and reads an output as 1 if it is above the threshold."""
 
     def __init__(self, mlp: Mlp, threshold: float) -> None:
         self.mlp, self.threshold = mlp, threshold
@@ -94,12 +93,11 @@ class Thresholded:
         return (values > self.threshold).astype(np.uint8)
 
 
-Evaluator = Exact | Thresholded
+Reading = Exact | Thresholded
 
 
-def evaluator(network: Network | Mlp, threshold: float | None) -> Evaluator:
-    """An integer network's outputs are read by a threshold only if one is given; real ones are, by default at 0.5,
-    or at 0 after tanh."""
+def reading_of(network: Network | Mlp, threshold: float | None) -> Reading:
+    """Real outputs are always read by a threshold, by default 0.5 or 0 after tanh; integer ones only on request."""
     if threshold is not None and not math.isfinite(threshold):
         raise AffineLogicError(f"the threshold must be a finite number, not {threshold}")
     if isinstance(network, Mlp):
@@ -115,28 +113,23 @@ def evaluator(network: Network | Mlp, threshold: float | None) -> Evaluator:
     return Exact(replace(network, layers=(*network.layers, reader), hints=None))
 
 
-def in_blocks(evaluate: Evaluator, rows: Rows) -> Iterator[tuple[slice, NDArray[Any]]]:
-    """The outputs on successive stretches of the rows, in bounded memory."""
+def first_difference(evaluate: Reading, circuit: Circuit, rows: Rows, deadline: Deadline) -> Rows | None:
+    """Find the first row on which an output is not the circuit's. On a don't-care, both 0 and 1 are right."""
+    expected, free = specification(circuit, rows)
     size = max(16, _BLOCK_VALUES // evaluate.widest)
     for start in range(0, len(rows), size):
+        if start:
+            deadline.check()
         block = slice(start, start + size)
-        yield block, evaluate(rows[block])
-
-
-def first_difference(evaluate: Evaluator, circuit: Circuit, rows: Rows, deadline: Deadline) -> Rows | None:
-    """The first row on which an output is not the circuit's, or, on a don't-care, is neither 0 nor 1."""
-    expected, free = specification(circuit, rows)
-    for block, outputs in in_blocks(evaluate, rows):
+        outputs = evaluate(rows[block])
         wrong = (outputs != expected[block]) & ((free[block] == 0) | (outputs != 1 - expected[block]))
         if wrong.any():
             return rows[block][wrong.any(axis=1).argmax()]
-        if block.stop < len(rows):
-            deadline.check()
     return None
 
 
 def specification(circuit: Circuit, rows: Rows) -> tuple[Rows, Rows]:
-    """The circuit's outputs, and where they are don't-cares."""
+    """Return the circuit's outputs, and where they are don't-cares."""
     count = len(circuit.outputs)
     free = [0] * count if circuit.dont_cares is None else circuit.dont_cares.tolist()
     values = simulate(circuit, rows, circuit.output_literals.tolist() + free)
@@ -150,7 +143,7 @@ def every_row(inputs: int) -> Iterator[Rows]:
 
 
 def rows_around(centre: Rows, count: int, seed: int = 0) -> Rows:
-    """Random rows at every distance from a given one. Uniform rows would never satisfy a wide AND or NOR."""
+    """Draw random rows at every distance from a given one. Uniform rows would never satisfy a wide AND or NOR."""
     random = np.random.default_rng(seed)
     sparse_rates = 0.5 ** random.integers(1, len(centre).bit_length() + 2, count)
     rates = np.choose(np.arange(count) % 4, [0.5, sparse_rates, 0.5, 1 - sparse_rates])

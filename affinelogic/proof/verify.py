@@ -1,8 +1,4 @@
-"""Does this network compute that circuit?
-
-The methods, in order: every row, where that is quick; the compiler's hints; every row, up to 20 inputs; sampled rows,
-and rows that a false hint points to; a solver.
-"""
+"""The checker, which tries the methods in the order that docs/proof.md lists them."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -20,13 +16,13 @@ from affinelogic.program.hints import Hints
 from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.ports import pair, same_state
 from affinelogic.proof.rows import (
-    Evaluator,
     Exact,
+    Reading,
     Rows,
     Thresholded,
-    evaluator,
     every_row,
     first_difference,
+    reading_of,
     rows_around,
     specification,
 )
@@ -36,14 +32,14 @@ if TYPE_CHECKING:
     from affinelogic.proof.solvers.formula import Formula
 
 SOLVER_SECONDS = 60.0
-"""With no timeout given, the time for the hints, and again for a solver. The hints of a large network get more."""
-_HINT_SECONDS_PER_NONZERO = 1e-4
-_QUICK_PRODUCTS, _BEARABLE_PRODUCTS = 10**8, 3 * 10**10
-"""Trying every row takes rows x non-zeros multiplications. So many beat checking the hints, and so many a solver."""
-_PRODUCTS_PER_PORT = 20
+"""Without a timeout, the hints get this long and then a solver does. The hints of a large network get longer."""
+_HINT_SECONDS_PER_NONZERO = 1e-4  # far above their usual cost, so that a slow machine still finishes
+# Trying every row takes rows x non-zeros multiplications.
+_QUICK_PRODUCTS = 10**8  # up to here, that is quicker than checking the hints
+_BEARABLE_PRODUCTS = 3 * 10**10  # up to here it takes seconds, so a solver gets only a glance
 _GLANCE_SECONDS = 2.0
-"""A solver's time where trying every row is bearable."""
-_FIRST_SAMPLE, _SAMPLE = 16, 1024
+_PRODUCTS_PER_PORT = 20  # making and simulating one input bit costs about as much as this many multiplications
+_FIRST_SAMPLE, _SAMPLE = 16, 1024  # the first finds a plainly wrong network without delaying a right one
 
 
 def verify(
@@ -66,7 +62,7 @@ def verify(
     state = network.initial_state if isinstance(network, Network) else ()
     if state and circuit.initial_state and not same_state(state, circuit, pairing):
         return Verdict("differs", "The network and the source differ in their initial state.", pairing=pairing.sentence)
-    check = _Check(evaluator(network, threshold), pairing.circuit, timeout, progress)
+    check = _Check(reading_of(network, threshold), pairing.circuit, timeout, progress)
     if bool(state) != bool(circuit.initial_state):
         check.notes.append(f"Only the {'network' if state else 'source'} has state, so one step was compared.")
     if threshold is not None and isinstance(network, Network):
@@ -81,9 +77,9 @@ def verify(
 
 @dataclass
 class _Check:
-    """One network against one circuit whose ports are in its order."""
+    """The state of the check of one network against a circuit whose ports are in the same order."""
 
-    evaluate: Evaluator
+    evaluate: Reading
     circuit: Circuit
     timeout: float | None
     progress: Callable[[str], None]
@@ -202,7 +198,7 @@ class _Check:
         return Verdict("differs", method, dict(zip(self.circuit.inputs, row.tolist(), strict=True)), ours, theirs)
 
     def annotated(self, verdict: Verdict) -> Verdict:
-        """The verdict with what was learnt on the way."""
+        """Add the notes that were gathered on the way to the verdict."""
         notes, ceilings_hold = self.notes, None
         if isinstance(self.evaluate, Thresholded):
             reading = f"in float64, and an output is read as 1 if it is above {self.evaluate.threshold:g}"

@@ -42,7 +42,7 @@ def affine_layers(network: Network | Mlp) -> Iterator[Affine]:
 
 
 def export_type(network: Network | Mlp, asked: str | None, offered: Sequence[str]) -> str:
-    """The number type to export in: one that the network is exact in, by default float32 or else float64."""
+    """Choose a number type that the network is exact in: by default float32 or else float64."""
     if "step" in network.activations:
         raise AffineLogicError("frameworks have no step unit; convert the network to ReLU, or save it as .json")
     if asked is not None and asked not in offered:
@@ -64,7 +64,7 @@ def export_type(network: Network | Mlp, asked: str | None, offered: Sequence[str
 
 
 def dense_bytes(network: Network | Mlp, itemsize: int) -> int:
-    """The size of the dense weights and biases, worked out without making them."""
+    """Work out the size of the dense weights and biases without making them."""
     if isinstance(network, Mlp):
         return itemsize * sum(array.size for array in (*network.weights, *network.biases))
     return itemsize * sum(layer.matrix.shape[0] * layer.width for layer in network.layers)
@@ -79,7 +79,7 @@ def check_size(size: int, limit: int, holder: str) -> None:
 
 
 def imported(layers: Sequence[Affine], details: Mapping[str, Any]) -> Network | Mlp:
-    """A `Network` if the layers fit the model, else an `Mlp`. A linear hidden layer is multiplied into the next."""
+    """Return a `Network` if the layers are integral, else an `Mlp`. A linear hidden layer is merged into the next."""
     metadata.check_version(details)
     _check_layers(layers)
     merged = [layers[0]]
@@ -103,7 +103,7 @@ def imported(layers: Sequence[Affine], details: Mapping[str, Any]) -> Network | 
 
 
 def compact(weights: NDArray[Any]) -> sparse.csr_array:
-    """Dense weights of any number type as sparse float64, so that a large file is never held twice."""
+    """Convert dense weights of any number type to sparse float64, so that a large file is never held twice."""
     if weights.ndim != 2:
         raise AffineLogicError(f"weights must be a matrix, and these have shape {weights.shape}")
     rows, columns = np.divmod(np.flatnonzero(weights != 0), max(weights.shape[1], 1))

@@ -1,4 +1,4 @@
-"""ONNX out, as Gemm and Relu only; and any plain multilayer perceptron in."""
+"""Writes ONNX with only Gemm and Relu nodes, and reads any plain multilayer perceptron."""
 
 import math
 from pathlib import Path
@@ -11,25 +11,15 @@ from scipy import sparse
 from affinelogic.errors import AffineLogicError
 from affinelogic.extras import require
 from affinelogic.files import replacing
-from affinelogic.formats.networks import metadata
-from affinelogic.formats.networks.dense import (
-    Affine,
-    affine_layers,
-    check_size,
-    compact,
-    dense_bytes,
-    export_type,
-    imported,
-)
+from affinelogic.formats.networks import dense, metadata
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
 
 # Old enough for every runtime and verifier.
 IR_VERSION = 7
 OPSET = 13
-MAX_BYTES = 2**31 - 1
-"""The limit of a protocol buffer."""
-_BYTES_A_LAYER = 512
+MAX_BYTES = 2**31 - 1  # the limit of a protocol buffer
+_BYTES_A_LAYER = 512  # room for the names and shapes of a layer's nodes and tensors
 
 _OPERATORS = {"relu": "Relu", "tanh": "Tanh", "sigmoid": "Sigmoid"}
 _ACTIVATIONS = {operator: activation for activation, operator in _OPERATORS.items()}
@@ -43,13 +33,13 @@ def write(network: Network | Mlp, path: Path, dtype: str | None = None) -> None:
 
 
 def serialized(network: Network | Mlp, dtype: str | None = None, batch: int | str = "batch") -> bytes:
-    """The bytes of the file. Its tensors `input` and `output` have `batch` rows: a number, or a name for any."""
+    """Return the bytes of the file. `batch` is the number of input rows, or a name if any number is allowed."""
     helper = require("onnx", "onnx").helper
-    number_type = np.dtype(export_type(network, dtype, ("float16", "float32", "float64")))
-    size = dense_bytes(network, number_type.itemsize) + _BYTES_A_LAYER * len(network.activations)
-    check_size(size, MAX_BYTES, "an ONNX file")
+    number_type = np.dtype(dense.export_type(network, dtype, ("float16", "float32", "float64")))
+    size = dense.dense_bytes(network, number_type.itemsize) + _BYTES_A_LAYER * len(network.activations)
+    dense.check_size(size, MAX_BYTES, "an ONNX file")
     strings = metadata.as_strings(metadata.for_export(network))
-    check_size(size + sum(map(len, strings.values())), MAX_BYTES, "an ONNX file, with its metadata,")
+    dense.check_size(size + sum(map(len, strings.values())), MAX_BYTES, "an ONNX file, with its metadata,")
 
     element = helper.np_dtype_to_tensor_dtype(number_type)
     graph = helper.make_graph(
@@ -68,7 +58,7 @@ def serialized(network: Network | Mlp, dtype: str | None = None, batch: int | st
 def _add_layers(graph: Any, network: Network | Mlp, number_type: np.dtype[Any]) -> None:
     make_node, element = require("onnx", "onnx").helper.make_node, graph.input[0].type.tensor_type.elem_type
     stored, current = number_type.newbyteorder("<"), "input"
-    for number, layer in enumerate(affine_layers(network), 1):
+    for number, layer in enumerate(dense.affine_layers(network), 1):
         tensors = {f"weight{number}": layer.transposed(stored), f"bias{number}": layer.bias.astype(stored)}
         for name, array in tensors.items():
             graph.initializer.add(name=name, data_type=element, dims=array.shape, raw_data=array.tobytes())
@@ -88,7 +78,7 @@ def read(path: Path) -> Network | Mlp:
         try:
             model = onnx.load(path, format="protobuf")
             details = metadata.from_strings({entry.key: entry.value for entry in model.metadata_props})
-            return imported(_Chain(onnx, model.graph).layers, details)
+            return dense.imported(_Chain(onnx, model.graph).layers, details)
         except AffineLogicError:
             raise
         except (protobuf.Error, onnx.checker.ValidationError, OSError, ValueError, TypeError, LookupError) as error:
@@ -99,7 +89,7 @@ class _Chain:
     """The layers of a graph in which each node works on the result of the one before, and on constants."""
 
     def __init__(self, onnx: Any, graph: Any) -> None:
-        self.layers: list[Affine] = []
+        self.layers: list[dense.Affine] = []
         self._onnx = onnx
         self._constants = {tensor.name: tensor for tensor in graph.initializer}
         inputs = [value for value in graph.input if value.name not in self._constants]
@@ -143,10 +133,10 @@ class _Chain:
         """`operands` are the node's constants, with None for the current values."""
         operator = node.op_type if node.domain in ("", "ai.onnx") else None
         if operator in ("Gemm", "MatMul") and operands[0] is None and not options.get("transA"):
-            weights = compact(operands[1])
+            weights = dense.compact(operands[1])
             weights = (weights.T.tocsr() if options.get("transB") else weights) * options.get("alpha", 1.0)
             self._check_width(weights.shape[0])
-            self.layers.append(Affine(weights, np.zeros(weights.shape[1]), "identity"))
+            self.layers.append(dense.Affine(weights, np.zeros(weights.shape[1]), "identity"))
             if len(operands) == 3:
                 self._shift(operands[2].astype(np.float64) * options.get("beta", 1.0))
         elif operator == "Add":
@@ -162,14 +152,14 @@ class _Chain:
         layer = self._open_layer()
         self.layers.append(layer._replace(bias=layer.bias + offset.astype(np.float64).ravel()))
 
-    def _open_layer(self) -> Affine:
-        """Take off the last layer if it still lacks an activation; else make one that changes nothing."""
+    def _open_layer(self) -> dense.Affine:
+        """Remove and return the last layer if it has no activation yet. Otherwise return an identity layer."""
         if self.layers and self.layers[-1].activation == "identity":
             return self.layers.pop()
         width = len(self.layers[-1].bias) if self.layers else self._declared_width()
         if not 0 < width <= MAX_BYTES >> 8:
             raise AffineLogicError("the model's input needs a fixed width")
-        return Affine(sparse.eye_array(width, format="csr"), np.zeros(width), "identity")
+        return dense.Affine(sparse.eye_array(width, format="csr"), np.zeros(width), "identity")
 
     def _check_width(self, width: int) -> None:
         if not self.layers and self._declared_width() not in (0, width):

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from affinelogic.formats.rows.port_values import numbers_of
-from affinelogic.formats.vnnlib import Answer, Question
 from affinelogic.logic.ports import group_ports
+from affinelogic.properties.property import Answer, Property
 from affinelogic.views.renderers.document import Block, Fact, Facts
 
 _MEANINGS = {
@@ -16,16 +16,16 @@ _MEANINGS = {
 }
 
 
-def answer_record(question: Question, answer: Answer) -> dict[str, Any]:
+def answer_record(asked: Property, answer: Answer) -> dict[str, Any]:
     witness = None
     if answer.witness is not None:
         row = np.array([answer.witness])
-        witness = {group.name: numbers_of(row, group)[0] for group in group_ports(question.network.inputs)}
+        witness = {group.name: numbers_of(row, group)[0] for group in group_ports(asked.network.inputs)}
     return {"answer": answer.status, "witness": witness}
 
 
-def answer_report(question: Question, answer: Answer) -> list[Block]:
+def answer_report(asked: Property, answer: Answer) -> list[Block]:
     facts = [Fact("Answer", _MEANINGS[answer.status], "open" if answer.status == "undecided" else "good")]
-    if witness := answer_record(question, answer)["witness"]:
+    if witness := answer_record(asked, answer)["witness"]:
         facts.append(Fact("Witness", " ".join(f"{name}={value}" for name, value in witness.items())))
     return [Facts(facts)]

@@ -37,7 +37,7 @@ def verdict_report(verdict: Verdict) -> list[Block]:
 
 
 def _assignments(values: Mapping[str, int | None]) -> str:
-    """As `run` takes them, with words as numbers. A don't-care is `-`."""
+    """Write values as `run` takes them, with words as numbers. A don't-care is `-`."""
     names, row, parts = list(values), list(values.values()), []
     numbers = np.array([[bit == 1 for bit in row]], np.uint8)
     for group in group_ports(names):
@@ -49,7 +49,7 @@ def _assignments(values: Mapping[str, int | None]) -> str:
 
 
 def behaviour_report(network: Network | Mlp, found: Behaviour) -> list[Block]:
-    """The truth table, with the outputs also before the threshold if that changes them, and the formulas."""
+    """Show the truth table and the formulas. Raw outputs get columns too if the threshold changes them."""
     raw = bool((found.values != found.outputs).any())
     header = [*network.inputs, *(f"{name} (raw)" for name in network.outputs if raw), *network.outputs]
     rows = [
@@ -65,7 +65,6 @@ def behaviour_report(network: Network | Mlp, found: Behaviour) -> list[Block]:
 
 
 def behaviour_record(network: Network | Mlp, found: Behaviour) -> dict[str, Any]:
-    """The same for `--json`."""
     formulas = [form and plain(_formula(form, network.inputs)) for form in found.formulas]
     table = {"inputs": network.inputs, "rows": found.rows, "raw": found.values, "outputs": found.outputs}
     return {"truth_table": table, "formulas": dict(zip(network.outputs, formulas, strict=True))}

@@ -1,0 +1,1 @@
+"""Tests for verifiers of neural networks: properties whose true answers are known."""
