@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from affinelogic.errors import AffineLogicError
 
-MAX_SOURCE_BYTES = 1 << 30
+MAX_SOURCE_BYTES = 1 << 30  # a source is read into memory whole
 
 
 def read_bytes(path: Path) -> bytes:

@@ -6,34 +6,27 @@ from types import ModuleType
 
 from affinelogic.errors import AffineLogicError
 
-READERS = {
-    ".aag": "netlists.aiger",
-    ".aig": "netlists.aiger",
-    ".bench": "netlists.bench",
-    ".blif": "netlists.blif",
-    ".csv": "tables.table",
-    ".md": "tables.table",
-    ".pla": "netlists.pla",
-    ".sv": "verilog.design",
-    ".truth": "tables.truth",
-    ".tsv": "tables.table",
-    ".txt": "netlists.bristol",
-    ".v": "verilog.design",
+FORMATS = {
+    "aiger": ("netlists.aiger", (".aag", ".aig")),
+    "bench": ("netlists.bench", (".bench",)),
+    "blif": ("netlists.blif", (".blif",)),
+    "bristol": ("netlists.bristol", (".txt",)),
+    "pla": ("netlists.pla", (".pla",)),
+    "table": ("tables.table", (".csv", ".md", ".tsv")),
+    "truth": ("tables.truth", (".truth",)),
+    "verilog": ("verilog.design", (".sv", ".v")),
 }
-"""Suffix to the module of this package whose `read(path)` gives a `Circuit`.
-
-`table.read` also takes `outputs`. `verilog.read` also takes `top`, and several paths in place of one.
-"""
+"""Each format has a module of this package, whose `read(path)` gives a `Circuit`, and one or more suffixes."""
 
 
 def format_of(path: Path) -> str:
-    """The name of a file's format, by its suffix in any letter case."""
-    if path.suffix.lower() not in READERS:
-        raise AffineLogicError(f"can't tell the format from the suffix; logic is read from {', '.join(READERS)}", path)
-    return READERS[path.suffix.lower()].removesuffix(".design").rpartition(".")[2]
+    """Name a file's format from its suffix, in any letter case."""
+    names = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes}
+    if path.suffix.lower() not in names:
+        raise AffineLogicError(f"can't tell the format from the suffix; logic is read from {', '.join(names)}", path)
+    return names[path.suffix.lower()]
 
 
 def reader(path: Path) -> ModuleType:
-    """The module that reads a file. It is imported only now."""
-    format_of(path)
-    return import_module(f"affinelogic.formats.{READERS[path.suffix.lower()]}")
+    """Import the module that reads a file. Importing it only now keeps start-up quick."""
+    return import_module(f"affinelogic.formats.{FORMATS[format_of(path)][0]}")

@@ -9,7 +9,7 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 
 from affinelogic.errors import AffineLogicError
 
-MAX_CHARACTERS = 1 << 24
+MAX_CHARACTERS = 1 << 24  # an expression this long already takes a minute to parse
 
 _NAME = r"[^\W\d]\w*(?:\[[0-9]+\])?"
 _GRAMMAR = rf"""
@@ -75,7 +75,7 @@ class Statement(NamedTuple):
 
 
 class _Terms(Transformer[Token, list[Statement]]):
-    """Applied while parsing, so that depth costs no recursion."""
+    """Lark applies this while it parses, so a deeply nested expression needs no recursion."""
 
     def start(self, statements: list[Statement]) -> list[Statement]:
         return statements

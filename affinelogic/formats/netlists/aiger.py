@@ -15,17 +15,17 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.files import read_bytes, read_text
 from affinelogic.formats.netlists.fields import MAX_GATES, MAX_PORTS, check_limit, numbers, unexpected
 from affinelogic.formats.netlists.netlist import Netlist
-from affinelogic.formats.netlists.ports import Ports
+from affinelogic.formats.netlists.ports import PortNames
 from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
 PROPERTIES = {"b": "Bad states", "c": "Invariant constraints", "j": "Justice properties", "f": "Fairness constraints"}
 SYMBOL = re.compile(r"([ilobcjf])([0-9]{1,18})[ \t]+(.+)")
-MAX_DELTA_BYTES = 5
+MAX_DELTA_BYTES = 5  # 7 bits a byte, for a number of 32 bits
 
 
-class Header(NamedTuple):
+class AigerHeader(NamedTuple):
     """M I L O A B C J F. Version 1.9 added the last four, which may be left out."""
 
     variables: int
@@ -40,7 +40,7 @@ class Header(NamedTuple):
 
 
 @dataclass
-class Entry:
+class AigerPort:
     """An input, latch, output or property, which the symbol table knows by its kind and position."""
 
     kind: str
@@ -50,7 +50,7 @@ class Entry:
     suffix: str = ""
 
 
-class Lines:
+class AigerLines:
     """A file read line by line, with binary data between the lines."""
 
     def __init__(self, path: Path, data: bytes) -> None:
@@ -92,18 +92,18 @@ class Lines:
 def read(path: Path) -> Circuit:
     data = read_bytes(path)
     binary = data.startswith(b"aig ")
-    lines = Lines(path, data if binary else read_text(path).encode())
+    lines = AigerLines(path, data if binary else read_text(path).encode())
     header = _header(lines, binary)
     return _read_binary(lines, header) if binary else _read_ascii(lines, header)
 
 
-def _header(lines: Lines, binary: bool) -> Header:
+def _header(lines: AigerLines, binary: bool) -> AigerHeader:
     what = "an AIGER header, 'aag M I L O A' or 'aig M I L O A'"
     text = lines.text(what)
     magic, *words = text.split()
     if magic != ("aig" if binary else "aag") or not 5 <= len(words) <= 9:
         raise unexpected(text, what, lines.path, lines.line)
-    header = Header(*numbers(words, "the header's counts", lines.path, lines.line))
+    header = AigerHeader(*numbers(words, "the header's counts", lines.path, lines.line))
     check_limit(header.inputs + header.latches, MAX_PORTS, "inputs and latches", lines.path, lines.line)
     check_limit(header.outputs + sum(header[5:]), MAX_PORTS, "outputs", lines.path, lines.line)
     check_limit(header.ands, MAX_GATES, "gates", lines.path, lines.line)
@@ -114,12 +114,12 @@ def _header(lines: Lines, binary: bool) -> Header:
     return header
 
 
-def _read_binary(lines: Lines, header: Header) -> Circuit:
+def _read_binary(lines: AigerLines, header: AigerHeader) -> Circuit:
     latches = [_latch(lines, position, 2 * (1 + header.inputs + position)) for position in range(header.latches)]
     outputs = _outputs(lines, header)
     fanins = _binary_gates(lines, header)
     symbols = _symbols(lines, header)
-    ports = Ports.of(
+    ports = PortNames.of(
         [symbols.get(("i", position), f"i{position}") for position in range(header.inputs)],
         [_name(entry, symbols) for entry in outputs],
         [_name(entry, symbols) for entry in latches],
@@ -140,7 +140,7 @@ def _read_binary(lines: Lines, header: Header) -> Circuit:
     )
 
 
-def _binary_gates(lines: Lines, header: Header) -> NDArray[np.int64]:
+def _binary_gates(lines: AigerLines, header: AigerHeader) -> NDArray[np.int64]:
     """Each gate's two fan-ins. The file has two differences a gate, 7 bits a byte, with bit 7 set where more follow."""
     data = np.frombuffer(lines.stream.getbuffer(), np.uint8)[lines.stream.tell() :]
     stops = np.flatnonzero(data[: 2 * MAX_DELTA_BYTES * header.ands] < 0x80)[: 2 * header.ands] + 1
@@ -162,9 +162,9 @@ def _binary_gates(lines: Lines, header: Header) -> NDArray[np.int64]:
     return fanins
 
 
-def _read_ascii(lines: Lines, header: Header) -> Circuit:
+def _read_ascii(lines: AigerLines, header: AigerHeader) -> Circuit:
     """Each literal is a net, and whatever defines a variable drives its negation too."""
-    inputs = [Entry("i", i, lines.literals("an input", defines=True), lines.line) for i in range(header.inputs)]
+    inputs = [AigerPort("i", i, lines.literals("an input", defines=True), lines.line) for i in range(header.inputs)]
     latches = [_latch(lines, position, None) for position in range(header.latches)]
     outputs = _outputs(lines, header)
     gates = [(lines.literals("a gate of three literals", (3,), defines=True), lines.line) for _ in range(header.ands)]
@@ -189,8 +189,8 @@ def _and_and_nand(graph: Graph, fanins: list[int]) -> tuple[int, int]:
     return literal, literal ^ 1
 
 
-def _latch(lines: Lines, position: int, implied: int | None) -> Entry:
-    """Its own literal, which a binary file implies; its next state; its reset value."""
+def _latch(lines: AigerLines, position: int, implied: int | None) -> AigerPort:
+    """Read a latch's own literal, its next state and its reset value. A binary file leaves out the first."""
     if implied is None:
         literals = lines.literals("a latch", (2, 3), defines=True)
     else:
@@ -198,16 +198,16 @@ def _latch(lines: Lines, position: int, implied: int | None) -> Entry:
     own, following, reset = [*literals, 0][:3]
     if reset not in (0, 1, own):
         raise lines.error(f"a latch resets to 0, 1 or its own literal {own}, not to {reset}")
-    return Entry("l", position, [own, following, reset], lines.line)
+    return AigerPort("l", position, [own, following, reset], lines.line)
 
 
-def _initial(latch: Entry) -> int | None:
+def _initial(latch: AigerPort) -> int | None:
     return latch.literals[2] if latch.literals[2] <= 1 else None
 
 
-def _outputs(lines: Lines, header: Header) -> list[Entry]:
-    def entry(kind: str, position: int, suffix: str = "") -> Entry:
-        return Entry(kind, position, lines.literals("an output or a property"), lines.line, suffix)
+def _outputs(lines: AigerLines, header: AigerHeader) -> list[AigerPort]:
+    def entry(kind: str, position: int, suffix: str = "") -> AigerPort:
+        return AigerPort(kind, position, lines.literals("an output or a property"), lines.line, suffix)
 
     counts = {"o": header.outputs, "b": header.bad, "c": header.constraints}
     entries = [entry(kind, position) for kind, count in counts.items() for position in range(count)]
@@ -217,7 +217,7 @@ def _outputs(lines: Lines, header: Header) -> list[Entry]:
     return entries + [entry("f", position) for position in range(header.fairness)]
 
 
-def _symbols(lines: Lines, header: Header) -> dict[tuple[str, int], str]:
+def _symbols(lines: AigerLines, header: AigerHeader) -> dict[tuple[str, int], str]:
     counts = dict(zip("ilobcjf", (*header[1:4], *header[5:]), strict=True))
     symbols = {}
     for text in lines:
@@ -232,10 +232,10 @@ def _symbols(lines: Lines, header: Header) -> dict[tuple[str, int], str]:
     return symbols
 
 
-def _name(entry: Entry, symbols: dict[tuple[str, int], str]) -> str:
+def _name(entry: AigerPort, symbols: dict[tuple[str, int], str]) -> str:
     return symbols.get((entry.kind, entry.position), f"{entry.kind}{entry.position}") + entry.suffix
 
 
-def _property_notes(outputs: list[Entry], symbols: dict[tuple[str, int], str]) -> list[str]:
+def _property_notes(outputs: list[AigerPort], symbols: dict[tuple[str, int], str]) -> list[str]:
     names = {kind: [_name(entry, symbols) for entry in outputs if entry.kind == kind] for kind in PROPERTIES}
     return [f"{title} became outputs: {listing(names[kind])}." for kind, title in PROPERTIES.items() if names[kind]]

@@ -10,7 +10,7 @@ from affinelogic.formats.netlists.netlist import Function, Netlist, Place
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit
 from affinelogic.logic.graph import Graph
 
-MAX_LUT_INPUTS = 16
+MAX_LUT_INPUTS = 16  # such a table is already 16,384 digits long
 
 _NAME = r"[^\s=(),]++"
 _PORT = re.compile(rf"(INPUT|OUTPUT)\s*\(\s*({_NAME})\s*\)", re.IGNORECASE)

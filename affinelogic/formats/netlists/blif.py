@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.netlists.blif_models import Cover, Instance, Model, parse
-from affinelogic.formats.netlists.cubes import cube_literal
-from affinelogic.formats.netlists.fields import MAX_GATES
+from affinelogic.formats.netlists.blif_models import BlifModel, Cover, Instance, parse
+from affinelogic.formats.netlists.fields import MAX_GATES, cube_literal
 from affinelogic.formats.netlists.netlist import Clock, Netlist
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Graph
@@ -20,7 +19,7 @@ from affinelogic.wording import listing
 class Scope(NamedTuple):
     """One use of a model. No name in a file has the `#` of a prefix, since that starts a comment."""
 
-    model: Model
+    model: BlifModel
     prefix: str
     outer_nets: Mapping[str, str]
 
@@ -47,9 +46,9 @@ def read(path: Path) -> Circuit:
     return netlist.circuit(top.name or path.stem, signals, notes)
 
 
-def _library(models: list[Model], path: Path) -> dict[str, Model]:
+def _library(models: list[BlifModel], path: Path) -> dict[str, BlifModel]:
     """The models by name, once it is certain that the first can be flattened."""
-    library: dict[str, Model] = {}
+    library: dict[str, BlifModel] = {}
     for model in models:
         if library.setdefault(model.name, model) is not model:
             cause = f"the model {model.name!r} is defined twice, here and at line {library[model.name].line}"
@@ -73,7 +72,7 @@ def _library(models: list[Model], path: Path) -> dict[str, Model]:
     return library
 
 
-def _flatten(netlist: Netlist, top: Scope, library: Mapping[str, Model], path: Path) -> None:
+def _flatten(netlist: Netlist, top: Scope, library: Mapping[str, BlifModel], path: Path) -> None:
     ports = {name: {port for _, port in model.inputs + model.outputs + model.clocks} for name, model in library.items()}
     uses = Counter[str]()
     scopes = [top]
@@ -87,7 +86,7 @@ def _flatten(netlist: Netlist, top: Scope, library: Mapping[str, Model], path: P
 
 
 def _check_instance(
-    instance: Instance, library: Mapping[str, Model], ports: Mapping[str, set[str]], path: Path
+    instance: Instance, library: Mapping[str, BlifModel], ports: Mapping[str, set[str]], path: Path
 ) -> None:
     if instance.model not in library or library[instance.model].blackbox:
         raise AffineLogicError(f"the file doesn't give the logic of the model {instance.model!r}", path, instance.line)
@@ -107,7 +106,7 @@ def _add_logic(netlist: Netlist, scope: Scope, path: Path) -> None:
             netlist.clocked_by(Clock(scope.net(latch.clock), latch.rising, (path, latch.line)))
 
 
-def _add_dont_cares(netlist: Netlist, model: Model, path: Path) -> None:
+def _add_dont_cares(netlist: Netlist, model: BlifModel, path: Path) -> None:
     """`.exdc` is a second network on the same inputs and state. It frees each output where its namesake is 1."""
     if model.latches or model.instances:
         raise AffineLogicError("after .exdc, only .names can give logic", path, model.line)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.netlists.fields import quoted, statements, unexpected
+from affinelogic.formats.netlists.fields import is_cube, quoted, statements, unexpected
 
 IGNORED = re.compile(
     r"\.(area|delay|wire_load_slope|wire|cycle|clock_event|(default_)?(input_arrival|output_required|input_drive"
@@ -23,8 +23,6 @@ REFUSED = {
 EDGES = {"re": True, "fe": False}
 LEVELS = ("ah", "al", "as")
 INITIAL_VALUES = {"0": 0, "1": 1, "2": None, "3": None}
-
-_CUBE = re.compile(r"[01-]*")
 
 
 @dataclass
@@ -55,7 +53,7 @@ class Instance(NamedTuple):
 
 
 @dataclass
-class Model:
+class BlifModel:
     name: str
     line: int
     inputs: list[tuple[int, str]] = field(default_factory=list)
@@ -64,15 +62,15 @@ class Model:
     covers: list[Cover] = field(default_factory=list)
     latches: list[Latch] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
-    dont_cares: "Model | None" = None
+    dont_cares: "BlifModel | None" = None
     blackbox: bool = False
     ended: bool = False
 
 
-def parse(path: Path) -> list[Model]:
+def parse(path: Path) -> list[BlifModel]:
     """The models of a file. The first is the circuit."""
-    models: list[Model] = []
-    section = Model("", 1, ended=True)
+    models: list[BlifModel] = []
+    section = BlifModel("", 1, ended=True)
     cover = None
     for line, words in _commands(path):
         directive = words[0].lower()
@@ -83,13 +81,13 @@ def parse(path: Path) -> list[Model]:
             continue
         cover = None
         if directive == ".model" or not models:
-            models.append(section := Model(" ".join(words[1:]) if directive == ".model" else "", line))
+            models.append(section := BlifModel(" ".join(words[1:]) if directive == ".model" else "", line))
         if models[-1].ended and directive != ".end":
             raise unexpected(" ".join(words), "a new .model after .end", path, line)
         if directive == ".end":
             models[-1].ended = True
         elif directive == ".exdc":
-            models[-1].dont_cares = section = models[-1].dont_cares or Model("exdc", line)
+            models[-1].dont_cares = section = models[-1].dont_cares or BlifModel("exdc", line)
         elif directive == ".names" and len(words) > 1:
             section.covers.append(cover := Cover(line, words[1:-1], words[-1]))
         elif directive != ".model":
@@ -116,7 +114,7 @@ def _commands(path: Path) -> Iterator[tuple[int, list[str]]]:
 
 def _add_row(cover: Cover, words: list[str], path: Path, line: int) -> None:
     cube, value = "".join(words[:-1]), words[-1]
-    if len(cube) != len(cover.fanins) or value not in ("0", "1") or not _CUBE.fullmatch(cube):
+    if len(cube) != len(cover.fanins) or value not in ("0", "1") or not is_cube(cube):
         what = f"a row for {cover.net!r}: {len(cover.fanins)} of 0, 1 and -, a blank, and 0 or 1"
         raise unexpected(" ".join(words), what, path, line)
     if cover.cubes and value != cover.value:
@@ -125,7 +123,7 @@ def _add_row(cover: Cover, words: list[str], path: Path, line: int) -> None:
     cover.value = value
 
 
-def _add_statement(model: Model, directive: str, words: list[str], path: Path, line: int) -> None:
+def _add_statement(model: BlifModel, directive: str, words: list[str], path: Path, line: int) -> None:
     match directive, words:
         case ".inputs" | ".input", _:
             model.inputs += [(line, word) for word in words]

@@ -27,7 +27,7 @@ Statements = Sequence[tuple[int, str]]
 GATE = "a gate such as '2 1 3 4 5 XOR' (XOR, AND, INV, EQ, EQW or MAND)"
 
 
-class Header(NamedTuple):
+class BristolHeader(NamedTuple):
     gates: int
     wires: int
     inputs: list[str]
@@ -38,7 +38,7 @@ class Header(NamedTuple):
 class Wires:
     """The wires driven so far, by their numbers as the file spells them."""
 
-    def __init__(self, path: Path, header: Header) -> None:
+    def __init__(self, path: Path, header: BristolHeader) -> None:
         self.path = path
         self.count = header.wires
         self.graph = Graph(header.inputs)
@@ -104,7 +104,7 @@ def _thirds(wires: int) -> tuple[str, str, int]:
     return str(2 * (wires // 3)), str(wires // 3), wires % 3
 
 
-def _header(path: Path, lines: Statements) -> Header:
+def _header(path: Path, lines: Statements) -> BristolHeader:
     line, text = lines[0]
     what = "a Bristol circuit's numbers of gates and wires (a truth table needs the suffix .csv, .tsv or .md)"
     if len(text.split()) != 2:
@@ -126,7 +126,7 @@ def _header(path: Path, lines: Statements) -> Header:
         check_limit(ports, MAX_PORTS, "ports", path, lines[1][0])
         if ports > wires:
             raise AffineLogicError(f"the header has {ports:,} ports, but only {wires:,} wires", path, lines[1][0])
-    return Header(gates, wires, _names("in", inputs), _names("out", outputs), 3 if fashion else 2)
+    return BristolHeader(gates, wires, _names("in", inputs), _names("out", outputs), 3 if fashion else 2)
 
 
 def _counted_widths(path: Path, line: int, text: str) -> list[int]:

@@ -1,14 +1,15 @@
-"""Lines and numbers in netlist files, and the limits on the sizes that they claim."""
+"""Lines, numbers and cubes in netlist files, and the limits on the sizes that they claim."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import read_text
+from affinelogic.logic.graph import Graph
 
-MAX_PORTS = 1 << 20
+MAX_PORTS = 1 << 20  # with MAX_GATES, this keeps a circuit to a few gigabytes while it is built
 MAX_GATES = 1 << 22
-MAX_DIGITS = 18
+MAX_DIGITS = 18  # any such number fits in 64 bits
 
 
 def statements(path: Path) -> list[tuple[int, str]]:
@@ -25,6 +26,16 @@ def numbers(words: Sequence[str], what: str, path: Path, line: int) -> list[int]
     if not all(word.isascii() and word.isdigit() and len(word) <= MAX_DIGITS for word in words):
         raise unexpected(" ".join(words), what, path, line)
     return [int(word) for word in words]
+
+
+def is_cube(text: str) -> bool:
+    """BLIF and PLA files write a cube with one sign for each input: 1 (true), 0 (false) or - (either)."""
+    return not text.strip("01-")
+
+
+def cube_literal(graph: Graph, inputs: Sequence[int], cube: str) -> int:
+    """Build a cube as one AND gate, however wide it is."""
+    return graph.and_([literal ^ (sign == "0") for literal, sign in zip(inputs, cube, strict=True) if sign != "-"])
 
 
 def unexpected(text: str, what: str, path: Path | str, line: int | None) -> AffineLogicError:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.netlists.ports import Ports
+from affinelogic.formats.netlists.ports import PortNames
 from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
@@ -96,7 +96,7 @@ class Netlist:
     def circuit(self, name: str, signals: Mapping[str, Net], notes: Sequence[str] = ()) -> Circuit:
         """The logic that the outputs and latches need, with those of the named `signals` that lie in it."""
         inputs = self._data_inputs()
-        ports = Ports.of(_names(inputs), _names(self.outputs), _names(self.state), self.initial_state)
+        ports = PortNames.of(_names(inputs), _names(self.outputs), _names(self.state), self.initial_state)
         graph = Graph(ports.inputs)
         literals = dict(zip((port.net for port in inputs + self.state), graph.input_literals, strict=True))
         sinks = self.outputs + self.next_state

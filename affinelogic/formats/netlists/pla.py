@@ -21,9 +21,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.netlists.cubes import cube_literal
+from affinelogic.formats.netlists import fields
 from affinelogic.formats.netlists.fields import MAX_PORTS, check_limit, numbers, quoted, statements, unexpected
-from affinelogic.formats.netlists.ports import Ports
+from affinelogic.formats.netlists.ports import PortNames
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.simulate import pack
@@ -34,13 +34,12 @@ DIRECTIVES = (".i", ".o", ".p", ".ilb", ".ob", ".type", ".model", ".pair", ".pha
 """The last two steer a minimiser, and leave the function as it is."""
 
 SEARCHED_AT_ONCE = 4096
-"""So few rows are compared with each other faster than they are split."""
+"""Up to this many rows, comparing all pairs is faster than splitting the rows into groups first."""
 
 _PLAIN = str.maketrans("243", "-1~", " \t|")
-_ROW = re.compile(r"[01~-]*")
 
 
-class Row(NamedTuple):
+class PlaRow(NamedTuple):
     line: int
     cube: str
     signs: str
@@ -68,7 +67,7 @@ class Pla:
 def read(path: Path) -> Circuit:
     pla = _parse(path)
     inputs, outputs, notes = _port_names(pla)
-    ports = Ports.of(inputs, outputs)
+    ports = PortNames.of(inputs, outputs)
     rows = list(_rows(pla, len(inputs), len(outputs)))
     if not pla.ended and (not rows or (".p" in pla.directives and len(rows) < pla.count(".p", "rows"))):
         raise AffineLogicError(f"the file is cut short: it ends after {len(rows):,} rows", path, pla.last_line)
@@ -78,7 +77,7 @@ def read(path: Path) -> Circuit:
     if "f" in kind and "r" in kind:
         _check_agreement(path, rows, ports.outputs)
     graph = Graph(ports.inputs)
-    cubes = [cube_literal(graph, graph.input_literals, row.cube) for row in rows]
+    cubes = [fields.cube_literal(graph, graph.input_literals, row.cube) for row in rows]
     on, free, off = (_covers(graph, rows, cubes, SIGNS[letter] * (letter in kind), len(outputs)) for letter in "fdr")
     if "f" not in kind:
         on = [literal ^ 1 for literal in off]
@@ -97,7 +96,7 @@ def _parse(path: Path) -> Pla:
     for line, text in lines:
         if not text.startswith("."):
             signs = text.translate(_PLAIN)
-            if _ROW.fullmatch(signs):
+            if fields.is_cube(signs.replace("~", "")):
                 pla.pieces.append((line, signs))
             elif pla.directives or pla.pieces:  # else a title
                 raise unexpected(text, "a PLA row of 0, 1, - and ~", path, line)
@@ -135,7 +134,7 @@ def _port_names(pla: Pla) -> tuple[list[str], list[str], list[str]]:
     return sides[0], sides[1], notes
 
 
-def _rows(pla: Pla, inputs: int, outputs: int) -> Iterator[Row]:
+def _rows(pla: Pla, inputs: int, outputs: int) -> Iterator[PlaRow]:
     """A row may be broken anywhere, but it ends where a line ends."""
     signs, first = "", 0
     for line, piece in pla.pieces:
@@ -147,14 +146,14 @@ def _rows(pla: Pla, inputs: int, outputs: int) -> Iterator[Row]:
         if len(signs) == inputs + outputs:
             if "~" in signs[:inputs]:
                 raise AffineLogicError("an input is 0, 1 or -, and this row has ~ or 3", pla.path, first)
-            yield Row(first, signs[:inputs], signs[inputs:])
+            yield PlaRow(first, signs[:inputs], signs[inputs:])
             signs = ""
     if signs:
         cause = f"this row has {len(signs)} signs, but '.i' and '.o' ask for {inputs} + {outputs}"
         raise AffineLogicError(cause, pla.path, first)
 
 
-def _covers(graph: Graph, rows: Sequence[Row], cubes: Sequence[int], sign: str, outputs: int) -> list[int]:
+def _covers(graph: Graph, rows: Sequence[PlaRow], cubes: Sequence[int], sign: str, outputs: int) -> list[int]:
     """For each output, the OR of the cubes that have a sign there."""
     members: list[list[int]] = [[] for _ in range(outputs)]
     for row, cube in zip(rows, cubes, strict=True) if sign else ():
@@ -163,7 +162,7 @@ def _covers(graph: Graph, rows: Sequence[Row], cubes: Sequence[int], sign: str, 
     return [graph.or_(cover) for cover in members]
 
 
-def _check_agreement(path: Path, rows: Sequence[Row], outputs: Sequence[str]) -> None:
+def _check_agreement(path: Path, rows: Sequence[PlaRow], outputs: Sequence[str]) -> None:
     """Refuse two rows whose cubes meet, where one sets an output to 1 and the other to 0."""
     for row, other in _contradictions(rows):
         name = next(name for name, *pair in zip(outputs, row.signs, other.signs, strict=True) if {*pair} == {"0", "1"})
@@ -171,9 +170,9 @@ def _check_agreement(path: Path, rows: Sequence[Row], outputs: Sequence[str]) ->
         raise AffineLogicError(f"this row and line {earlier} set {name!r} to both 0 and 1 on one input", path, later)
 
 
-def _contradictions(rows: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
+def _contradictions(rows: Sequence[PlaRow]) -> Iterator[tuple[PlaRow, PlaRow]]:
     """A cube with no dash meets only its equals and cubes with dashes, so only those need a search of all rows."""
-    settings: dict[tuple[str, int], Row] = {}
+    settings: dict[tuple[str, int], PlaRow] = {}
     for row in rows:
         for match in re.finditer("[01]", row.signs):
             other = settings.setdefault((row.cube, match.start()), row)

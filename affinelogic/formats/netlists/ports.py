@@ -9,7 +9,7 @@ from affinelogic.wording import listing
 
 
 @dataclass(frozen=True)
-class Ports:
+class PortNames:
     inputs: list[str]
     outputs: list[str]
     initial_state: tuple[int, ...]

@@ -18,8 +18,8 @@ from affinelogic.wording import listing
 Array = NDArray[Any]
 
 _TRUTH = {"false": 0, "f": 0, "true": 1, "t": 1}
-_WORD_BITS = 64
-_MAX_DIGITS = 20
+_WORD_BITS = 64  # the widest integer that NumPy has
+_MAX_DIGITS = 20  # the digits of the largest such integer
 
 
 class BadValue(AffineLogicError):
@@ -33,7 +33,7 @@ def single_ports(names: Sequence[str]) -> list[PortGroup]:
     return [PortGroup(name, (position,)) for position, name in enumerate(names)]
 
 
-class Ports:
+class PortFinder:
     """Finds a word or a single port by its name, in any letter case unless that would be ambiguous."""
 
     def __init__(self, names: Sequence[str], words: bool = True) -> None:
@@ -53,13 +53,13 @@ class Ports:
         raise AffineLogicError(f"there is no {side} {name!r}; the {side}s are {self.listing(range(len(self.names)))}")
 
     def listing(self, positions: Iterable[int]) -> str:
-        """Some of the ports for a message, as words where they are whole."""
+        """List ports for a message. A word whose bits are all there is listed by its own name."""
         return listing((group.name for group in group_ports([self.names[position] for position in positions])), 12)
 
 
 def assigned(words: Sequence[str], names: Sequence[str], side: str, real: bool = False) -> dict[int, Array]:
     """The values that texts such as `a=75` or `signal=1,0,1` give to each port, by its position."""
-    ports = Ports(names, words=not real)
+    ports = PortFinder(names, words=not real)
     columns: dict[int, Array] = {}
     for word in words:
         name, equals, texts = word.rpartition("=")
@@ -76,7 +76,7 @@ def single_values(words: Sequence[str], names: Sequence[str], side: str) -> dict
     """Like `assigned`, where each port has one bit."""
     columns = assigned(words, names, side)
     if several := [position for position, column in columns.items() if len(column) > 1]:
-        raise AffineLogicError(f"{Ports(names).listing(several)} takes one value here, not several")
+        raise AffineLogicError(f"{PortFinder(names).listing(several)} takes one value here, not several")
     return {position: int(column[0]) for position, column in columns.items()}
 
 
@@ -96,7 +96,7 @@ def parsed(texts: Sequence[str], group: PortGroup, real: bool = False) -> Array:
 
 
 def _plain_decimals(texts: Sequence[str], width: int) -> Array | None:
-    """The usual column, read at once; None if any value needs a closer look."""
+    """Read a column of plain decimal numbers quickly. Give None if any value is written in another way."""
     joined = "".join(texts)
     if not (joined.isascii() and joined.isdigit() and all(texts)):
         return None
@@ -125,7 +125,7 @@ def _integer(text: str, name: str, width: int) -> int:
 def whole_number(text: str) -> int | None:
     """An integer in Python's notation or a truth value; also 75.0, as programs write it, but not 1.000 or 1.2e+11.
 
-    The first of those may be a thousand, and the second has lost digits.
+    In many countries 1.000 means a thousand, and a spreadsheet that shows 1.2e+11 has dropped digits.
     """
     with suppress(ValueError):
         return _TRUTH[text.lower()] if text.lower() in _TRUTH else int(text, 0)

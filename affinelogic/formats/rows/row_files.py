@@ -13,22 +13,29 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.rows.port_values import Array, BadValue, Ports, bits_of, parsed, single_ports, whole_number
+from affinelogic.formats.rows.port_values import (
+    Array,
+    BadValue,
+    PortFinder,
+    bits_of,
+    parsed,
+    single_ports,
+    whole_number,
+)
+from affinelogic.formats.separated import COMMENT, DIALECTS, Dialect
 from affinelogic.logic.ports import PortGroup
 from affinelogic.network.rows import are_bits
 from affinelogic.wording import counted
 
-CHUNK_ROWS = 1 << 15
-MAX_LINE = 1 << 24
-_CHUNK_CELLS = 1 << 20
-_CHUNK_VALUES = 1 << 24
-_HEAD_LINES = 50
-_BLANKS = " "
-_DELIMITERS = ",;\t" + _BLANKS
+CHUNK_ROWS = 1 << 15  # enough rows to hide the cost of a call to the evaluator
+MAX_LINE = 1 << 24  # 16 characters for each of the most ports that a netlist may have
+_CHUNK_CELLS = 1 << 20  # a cell is a Python string, so this is about 60 MB
+_CHUNK_VALUES = 1 << 24  # 128 MB of float64
+_HEAD_LINES = 50  # longer than any title above a header
 
 
 class _Layout(NamedTuple):
-    delimiter: str
+    dialect: Dialect
     first_row: int
     """How many lines come before the rows."""
     columns: Sequence[PortGroup | None]
@@ -46,7 +53,7 @@ def read_rows(path: Path, inputs: Sequence[str], free: int, real: bool, widest: 
             yield from _npy_chunks(path, inputs, free, real, size)
         else:
             with path.open(encoding="utf-8-sig") as file:
-                yield from _text_chunks(_lines(file, path), path, Ports(inputs, words=not real), free, real, size)
+                yield from _text_chunks(_lines(file, path), path, PortFinder(inputs, words=not real), free, real, size)
     except OSError as error:
         raise AffineLogicError(f"can't read the file: {error.strerror}", path) from None
     except UnicodeDecodeError:
@@ -56,15 +63,15 @@ def read_rows(path: Path, inputs: Sequence[str], free: int, real: bool, widest: 
 
 
 def _unnamed_columns(count: int, inputs: Sequence[str], free: int, real: bool) -> list[PortGroup] | None:
-    """Without names, their number tells the columns: the inputs' bits, their words, or their bits and the state's."""
-    readings = single_ports(inputs[:free]), Ports(inputs[:free], words=not real).groups, single_ports(inputs)
+    """Tell from their number whether unnamed columns are the inputs' bits, their words, or bits and state."""
+    readings = single_ports(inputs[:free]), PortFinder(inputs[:free], words=not real).groups, single_ports(inputs)
     return next((groups for groups in readings if len(groups) == count), None)
 
 
 def _wrong_count(count: int, inputs: Sequence[str], free: int) -> str:
     return (
         f"a row has {counted(count, 'value')}, but needs one for each bit or each word of: "
-        f"{Ports(inputs).listing(range(free))}"
+        f"{PortFinder(inputs).listing(range(free))}"
     )
 
 
@@ -118,10 +125,12 @@ def _lines(file: TextIO, path: Path) -> Iterator[str]:
         yield line
 
 
-def _text_chunks(lines: Iterator[str], path: Path, ports: Ports, free: int, real: bool, size: int) -> Iterator[Array]:
+def _text_chunks(
+    lines: Iterator[str], path: Path, ports: PortFinder, free: int, real: bool, size: int
+) -> Iterator[Array]:
     head = list(islice(lines, _HEAD_LINES))
     layout = _by_header(head, path, ports, free) or _by_count(head, path, ports, free, real)
-    rows = _cells(chain(head[layout.first_row :], lines), layout.delimiter)
+    rows = layout.dialect(chain(head[layout.first_row :], lines))
     numbered = ((layout.first_row + line, cells) for line, cells in rows if _holds_values(cells))
     width = len(layout.columns)
     while chunk := list(islice(numbered, min(size, _CHUNK_CELLS // width + 1))):
@@ -136,15 +145,8 @@ def _text_chunks(lines: Iterator[str], path: Path, ports: Ports, free: int, real
         yield _joined(values)
 
 
-def _cells(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    if delimiter == _BLANKS:
-        return enumerate(map(str.split, lines), 1)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader)
-
-
 def _holds_values(cells: list[str]) -> bool:
-    return bool("".join(cells).strip()) and cells[0] != "#" and not cells[0].startswith("# ")
+    return bool("".join(cells).strip()) and cells[0] != "#" and not COMMENT.match(cells[0])
 
 
 def _fitted(cells: list[str], width: int, path: Path, line: int) -> list[str]:
@@ -154,37 +156,37 @@ def _fitted(cells: list[str], width: int, path: Path, line: int) -> list[str]:
     return (cells + [""] * width)[:width]
 
 
-def _by_header(head: list[str], path: Path, ports: Ports, free: int) -> _Layout | None:
+def _by_header(head: list[str], path: Path, ports: PortFinder, free: int) -> _Layout | None:
     """The layout, if a line names all of the inputs. Any title above it is passed over."""
-    for (index, line), delimiter in product(enumerate(head), _DELIMITERS):
-        cells = _split(line.removeprefix("# "), delimiter)  # NumPy's `savetxt` writes the header as a comment
+    for (index, line), dialect in product(enumerate(head), DIALECTS):
+        cells = _split(line.removeprefix("# "), dialect)  # NumPy's `savetxt` writes the header as a comment
         columns = [ports.find(cell) for cell in cells]
         given = [position for group in columns if group for position in group.positions]
-        if not given or not set(given).issuperset(range(free)) or not _heads_rows(cells, head[index + 1 :], delimiter):
+        if not given or not set(given).issuperset(range(free)) or not _heads_rows(cells, head[index + 1 :], dialect):
             continue
         if twice := [position for position, uses in Counter(given).items() if uses > 1]:
             raise AffineLogicError(f"more than one column gives {ports.listing(twice)}", path, index + 1)
         if free < len(given) < len(ports.names):
             missing = ports.listing(sorted(set(range(len(ports.names))).difference(given)))
             raise AffineLogicError(f"the columns give part of the state, but not {missing}", path, index + 1)
-        return _Layout(delimiter, index + 1, columns)
+        return _Layout(dialect, index + 1, columns)
     return None
 
 
-def _heads_rows(cells: list[str], below: list[str], delimiter: str) -> bool:
-    """Tells a header from a title that happens to mention the inputs, and its delimiter from the others."""
-    first = next((row for _, row in _cells(below, delimiter) if _holds_values(row)), None)
+def _heads_rows(cells: list[str], below: list[str], dialect: Dialect) -> bool:
+    """A header has a row of numbers below it. A title that happens to name the inputs does not."""
+    first = next((row for _, row in dialect(below) if _holds_values(row)), None)
     return first is None or (any(map(_is_number, first)) and (len(first) > 1 or len(cells) == 1))
 
 
-def _by_count(head: list[str], path: Path, ports: Ports, free: int, real: bool) -> _Layout:
+def _by_count(head: list[str], path: Path, ports: PortFinder, free: int, real: bool) -> _Layout:
     """The layout of a file without a header, from its first line of numbers."""
-    for (index, line), delimiter in product(enumerate(head), _DELIMITERS):
-        cells = _split(line, delimiter)
+    for (index, line), dialect in product(enumerate(head), DIALECTS):
+        cells = _split(line, dialect)
         if not cells or not all(map(_is_number, cells)):
             continue
         for above in reversed(range(index)):
-            names = _split(head[above], delimiter)
+            names = _split(head[above], dialect)
             if _holds_values(names) and len(names) == len(cells):  # a wrong header or a mistyped row, and no title
                 found = {position for name in names if (group := ports.find(name)) for position in group.positions}
                 missing = ports.listing(position for position in range(free) if position not in found)
@@ -192,14 +194,14 @@ def _by_count(head: list[str], path: Path, ports: Ports, free: int, real: bool) 
                     f"this is no row of numbers, and as a header it lacks {missing}", path, above + 1
                 )
         if columns := _unnamed_columns(len(cells), ports.names, free, real):
-            return _Layout(delimiter, index, columns)
+            return _Layout(dialect, index, columns)
         raise AffineLogicError(_wrong_count(len(cells), ports.names, free), path, index + 1)
     raise AffineLogicError(f"found no rows of numbers, and no header with {ports.listing(range(free))}", path, 1)
 
 
-def _split(line: str, delimiter: str) -> list[str]:
+def _split(line: str, dialect: Dialect) -> list[str]:
     """The cells of one line, without empty ones at the end."""
-    cells = next(_cells([line], delimiter), (1, []))[1]
+    cells = next(dialect([line]), (1, []))[1]
     while cells and not cells[-1].strip():
         cells.pop()
     return cells

@@ -7,23 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.rows.port_values import Array, Ports, assigned, parsed, single_ports, single_values
+from affinelogic.formats.rows.port_values import Array, PortFinder, assigned, parsed, single_ports, single_values
 from affinelogic.logic.truth_table import counting_rows
 from affinelogic.wording import counted, listing
 
 MAX_LISTED_INPUTS = 10
 """With no values given, up to this many inputs are run through every row."""
-MAX_VALUES = 1 << 26
+MAX_VALUES = 1 << 26  # typed rows are held in memory at once, unlike those of a file
 
 
-class Typed(NamedTuple):
+class TypedRows(NamedTuple):
     rows: Array
     """A column for each input; or, for steps in sequence, for each but the state."""
     start: dict[int, int]
     """The state bits that were given for the first step, by their position among the inputs."""
 
 
-def typed_rows(words: Sequence[str], inputs: Sequence[str], free: int, real: bool, steps: int | None) -> Typed:
+def typed_rows(words: Sequence[str], inputs: Sequence[str], free: int, real: bool, steps: int | None) -> TypedRows:
     """Rows from words such as `a=75`, `a=1,2,3` or `101`. The first `free` inputs are not state."""
     assignments = [word for word in words if "=" in word]
     unnamed = [word for word in words if "=" not in word]
@@ -37,19 +37,19 @@ def typed_rows(words: Sequence[str], inputs: Sequence[str], free: int, real: boo
         rows, start = counting_rows(len(inputs)), {}
     else:
         raise _missing(inputs, range(free))
-    return Typed(_held(rows, steps, inputs, free) if steps else rows, start)
+    return TypedRows(_held(rows, steps, inputs, free) if steps else rows, start)
 
 
 def starting_state(words: Sequence[str], inputs: Sequence[str], free: int) -> dict[int, int]:
     """The state bits that are given by name beside rows that have no names."""
     start = single_values(words, inputs, "input")
     if others := [position for position in start if position < free]:
-        names = Ports(inputs).listing(others)
+        names = PortFinder(inputs).listing(others)
         raise AffineLogicError(f"beside the rows, only a starting state can be given by name, and not {names}")
     return start
 
 
-def _by_name(named: dict[int, Array], inputs: Sequence[str], free: int) -> Typed:
+def _by_name(named: dict[int, Array], inputs: Sequence[str], free: int) -> TypedRows:
     """A single value holds for every row; a single state is that of the first step."""
     own_states = any(position >= free and len(column) > 1 for position, column in named.items())
     width = len(inputs) if own_states else free
@@ -57,11 +57,11 @@ def _by_name(named: dict[int, Array], inputs: Sequence[str], free: int) -> Typed
         raise _missing(inputs, missing)
     count = max(map(len, named.values()), default=1)
     if uneven := [position for position, column in named.items() if len(column) not in (1, count)]:
-        names = Ports(inputs).listing(uneven)
+        names = PortFinder(inputs).listing(uneven)
         raise AffineLogicError(f"there are {count} rows, but {names} has {len(named[uneven[0]])} values")
     columns = [np.broadcast_to(named[position], count) for position in range(width)]
     rows = np.column_stack(columns) if columns else np.zeros((count, 0), np.uint8)
-    return Typed(rows, {position: column[0] for position, column in named.items() if position >= width})
+    return TypedRows(rows, {position: column[0] for position, column in named.items() if position >= width})
 
 
 def _in_port_order(words: Sequence[str], inputs: Sequence[str], free: int, real: bool) -> Array:
@@ -94,4 +94,4 @@ def _held(rows: Array, steps: int, inputs: Sequence[str], free: int) -> Array:
 def _missing(inputs: Sequence[str], positions: Sequence[int]) -> AffineLogicError:
     if not positions:
         return AffineLogicError("this network has no inputs but its state; say how long to run it, as in --steps 10")
-    return AffineLogicError(f"give a value for {Ports(inputs).listing(positions)}, as in NAME=1")
+    return AffineLogicError(f"give a value for {PortFinder(inputs).listing(positions)}, as in NAME=1")

@@ -5,8 +5,7 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator
 from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import read_text
+from affinelogic.formats.separated import COMMENT, DIALECTS, SplitRows
 
 ZERO, ONE, EITHER, BLANK, DIVIDER, TEXT = range(6)
 
@@ -27,27 +27,22 @@ _SPELLINGS = {
 }
 _KINDS = {"": BLANK} | {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
 _RULE = re.compile(r"[-=:+|\s]*")
-_MARKUP = re.compile(r"(\*\*|__|[`$*_])(.+)\1")
-_COMMENT = re.compile(r"\s*(#+\s|//)\s*(?=\S)")
-_SAMPLE_LINES = 1_000
+_SAMPLE_LINES = 1_000  # enough to get past any title, and few enough to try every dialect on
 
-MAX_CHARACTERS = 1 << 27
-
-Split = Iterator[tuple[int, list[str]]]
-"""For each row, the line on which it ends, and its cells."""
+MAX_CHARACTERS = 1 << 27  # a table of 20 inputs and 40 outputs
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
     kinds: bytes
     """What each cell is: `ZERO`, `ONE`, `EITHER`, `BLANK`, `DIVIDER` or `TEXT`."""
 
 
-class Rows:
-    """A file's rows, end to end. A million rows have few different cells, so each cell is the number of its text."""
+class TableRows:
+    """All the rows of a file. Even a million rows have few different texts, so a cell stores its text's number."""
 
-    def __init__(self, split: Split) -> None:
+    def __init__(self, split: SplitRows) -> None:
         numbering: dict[str, int] = defaultdict(count().__next__)
         numbers, lines, bounds = array("I"), array("q"), array("q", [0])
         for line, cells in split:
@@ -63,19 +58,19 @@ class Rows:
         self.value_count = self._count(kinds <= EITHER)
         self.is_rule = self._count(self._of_cells(lambda text: not _RULE.fullmatch(text))) == 0
         self.is_wide = self._count(kinds != BLANK) > 1
-        self.is_comment = (kinds[self._starts] == TEXT) & self.opens_with(_COMMENT.match)
+        self.is_comment = (kinds[self._starts] == TEXT) & self.opens_with(COMMENT.match)
         self.holds_values = self.value_count >= np.maximum(2, self._count(kinds == TEXT))
         self.holds_values &= ~self.is_comment & ~self.is_rule
 
-    def __getitem__(self, index: int) -> Row:
+    def __getitem__(self, index: int) -> TableRow:
         numbers = self._numbers[self._bounds[index] : self._bounds[index + 1]]
-        return Row(int(self.lines[index]), [self._texts[number] for number in numbers.tolist()], self.kinds(index))
+        return TableRow(int(self.lines[index]), [self._texts[number] for number in numbers.tolist()], self.kinds(index))
 
     def kinds(self, index: int) -> bytes:
         return self._kinds[self._bounds[index] : self._bounds[index + 1]]
 
     def column(self, indices: NDArray[np.int64], column: int) -> list[str]:
-        """One cell of each of some rows. A row that is too short gives an empty one."""
+        """Give one column of the rows at `indices`. A row that is too short gives an empty one."""
         places, stops = self._starts[indices] + column, np.asarray(self._bounds)[indices + 1]
         numbers = np.where(places < stops, self._numbers.take(places, mode="clip"), len(self._texts))
         return list(map([*self._texts, ""].__getitem__, numbers.data))
@@ -94,14 +89,14 @@ class Rows:
 class Cells(NamedTuple):
     above: list[str]
     """The row above the header, where a spreadsheet may have "Inputs" and "Outputs"."""
-    header: Row | None
-    rows: Rows
+    header: TableRow | None
+    rows: TableRows
     body: NDArray[np.int64]
     """Which of the rows make the table."""
 
 
 def read_cells(path: Path) -> Cells:
-    """Titles above the table, notes below it, rules and blank rows are passed over."""
+    """Find the table in a file, passing over titles, footnotes, rules and blank rows."""
     rows = _read_rows(path)
     found = np.flatnonzero(rows.holds_values)
     if len(found) > 1 and _is_header(rows[found[0]], rows[found[1]]):
@@ -112,24 +107,24 @@ def read_cells(path: Path) -> Cells:
     return _with_header(rows, above, np.arange(found[0], found[-1] + 1))
 
 
-def _read_rows(path: Path) -> Rows:
+def _read_rows(path: Path) -> TableRows:
     text = read_text(path)
     if len(text) > MAX_CHARACTERS:
         raise AffineLogicError(f"a table has at most {MAX_CHARACTERS:,} characters", path)
     sample = list(islice(_lines(text), _SAMPLE_LINES))
     try:
-        dialect = max(_DIALECTS, key=lambda split: _fit(Rows(split(sample))))
-        return Rows(dialect(_lines(text)))
+        dialect = max(DIALECTS, key=lambda split: _fit(TableRows(split(sample))))
+        return TableRows(dialect(_lines(text)))
     except csv.Error as error:
         raise AffineLogicError(f"this is not a table: {error}", path) from None
 
 
 def _lines(text: str) -> Iterator[str]:
-    """One at a time, each with its end."""
+    """Give the lines one at a time, each with its line end."""
     return map(re.Match.group, re.finditer(r".*\n|.+", text))
 
 
-def _with_header(rows: Rows, above: list[int], body: NDArray[np.int64]) -> Cells:
+def _with_header(rows: TableRows, above: list[int], body: NDArray[np.int64]) -> Cells:
     """The header is the last row above the body that has several cells."""
     if above and not rows.is_comment[above[-1]] and {"0", "1"} & set(rows[above[-1]].cells):
         body = np.insert(body, 0, above.pop())  # a mistyped first row, to be reported as that
@@ -148,18 +143,18 @@ def _kind(cell: str) -> int:
     return _KINDS.get(word[0] if re.fullmatch(r"[01]([.,]0+)?(e\+?0+)?", word) else word, TEXT)
 
 
-def _fit(rows: Rows) -> int:
-    """Roughly how many values there are. Stray ones, in a title or a remark, don't count."""
+def _fit(rows: TableRows) -> int:
+    """Estimate how many values a dialect finds. Stray ones, in a title or a remark, don't count."""
     counts = sorted(rows.value_count[rows.holds_values].tolist())
     return len(counts) * counts[len(counts) // 4] if counts else 0
 
 
-def _uncommented(row: Row) -> Row:
+def _uncommented(row: TableRow) -> TableRow:
     """NumPy's `savetxt` writes the header as a comment."""
-    return row._replace(cells=[_COMMENT.sub("", row.cells[0], count=1), *row.cells[1:]])
+    return row._replace(cells=[COMMENT.sub("", row.cells[0], count=1), *row.cells[1:]])
 
 
-def _is_header(row: Row, next_row: Row) -> bool:
+def _is_header(row: TableRow, next_row: TableRow) -> bool:
     """Whether a row such as `x,y,f` holds names, though x and f could be values."""
     values = [cell.strip().lower() for cell, kind in zip(row.cells, row.kinds, strict=True) if kind <= EITHER]
     if not all(value.isalpha() for value in values) or len(set(values)) < len(values):
@@ -167,38 +162,3 @@ def _is_header(row: Row, next_row: Row) -> bool:
     if any(kind == TEXT and below <= EITHER for kind, below in zip(row.kinds, next_row.kinds, strict=False)):
         return True
     return any(cell.strip() in ("0", "1") for cell in next_row.cells) and all(len(value) == 1 for value in values)
-
-
-def _separated(delimiter: str, lines: Iterable[str]) -> Split:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader)
-
-
-def _markdown(lines: Iterable[str]) -> Split:
-    for number, line in enumerate(lines, 1):
-        cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|"))
-        yield number, list(map(_plain, cells))
-
-
-@lru_cache(maxsize=1024)
-def _plain(cell: str) -> str:
-    """A Markdown cell without emphasis, code marks or escapes."""
-    cell = cell.strip()
-    for _ in range(2):
-        if wrapped := _MARKUP.fullmatch(cell):
-            cell = wrapped[2]
-    return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", cell)
-
-
-def _typed(lines: Iterable[str]) -> Split:
-    """Columns set apart by blanks, perhaps with a bar between inputs and outputs: `0 1 | 1`."""
-    for number, line in enumerate(lines, 1):
-        yield number, [line] if _COMMENT.match(line) else re.findall(r"\|+|[^\s,|]+", line)
-
-
-# The one that finds the most values is taken, and the earliest of those that tie.
-_DIALECTS: list[Callable[[Iterable[str]], Split]] = [
-    *(partial(_separated, delimiter) for delimiter in ",;\t"),
-    _markdown,
-    _typed,
-]

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.tables.cells import BLANK, DIVIDER, EITHER, TEXT, Cells, Row, read_cells
+from affinelogic.formats.tables.cells import BLANK, DIVIDER, EITHER, TEXT, Cells, TableRow, read_cells
 
-MAX_CELLS = 1 << 26
+MAX_CELLS = 1 << 26  # 64 columns for each row of 20 inputs
 
 _ROLE = re.compile(r"(?:(in(?:puts?)?|入力|输入)|(out(?:puts?)?|出力|输出))(?![a-z])", re.IGNORECASE)
 _REMARK = re.compile("(remark|note|comment|description|meaning|備考|メモ|説明)s?", re.IGNORECASE)
@@ -23,7 +23,7 @@ class Columns:
     names: list[str] | None
     """None if the table has no header."""
     values: NDArray[np.uint8]
-    """Rows x columns, of `ZERO`, `ONE` and `EITHER`."""
+    """Each entry is `ZERO`, `ONE` or `EITHER`."""
     lines: NDArray[np.int64]
     divider: int | None
     """How many columns stand before the divider, or before the heading "Outputs"."""
@@ -73,7 +73,7 @@ def _grid(path: Path, cells: Cells) -> NDArray[np.uint8]:
     return np.frombuffer(padded, np.uint8).reshape(len(rows), width)
 
 
-def _cell(row: Row, column: int) -> str:
+def _cell(row: TableRow, column: int) -> str:
     return " ".join(row.cells[column].split()) if column < len(row.cells) else ""
 
 
@@ -112,7 +112,7 @@ def _check_values(path: Path, cells: Cells, kinds: NDArray[np.uint8], kept: list
     raise AffineLogicError(cause, path, row.line)
 
 
-def _names(path: Path, header: Row, kept: list[int], titles: list[str]) -> list[str]:
+def _names(path: Path, header: TableRow, kept: list[int], titles: list[str]) -> list[str]:
     names = [titles[column] for column in kept]
     if "" in names:
         raise AffineLogicError(f"the header gives column {kept[names.index('')] + 1} no name", path, header.line)
@@ -122,7 +122,7 @@ def _names(path: Path, header: Row, kept: list[int], titles: list[str]) -> list[
 
 
 def _divider(cells: Cells, kept: list[int], gaps: NDArray[np.bool_]) -> int | None:
-    """Where the one gap between columns is. Several gaps are only spacing."""
+    """Count the columns before the divider. A single gap is a divider, but several gaps are only spacing."""
     places = [place for place in range(1, len(kept)) if gaps[kept[place - 1] : kept[place]].any()]
     if len(places) == 1:
         return places[0]

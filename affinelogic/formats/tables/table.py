@@ -17,7 +17,7 @@ from affinelogic.logic.ports import output_names
 from affinelogic.logic.simulate import pack
 from affinelogic.logic.truth_table import MAX_INPUTS, TruthTable
 
-MAX_EXPANDED_CELLS = 1 << 27
+MAX_EXPANDED_CELLS = 1 << 27  # keeps the arrays of an expanded table to a few hundred megabytes
 _ADVICE = "name the outputs with --outputs, or put an empty column before them"
 
 
@@ -25,7 +25,7 @@ def read(path: Path, outputs: Sequence[str] | None = None) -> Circuit:
     """`outputs` names the output columns, or gives their numbers from 1. Without it, the table has to show them."""
     columns = read_columns(path)
     is_output, reason = _stated_outputs(columns, outputs) or _inferred_outputs(columns)
-    rows = _Rows(columns, is_output)
+    rows = _Expansion(columns, is_output)
     input_names, names = _split_names(columns, is_output)
     if fault := rows.conflict() or rows.gap():
         cause, line = fault
@@ -37,8 +37,8 @@ def read(path: Path, outputs: Sequence[str] | None = None) -> Circuit:
     return replace(table.to_circuit(), name=path.stem, notes=(roles, *columns.notes))
 
 
-class _Rows:
-    """What a table says about every row of inputs, under one choice of outputs. An x among the inputs is both."""
+class _Expansion:
+    """A table under one choice of outputs, with each x among the inputs expanded into both of its rows."""
 
     def __init__(self, columns: Columns, is_output: NDArray[np.bool_]) -> None:
         self.columns, self.is_output = columns, is_output
@@ -70,7 +70,7 @@ class _Rows:
         return np.array([self._where(column, ONE) for column in self.outputs.T], np.uint8).T
 
     def agree(self) -> bool:
-        """Whether no two rows disagree. Under a wrong choice of outputs, the first of them shows it."""
+        """Tell whether all rows agree. This stops at the first output on which two of them don't."""
         return not any((self._where(column, ZERO) & self._where(column, ONE)).any() for column in self.outputs.T)
 
     def _where(self, column: NDArray[np.uint8], value: int) -> NDArray[np.bool_]:
@@ -79,7 +79,7 @@ class _Rows:
         return found
 
     def conflict(self) -> tuple[str, int] | None:
-        """Two rows that disagree, and the line of the second."""
+        """Describe two rows that disagree, if there are any, and give the line of the second."""
         clashes = self.zeros & self.ones
         if not clashes.any():
             return None
@@ -91,7 +91,7 @@ class _Rows:
         return f"lines {first} and {second} disagree about {name} where {self._describe(number)}", second
 
     def gap(self) -> tuple[str, int] | None:
-        """A row that is missing, and the table's last line."""
+        """Describe a missing row, if there is one, and give the table's last line."""
         missing = np.flatnonzero(~self.listed)
         if not len(missing):
             return None
@@ -134,7 +134,7 @@ def _inferred_outputs(columns: Columns) -> tuple[NDArray[np.bool_], str]:
     places = np.arange(columns.values.shape[1])
     readings, nearest = [], 1
     for count in places[1:].tolist():
-        rows = _Rows(columns, places >= count)
+        rows = _Expansion(columns, places >= count)
         if rows.listed.mean() >= 0.75:
             nearest = count
         if not rows.listed.all():

@@ -21,7 +21,7 @@ from affinelogic.network.rows import are_bits
 from affinelogic.views.renderers.document import Block, Facts, Heading, Table
 from affinelogic.views.reports.network import ACTIVATIONS
 
-MAX_SHOWN_VALUES = 1 << 22
+MAX_SHOWN_VALUES = 1 << 22  # far more than anyone reads on a screen
 _LONG_LAYER = 24
 """A layer with more units is listed, not tabulated."""
 _LONG_ROW = 72
