@@ -12,10 +12,13 @@ from affinelogic.logic.circuit import FALSE, TRUE, Circuit, Op
 from affinelogic.logic.graph import gates_of
 
 MOST_ROUNDS, MOST_TRIMS = 3, 3
+"""Each round or trim expands whole words again. Real circuits settle in two, so three bound the work of odd ones."""
+MOST_XOR_DEPTH, MOST_XOR_PATHS = 4, 64
+"""Gate extraction flattens unshared XORs, so those of a top column lie in few levels. A hash has countless paths."""
 
 
 class Adder(NamedTuple):
-    """Literals with sum(operands) = total + 2 * carry."""
+    """A half or full adder: its literals satisfy sum(operands) = total + 2 * carry."""
 
     operands: tuple[int, ...]
     total: int
@@ -25,8 +28,8 @@ class Adder(NamedTuple):
         return Adder(tuple([x ^ 1 for x in self.operands]), self.total ^ 1, self.carry ^ 1) if flip else self
 
 
-class Sum(NamedTuple):
-    """The word `bits` is the sum of `columns`, modulo 2^len(bits), by way of each adder at its column."""
+class ColumnSum(NamedTuple):
+    """The word `bits` is the sum of `columns`, modulo 2^len(bits). The adders, each at its column, show why."""
 
     bits: list[int]
     columns: list[list[int]]
@@ -35,7 +38,7 @@ class Sum(NamedTuple):
 
 @lru_cache(maxsize=1)
 def find_adders(circuit: Circuit) -> dict[int, list[Adder]]:
-    """For each XOR, the adders that it forms with an AND or a majority of the same nodes."""
+    """Pair each XOR with the ANDs and majorities of the same nodes. Each pair is an adder."""
     gates, carries = gates_of(circuit), defaultdict(list)
     for node, gate in enumerate(gates):
         if (gate.op == Op.AND and len(gate.fanins) == 2) or is_majority(gate):
@@ -50,7 +53,7 @@ def find_adders(circuit: Circuit) -> dict[int, list[Adder]]:
 
 
 class AdderTrees:
-    """A sum bit is *inner* if only adders read it. A word is made of the others, linked by their carries."""
+    """The compressor trees of a circuit. A sum bit is *inner* if only adders read it; the others make up words."""
 
     def __init__(self, circuit: Circuit) -> None:
         self.gates = gates = gates_of(circuit)
@@ -64,9 +67,9 @@ class AdderTrees:
         read = (node for node in self.adders.keys() - self.outputs if self.readers[node])
         self.inner = {node for node in read if halves.issuperset(self.readers[node])}
 
-    def sums(self) -> list[Sum]:
-        """Each word that has more than two operands."""
-        known: dict[tuple[int, ...], Sum] = {}
+    def sums(self) -> list[ColumnSum]:
+        """Find each word that is a sum of more than two operands."""
+        known: dict[tuple[int, ...], ColumnSum] = {}
         for _ in range(MOST_ROUNDS):
             words = [known.get(tuple(bits)) or self._expanded(bits) for bits in self._words()]
             # An inner bit that is left as an operand, as when a wrapped sum is widened, belongs to a word of its own.
@@ -79,26 +82,26 @@ class AdderTrees:
 
     def _words(self) -> Iterator[list[int]]:
         taken: set[int] = set()
-        for node in sorted(self.adders.keys() - self.inner, key=self._turn):
+        for node in sorted(self.adders.keys() - self.inner, key=self._position):
             if node not in taken:
                 bits = self._word(node, taken)
                 taken.update(literal >> 1 for literal in bits)
                 yield bits
 
-    def _turn(self, node: int) -> int:
-        """An adder's place in an order in which each comes after those that it reads."""
+    def _position(self, node: int) -> int:
+        """Sorting adders by this key puts each after the adders that it reads."""
         return min(node, self.adders[node][0].carry >> 1)
 
     def _word(self, lowest: int, taken: set[int]) -> list[int]:
-        """Follow a carry into the next column, and the sums there to one that is not inner."""
-        adder: Adder | None = self._onward(self.adders[lowest])
+        """Collect a word from its lowest bit up: follow each carry, and then the sum bits until one is not inner."""
+        adder: Adder | None = self._preferred(self.adders[lowest])
         bits = []
         while adder and adder.total >> 1 not in taken:
             bits.append(adder.total)
             carry = adder.carry
-            adder = self._reader(carry)
+            adder = self._adder_reading(carry)
             while adder and adder.total >> 1 in self.inner:
-                adder = self._reader(adder.total)
+                adder = self._adder_reading(adder.total)
             if not adder:
                 readers = self.readers[carry >> 1]
                 is_dropped = carry >> 1 not in self.outputs and len(readers) == 1 and self._is_lone_xor(readers[0])
@@ -106,25 +109,25 @@ class AdderTrees:
                 bits += [top] * (top >> 1 not in taken)
         return bits
 
-    def _onward(self, adders: list[Adder]) -> Adder:
-        """Of the carries beside one sum, one that is added on."""
+    def _preferred(self, adders: list[Adder]) -> Adder:
+        """Several carries may share this sum bit. Prefer one that feeds another adder."""
         for adder in adders[:-1]:
             if any(self.gates[reader].op == Op.XOR for reader in self.readers[adder.carry >> 1]):
                 return adder
         return adders[-1]
 
-    def _reader(self, literal: int) -> Adder | None:
+    def _adder_reading(self, literal: int) -> Adder | None:
         for reader in self.readers[literal >> 1]:
             if reader in self.adders:
-                adder = self._onward(self.adders[reader])
+                adder = self._preferred(self.adders[reader])
                 return adder.flipped(literal not in adder.operands)
         return None
 
     def _is_lone_xor(self, node: int) -> bool:
         return self.gates[node].op == Op.XOR and node not in self.adders
 
-    def _trimmed(self, found: Sum) -> Sum | None:
-        """The sum for a long stretch of the word whose bits come after their operands, and feed none."""
+    def _trimmed(self, found: ColumnSum) -> ColumnSum | None:
+        """Cut the word down to its longest run of bits that come after their operands and feed none of them."""
         for _ in range(MOST_TRIMS):
             bits = found.bits
             if len(bits) < 2 or sum(max(len(column) - 2, 0) for column in found.columns) < 2:
@@ -135,14 +138,12 @@ class AdderTrees:
                 sound.append(latest >> 1 < bit >> 1 and bit >> 1 not in needed)
             if all(sound):
                 return found
-            runs = [
-                [bit for bit, _ in run] for good, run in groupby(zip(bits, sound, strict=True), lambda p: p[1]) if good
-            ]
+            runs = [list(run) for good, run in groupby(bits, dict(zip(bits, sound, strict=True)).get) if good]
             found = self._expanded(max(runs, key=len, default=[]))
         return None
 
-    def _cone(self, found: Sum) -> set[int]:
-        """The nodes that the operands depend on, back to the word's first."""
+    def _cone(self, found: ColumnSum) -> set[int]:
+        """Collect the fan-in cone of the operands, down to the first node of the word."""
         first, seen = min(found.bits) >> 1, set()
         pending = [literal >> 1 for column in found.columns for literal in column]
         while pending:
@@ -152,7 +153,7 @@ class AdderTrees:
                 pending += [literal >> 1 for literal in self.gates[node].fanins]
         return seen
 
-    def _expanded(self, bits: list[int]) -> Sum:
+    def _expanded(self, bits: list[int]) -> ColumnSum:
         """Replace total + 2 * carry by the operands, latest adder first, wherever both stand in that ratio."""
         modulus, own = 1 << len(bits), {bit >> 1 for bit in bits}
         weights: dict[int, int] = defaultdict(int)  # of each node; node 0 stands for the constant 1
@@ -166,7 +167,7 @@ class AdderTrees:
             if node:
                 weights[node] = (weights[node] + (-weight if literal & 1 else weight)) % modulus
                 if node in self.inner or (node in own and node in self.adders):
-                    heapq.heappush(queue, (-self._turn(node), node))
+                    heapq.heappush(queue, (-self._position(node), node))
 
         def use(adder: Adder, column: int) -> None:
             used.append((adder, column))
@@ -185,27 +186,25 @@ class AdderTrees:
                 if 4 * weight == modulus and not weights[adder.carry >> 1]:
                     for xor in self._xors_above(adder.carry >> 1, weights, modulus // 2):
                         use(Adder(self.gates[xor].fanins, 2 * xor, FALSE), len(bits) - 1)
-                if (
-                    2 * weight == modulus
-                    or weights[adder.carry >> 1] == (-2 if adder.carry & 1 else 2) * weight % modulus
-                ):
+                twice = (-2 if adder.carry & 1 else 2) * weight % modulus
+                if not twice or weights[adder.carry >> 1] == twice:
                     use(adder, weight.bit_length() - 1)
                     break
-        return Sum(bits, _columns(weights, len(bits)), used)
+        return ColumnSum(bits, _columns(weights, len(bits)), used)
 
     def _xors_above(self, carry: int, weights: dict[int, int], top: int) -> list[int]:
-        """The top column drops its carries, and is XORs alone. Those from one that is in the sum down to `carry`."""
+        """The top column drops its carries, and is XORs alone. Find a path of them from the sum down to `carry`."""
         paths = [[reader] for reader in self.readers[carry] if self._is_lone_xor(reader)]
         for path in paths:
             if weights.get(path[0]) == top:
                 return path
-            if len(path) < 4 and len(paths) < 64:
+            if len(path) < MOST_XOR_DEPTH and len(paths) < MOST_XOR_PATHS:
                 paths += [[reader, *path] for reader in self.readers[path[0]] if self._is_lone_xor(reader)]
         return []
 
 
 def _columns(weights: dict[int, int], width: int) -> list[list[int]]:
-    """Weighted nodes as columns of literals, with the fewest signed digits: -x = ~x - 1."""
+    """Spread weighted nodes over columns of literals, in canonical signed digits: -x = ~x - 1."""
     columns: list[list[int]] = [[] for _ in range(width)]
     constant = weights.pop(0, 0)
     for node, weight in weights.items():

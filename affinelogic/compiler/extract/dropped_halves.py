@@ -7,9 +7,8 @@ from affinelogic.logic.graph import Gate, gates_of
 
 
 def with_dropped_sums(circuit: Circuit) -> Circuit:
-    """The sum bits below the high half of a product, or inside a comparison of sums: they show the whole word."""
-    gates = gates_of(circuit)
-    adders = find_adders(circuit)
+    """Add the sum bit of each lone carry, as in the high half of a product, so that its whole word can be found."""
+    gates, adders = gates_of(circuit), find_adders(circuit)
     if not adders:
         return circuit
     carries = {adder.carry >> 1 for found in adders.values() for adder in found}
@@ -19,19 +18,15 @@ def with_dropped_sums(circuit: Circuit) -> Circuit:
     for node, gate in enumerate(gates):
         operands = [x >> 1 for x in gate.fanins]
         is_half = gate.op == Op.AND and node in added_on and [uses[x] for x in operands] == [1, 1]
-        if (
-            node not in carries
-            and (is_half or is_majority(gate))
-            and any(x in adders or x in carries for x in operands)
-        ):
+        is_lone_carry = node not in carries and (is_half or is_majority(gate))
+        if is_lone_carry and any(x in adders or x in carries for x in operands):
             sums[tuple(2 * x for x in operands)] = gate.weights
     return with_gates(circuit, [Gate(Op.XOR, fanins, weights, 0) for fanins, weights in sums.items()])
 
 
 def with_top_carries(circuit: Circuit) -> Circuit:
-    """The carry that an adder drops from its top column: the sum bit is read off it a layer sooner."""
-    gates = gates_of(circuit)
-    adders = find_adders(circuit)
+    """Add the carry that an adder drops from its top column. The sum bit is read off that a layer sooner."""
+    gates, adders = gates_of(circuit), find_adders(circuit)
     carries = {adder.carry >> 1 for found in adders.values() for adder in found}
     added: list[Gate] = [
         Gate(Op.AND, fanins, weights) if len(fanins) == 2 else Gate(Op.THRESHOLD, fanins, weights, 2)

@@ -15,12 +15,13 @@ from affinelogic.logic.graph import Gate
 from affinelogic.program.hints import Rewrite
 
 MOST_LEAVES = 6
+"""Every subset of a tree's leaves is looked up. A balanced full adder needs no more than this."""
 
 Leaves = tuple[int, ...]
 
 
 def factor_ands(circuit: Circuit) -> list[Rewrite]:
-    """One rewrite, or none if no tree of ANDs holds the leaves of another."""
+    """Make each tree of ANDs read the other trees whose leaves it holds. There is no rewrite if none does."""
     is_and, widths = circuit.ops == Op.AND, np.diff(circuit.starts)
     if not (is_and & (widths > 2)).any() and not is_and[circuit.fanins[np.repeat(is_and, widths)] >> 1].any():
         return []
@@ -51,7 +52,7 @@ def factor_ands(circuit: Circuit) -> list[Rewrite]:
 
 
 def _trees(gates: list[Gate], uses: list[int]) -> tuple[dict[int, Leaves], set[int]]:
-    """The leaves of each small tree of ANDs, and the ANDs that are only part of a larger one."""
+    """Find the leaves of each small tree of ANDs, and the ANDs that are only part of a larger tree."""
     trees: dict[int, Leaves] = {}
     inner = set()
     for node, (op, fanins, _, _) in enumerate(gates):
@@ -66,7 +67,7 @@ def _trees(gates: list[Gate], uses: list[int]) -> tuple[dict[int, Leaves], set[i
 
 
 def _factors(leaves: Leaves, signals: set[Leaves], pairs: set[Leaves], gates: list[Gate]) -> list[Leaves]:
-    """Disjoint groups of the leaves that are worth a node; none if the tree has them all already."""
+    """Choose disjoint groups of the leaves that are worth a node, or none if the tree has them all already."""
     chosen: list[Leaves] = []
     free = set(leaves)
     for group in _groups(leaves, signals, gates):

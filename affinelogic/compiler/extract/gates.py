@@ -16,13 +16,13 @@ from affinelogic.logic.graph import MUX_TABLE, Gate
 from affinelogic.program.hints import Rewrite
 
 Pattern = tuple[int, tuple[tuple[int, int], ...], int]
-"""Op; each fan-in's place in the cut and whether it is negated; and the parameter, which negates an AND or an XOR."""
+"""A gate's op, the place in the cut and the negation of each fan-in, and a parameter that negates an AND or an XOR."""
 UNWANTED = 9
 """The rank of a match that changes nothing, or of an XOR of three that has no carry beside it."""
 
 
 def recognise(circuit: Circuit) -> list[Rewrite]:
-    """The circuit in the widest gates that it holds, without the gates that no output depends on."""
+    """Rewrite the circuit in the widest gates that it holds, and drop the gates that no output depends on."""
     rewriter = Rewriter(circuit)
     gates = list(rewriter.gates)
     for node, gate in _matches(circuit, gates):
@@ -43,7 +43,7 @@ def recognise(circuit: Circuit) -> list[Rewrite]:
 
 
 def _matches(circuit: Circuit, gates: list[Gate]) -> Iterator[tuple[int, Gate]]:
-    """The best pattern for each node: half of a full adder, else the first of AND, XOR, majority, multiplexer."""
+    """Match each node's cuts. Half of a full adder ranks first, and then AND, XOR, majority and multiplexer."""
     tables = np.array([gate_table(op, weights, parameter) for op, _, weights, parameter in gates], np.int64)
     cuts = np.zeros((len(gates), MOST_CUTS, 5), np.int64)
     counts = np.ones(len(gates), np.int64)
@@ -52,9 +52,8 @@ def _matches(circuit: Circuit, gates: list[Gate]) -> Iterator[tuple[int, Gate]]:
     patterns = _patterns()
     ops = np.array([patterns[table][0] if table in patterns else 0 for table in range(256)])
     sizes = np.array([len(patterns[table][1]) if table in patterns else -1 for table in range(256)])
-    nodes, places = np.nonzero(
-        (sizes[cuts[:, :, TABLE]] == cuts[:, :, SIZE]) & (np.arange(MOST_CUTS) < counts[:, None])
-    )
+    is_filled = np.arange(MOST_CUTS) < counts[:, None]
+    nodes, places = np.nonzero(is_filled & (sizes[cuts[:, :, TABLE]] == cuts[:, :, SIZE]))
     found = cuts[nodes, places]
     op = ops[found[:, TABLE]]
     parity3, majority = np.isin(found[:, TABLE], (0x96, 0x69)), op == Op.THRESHOLD
@@ -72,7 +71,7 @@ def _matches(circuit: Circuit, gates: list[Gate]) -> Iterator[tuple[int, Gate]]:
 
 
 def _is_own_cut(circuit: Circuit, nodes: NDArray[np.int64], cuts: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Whether each cut is just the fan-ins of its node, which is not a table that a pattern would say more about."""
+    """Say of each cut whether it is just its node's fan-ins. A table has no such cut, as a match may improve on it."""
     totals = np.append(0, np.cumsum(circuit.fanins >> 1))[circuit.starts]
     same_sum = np.diff(totals)[nodes] == cuts[:, :SIZE].sum(axis=1)
     return same_sum & (np.diff(circuit.starts)[nodes] == cuts[:, SIZE]) & (circuit.ops[nodes] != Op.TABLE)
@@ -97,14 +96,14 @@ def _patterns() -> dict[int, Pattern]:
 
 
 def _absorbed(gates: list[Gate], uses: list[int]) -> list[bool]:
-    """The ANDs and XORs whose one reader is a gate of their own kind. Halves of adders stay whole."""
+    """Mark the ANDs and XORs whose one reader is a gate of their own kind. Halves of adders stay whole."""
     absorbed = [False] * len(gates)
     sums: dict[tuple[int, ...], int] = {}
     carries = []
     for node, gate in enumerate(gates):
-        op, fanins, _, _ = gate
         if not uses[node]:
             continue
+        op, fanins = gate.op, gate.fanins
         if op in (Op.AND, Op.XOR):
             for literal in fanins:
                 below = gates[literal >> 1]

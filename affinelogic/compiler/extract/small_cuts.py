@@ -1,4 +1,4 @@
-"""Every way to see a node as a function of up to three earlier nodes."""
+"""Enumerate the cuts of up to three leaves, with their truth tables."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +10,15 @@ Array = NDArray[np.int64]
 SIZE, TABLE = 3, 4
 """A cut is a row: three leaves in rising order (0 where unused), their number, and an 8-row truth table."""
 MOST_CUTS = 14
+"""The cuts kept for a node. Few nodes have more, as a cut is dropped if it holds all the leaves of another."""
 
 
 @kernel
 def small_cuts(starts: Array, fanins: Array, tables: Array, cuts: Array, counts: Array) -> None:
-    """Fill `cuts[node, :counts[node]]`, the node alone first. `tables` is each gate's function, or negative."""
-    merged = np.zeros(5, np.int64)
-    chosen = np.zeros(3, np.int64)
-    columns = np.zeros(3, np.int64)
+    """Fill `cuts[node, :counts[node]]`, the trivial cut first. `counts` starts at 1; a wide gate's table is -1."""
+    merged, chosen, columns = np.zeros(5, np.int64), np.zeros(3, np.int64), np.zeros(3, np.int64)
     for node in range(1, len(tables)):
         cuts[node, 0, 0], cuts[node, 0, SIZE], cuts[node, 0, TABLE] = node, 1, 0xAA
-        counts[node] = 1
         first, width = starts[node], starts[node + 1] - starts[node]
         if tables[node] < 0 or width > 3:
             continue

@@ -14,6 +14,9 @@ from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.graph import Gate
 from affinelogic.program.hints import Rewrite
 
+LEAST_REACH = 8
+"""With smaller sums a block holds too few gates to save a layer."""
+
 
 class Span(NamedTuple):
     """A threshold's sum runs from `down` below its bound to `up - 1` above it."""
@@ -23,10 +26,10 @@ class Span(NamedTuple):
 
 
 def shorten_chains(circuit: Circuit, reach: int) -> list[Rewrite]:
-    """One rewrite for each level of lookahead; none if every chain fits in two cells."""
+    """Return one rewrite for each level of lookahead, or none if every chain fits in two cells."""
     rewrites: list[Rewrite] = []
     members: Container[int] = range(circuit.node_count)
-    while reach >= 8:
+    while reach >= LEAST_REACH:
         rewriter = Rewriter(circuit)
         links = _links(rewriter.gates, members)
         blocks = _blocks(rewriter.gates, links, reach)
@@ -42,12 +45,8 @@ def shorten_chains(circuit: Circuit, reach: int) -> list[Rewrite]:
 
 
 def _links(gates: list[Gate], members: Container[int]) -> dict[int, int]:
-    """For each gate that continues a chain, the fan-in by which: the one that is later than all the others.
-
-    Levels count a whole chain as one.
-    """
-    levels, links = [0] * len(gates), {}
-    can_link = [False] * len(gates)
+    """Find each gate's link to its chain: a fan-in that is later than the others, with a whole chain as one level."""
+    levels, can_link, links = [0] * len(gates), [False] * len(gates), {}
     for node, (op, fanins, weights, _) in enumerate(gates):
         if not fanins:
             continue
@@ -69,7 +68,7 @@ def _bound(gate: Gate) -> int:
 
 
 def _extended(span: Span, gate: Gate, link: int) -> tuple[Span, float]:
-    """The span with one more gate, and the weight of that gate's side inputs."""
+    """Extend a block by one gate. Return its new span, and the weight of that gate's side inputs."""
     up, down = reversed(span) if link & 1 else span
     sides, bound = len(gate.fanins) - 1, _bound(gate)
     scale = max(down if sides >= bound else 1, up if bound > 1 else 1)
@@ -77,7 +76,7 @@ def _extended(span: Span, gate: Gate, link: int) -> tuple[Span, float]:
 
 
 def _blocks(gates: list[Gate], links: dict[int, int], reach: int) -> dict[int, int]:
-    """For the end of each block but the first of its chain, the node at which the block starts."""
+    """Cut the chains into blocks. Map the end of each block, but the first of its chain, to its start."""
     digits = reach.bit_length() - 1
     lengths = _lengths(gates, links)
     spans: dict[int, Span] = {}
@@ -99,7 +98,7 @@ def _blocks(gates: list[Gate], links: dict[int, int], reach: int) -> dict[int, i
 
 
 def _lengths(gates: list[Gate], links: dict[int, int]) -> dict[int, float]:
-    """The binary digits in the span of the longest whole chain through each node."""
+    """Measure the longest whole chain through each node, as the binary digits that its span would have."""
     shapes: dict[int, Span] = {}
     lengths: dict[int, float] = {}
     for node, link in links.items():

@@ -1,6 +1,5 @@
-"""Add up columns of bits in a few layers: counters leave two rows, and one adder finishes."""
+"""Add up columns of bits in a few layers: a compressor tree leaves two rows, and one adder finishes."""
 
-from collections.abc import Iterator
 from math import ceil
 from typing import NamedTuple
 
@@ -11,24 +10,24 @@ Placed = tuple[int, int]
 """A literal and its column."""
 
 
-class Counter(NamedTuple):
-    """Operands and results with the same sum, modulo the width."""
+class Compressor(NamedTuple):
+    """A generalised parallel counter: its operands and its results have the same sum, modulo the word's width."""
 
     operands: list[Placed]
     results: list[Placed]
 
 
-def add_columns(graph: Graph, columns: list[list[int]], reach: int, span: int) -> tuple[list[int], list[Counter]]:
-    """The bits of a sum, as many as it has columns, and the counters used.
+def add_columns(graph: Graph, columns: list[list[int]], reach: int, span: int) -> tuple[list[int], list[Compressor]]:
+    """Return the bits of a sum, as many as it has columns, and the compressors used.
 
-    A counter takes up to `span` columns. The more it takes, the fewer of its results overlap the next one's.
+    A compressor takes up to `span` columns. The more it takes, the fewer of its results overlap the next one's.
     """
-    counters: list[Counter] = []
+    compressors: list[Compressor] = []
     width, tallest = len(columns), max(reach // 2, 3)
 
     def count(operands: list[Placed]) -> list[Placed]:
-        counters.append(Counter(operands, _digits(graph, operands, width)))
-        return counters[-1].results
+        compressors.append(Compressor(operands, _digits(graph, operands, width)))
+        return compressors[-1].results
 
     top = width - 1  # its carries are dropped, so it is one XOR however tall it is
     while (start := _first_unsettled(columns)) < width:
@@ -38,7 +37,7 @@ def add_columns(graph: Graph, columns: list[list[int]], reach: int, span: int) -
         for places in [*(range(low, min(low + step, top)) for low in range(start, top, step)), range(top, width)]:
             operands = [(literal, place) for place in places for literal in columns[place]]
             if any(len(after[place]) + len(columns[place]) > allowed for place in places):
-                operands = [result for chunk in _chunks(operands, tallest) for result in count(chunk)]
+                operands = [x for at in range(0, len(operands), tallest) for x in count(operands[at : at + tallest])]
             for literal, place in operands:
                 after[place].append(literal)
         columns = after
@@ -50,11 +49,11 @@ def add_columns(graph: Graph, columns: list[list[int]], reach: int, span: int) -
         results = count(operands) if len(operands) > 1 else operands
         bits.append(next((literal for literal, at in results if at == place), FALSE))
         carries = [(literal, at) for literal, at in results if at > place]
-    return bits, counters
+    return bits, compressors
 
 
 def _first_unsettled(columns: list[list[int]]) -> int:
-    """The lowest column that is too tall for a ripple adder."""
+    """Find the lowest column that is too tall for a ripple adder."""
     carry = 0
     for place, column in enumerate(columns):
         if len(column) + carry > 3:
@@ -64,7 +63,7 @@ def _first_unsettled(columns: list[list[int]]) -> int:
 
 
 def _next_round(heights: list[int], span: int, tallest: int) -> tuple[int, int]:
-    """The fewest columns a counter that leave the fewest rows, and those rows."""
+    """Choose how many columns each compressor takes, so that the fewest rows are left. Return both numbers."""
     options = []
     for step in range(1, span + 1):
         groups = (heights[low : low + step] for low in range(0, len(heights), step))
@@ -73,10 +72,6 @@ def _next_round(heights: list[int], span: int, tallest: int) -> tuple[int, int]:
             options.append((max(2, ceil(total.bit_length() / step)), step))
     rows, step = min(options)
     return step, rows
-
-
-def _chunks(operands: list[Placed], size: int) -> Iterator[list[Placed]]:
-    return (operands[start : start + size] for start in range(0, len(operands), size))
 
 
 def _digits(graph: Graph, operands: list[Placed], width: int) -> list[Placed]:

@@ -6,24 +6,19 @@ from affinelogic.logic.graph import Graph, gates_of
 from affinelogic.program.hints import Rewrite
 
 FEWEST_PAIRS, MOST_PAIRS = 4, 10
+"""The mapper does as well on fewer pairs of bits. The weights of more would pass the 11 bits of float32."""
 
 
 def compare_as_integers(circuit: Circuit, reach: int) -> list[Rewrite]:
-    """One rewrite, or none if no AND is the only reader of several two-input XORs."""
+    """Rewrite each AND that is the only reader of several two-input XORs. There is no rewrite if none is."""
     gates, size = gates_of(circuit), min(reach.bit_length() - 2, MOST_PAIRS)
     wide = [node for node, gate in enumerate(gates) if gate.op == Op.AND and len(gate.fanins) >= FEWEST_PAIRS]
     if not wide or size < FEWEST_PAIRS:
         return []
     uses = count_uses(gates, circuit.output_literals.tolist())
-    tests = {}
-    for node in wide:
-        xors = [
-            x
-            for x in gates[node].fanins
-            if gates[x >> 1].op == Op.XOR and len(gates[x >> 1].fanins) == 2 and uses[x >> 1] == 1
-        ]
-        if len(xors) >= FEWEST_PAIRS:
-            tests[node] = xors
+    is_pair = [gate.op == Op.XOR and len(gate.fanins) == 2 and uses[node] == 1 for node, gate in enumerate(gates)]
+    tests = {node: [x for x in gates[node].fanins if is_pair[x >> 1]] for node in wide}
+    tests = {node: xors for node, xors in tests.items() if len(xors) >= FEWEST_PAIRS}
     if not tests:
         return []
     rewriter = Rewriter(circuit)
@@ -35,10 +30,9 @@ def compare_as_integers(circuit: Circuit, reach: int) -> list[Rewrite]:
         pairs = [(gates[x >> 1].fanins[0], gates[x >> 1].fanins[1] ^ (~x & 1)) for x in tests[node]]
         others = sorted(set(gates[node].fanins).difference(tests[node]))
         left, right = (rewriter.images_of(word) for word in zip(*pairs, strict=True))
-        parts = [
-            _equal(rewriter.graph, left[at : at + size], right[at : at + size]) for at in range(0, len(pairs), size)
-        ]
-        rewriter.images[node] = rewriter.graph.and_([*rewriter.images_of(others), *(x for part in parts for x in part)])
+        limbs = [slice(start, start + size) for start in range(0, len(pairs), size)]
+        parts = [x for limb in limbs for x in _equal(rewriter.graph, left[limb], right[limb])]
+        rewriter.images[node] = rewriter.graph.and_([*rewriter.images_of(others), *parts])
         rewriter.cuts[node] = sorted({x >> 1 for literals in (others, *pairs) for x in literals})
     return [rewriter.finish()]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from affinelogic.compiler.rewrite.compressors import Counter
+from affinelogic.compiler.rewrite.compressors import Compressor
 from affinelogic.compiler.rewrite.sums import rebuild_word
 from affinelogic.compiler.rewriter import Rewriter
 from affinelogic.logic.circuit import TRUE, Circuit, Op
@@ -14,9 +14,9 @@ from affinelogic.program.hints import Rewrite
 
 
 def split_wide_gates(circuit: Circuit, reach: int) -> list[Rewrite]:
-    """No rewrite if every gate fits in a cell whose sum stays within `reach` of its threshold.
+    """Split each gate whose sum can stray further than `reach` from its threshold. There is no rewrite if none can.
 
-    Else two, so that each is easy to check: a wide sum is first spelled as all its digits, and then added in columns.
+    Two rewrites are easier to check than one: a wide sum is first spelled as its digits, and then added in columns.
     """
     if np.diff(np.append(0, np.cumsum(circuit.weights))[circuit.starts]).max() <= _tallest(reach):
         return []
@@ -74,10 +74,9 @@ def _added_in_columns(circuit: Circuit, reach: int) -> Rewrite:
             rewriter.copy(node)
         elif rewriter.images[node] < 0:
             bits = words[fanins, weights]
-            columns = [
-                [x for x, w in zip(fanins, weights, strict=True) if w >> place & 1] for place in range(len(bits))
-            ]
+            terms = list(zip(fanins, weights, strict=True))
+            columns = [[x for x, weight in terms if weight >> place & 1] for place in range(len(bits))]
             operands = [(x, place) for place, column in enumerate(columns) for x in column]
-            whole = Counter(operands, [(bit, place) for place, bit in enumerate(bits)])
+            whole = Compressor(operands, [(bit, place) for place, bit in enumerate(bits)])
             rebuild_word(rewriter, bits, columns, [whole], reach, span=1)
     return rewriter.finish()

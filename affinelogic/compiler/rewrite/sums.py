@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from affinelogic.compiler.extract.adders import AdderTrees, Sum
-from affinelogic.compiler.rewrite.compressors import Counter, add_columns
+from affinelogic.compiler.extract.adders import AdderTrees, ColumnSum
+from affinelogic.compiler.rewrite.compressors import Compressor, add_columns
 from affinelogic.compiler.rewriter import AdderRow, Rewriter
 from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.program.hints import Rewrite
 
 
 def rebuild_sums(circuit: Circuit, reach: int, span: int) -> list[Rewrite]:
-    """One rewrite, or none if the circuit adds no more than two words at a time."""
+    """Rebuild each compressor tree. There is no rewrite if the circuit adds no more than two words at a time."""
     sums = {bit >> 1: found for found in AdderTrees(circuit).sums() for bit in found.bits}
     if not sums:
         return []
@@ -32,22 +32,22 @@ def rebuild_sums(circuit: Circuit, reach: int, span: int) -> list[Rewrite]:
             stack += missing
             waiting.update(found.bits[:1] if found else ())
         elif found:
-            rebuild_word(rewriter, found.bits, found.columns, _as_counters(found), reach, span)
+            rebuild_word(rewriter, found.bits, found.columns, _as_compressors(found), reach, span)
         else:
             rewriter.copy(node)
     return [rewriter.finish()]
 
 
-def _as_counters(found: Sum) -> Iterator[Counter]:
+def _as_compressors(found: ColumnSum) -> Iterator[Compressor]:
     for adder, place in found.adders:
         results = [(adder.total, place), (adder.carry, place + 1)]
-        yield Counter([(literal, place) for literal in adder.operands], results[: len(found.bits) - place])
+        yield Compressor([(literal, place) for literal in adder.operands], results[: len(found.bits) - place])
 
 
 def rebuild_word(
-    rewriter: Rewriter, bits: list[int], columns: list[list[int]], old: Iterable[Counter], reach: int, span: int
+    rewriter: Rewriter, bits: list[int], columns: list[list[int]], old: Iterable[Compressor], reach: int, span: int
 ) -> None:
-    """Give images to a word of the old circuit, which the `old` counters show to be the sum of the columns."""
+    """Give images to a word of the old circuit, which the `old` compressors show to be the sum of the columns."""
     images = [[literal for literal in rewriter.images_of(column) if literal != FALSE] for column in columns]
     new_bits, new = add_columns(rewriter.graph, images, reach, span)
     for bit, image in zip(bits, new_bits, strict=True):
@@ -57,10 +57,10 @@ def rebuild_word(
     rewriter.words.append(bits)
 
 
-def _rows(word: int, counters: Iterable[Counter]) -> list[AdderRow]:
+def _rows(word: int, compressors: Iterable[Compressor]) -> list[AdderRow]:
     return [
         (word, index, literal, column, sign)
-        for index, counter in enumerate(counters)
-        for sign, side in ((1, counter.operands), (-1, counter.results))
+        for index, compressor in enumerate(compressors)
+        for sign, side in ((1, compressor.operands), (-1, compressor.results))
         for literal, column in side
     ]

@@ -15,12 +15,12 @@ from affinelogic.proof.hints.claims import integers, lists, prove_over_cuts, req
 from affinelogic.proof.limits import MAX_BITS, Deadline
 from affinelogic.proof.solvers.formula import CLAIM, Builder, Integers, owners_of, starts_of
 
-Sum = Counter[int]
+LinearForm = Counter[int]
 """Weights on the plain literals of nodes, and on literal 1 for the constant."""
 
 
 def check_words(old: Circuit, rewrite: Rewrite, images: Integers, deadline: Deadline) -> tuple[Integers, int]:
-    """The old nodes that equal their images if all earlier ones do; and the number of adders proved for that."""
+    """Return the old nodes that equal their images if all earlier nodes do, and the number of adders proved."""
     count = max(rewrite.words.starts.size - 1, 0)
     if not count:
         return np.zeros(0, np.int64), 0
@@ -42,7 +42,7 @@ def check_words(old: Circuit, rewrite: Rewrite, images: Integers, deadline: Dead
 
 
 def _after_their_operands(nodes: list[int], operands: dict[int, int]) -> list[int]:
-    """The bits that the induction reaches. Bit i depends only on operands whose weight has a bit at or below i."""
+    """Keep the bits that come after their operands. Bit i reads only those whose weight has a bit at or below i."""
     latest = np.zeros(len(nodes), np.int64)
     for literal, weight in operands.items():
         column = (weight & -weight).bit_length() - 1
@@ -50,14 +50,14 @@ def _after_their_operands(nodes: list[int], operands: dict[int, int]) -> list[in
     return [node for node, operand in zip(nodes, np.maximum.accumulate(latest).tolist(), strict=True) if node > operand]
 
 
-def _sums(circuit: Circuit, words: Lists, adders: Integers, deadline: Deadline) -> tuple[list[Sum], int]:
-    """Each word plus its adders, once they are proved to add nothing; and how many they are."""
+def _sums(circuit: Circuit, words: Lists, adders: Integers, deadline: Deadline) -> tuple[list[LinearForm], int]:
+    """Prove that the adders add nothing. Return each word plus its adders, and the number of adders."""
     lengths = np.diff(words.starts)
     most = np.array([len(lengths) - 1, np.iinfo(np.int64).max, 2 * circuit.node_count - 1, np.iinfo(np.int64).max, 1])
     rows = integers(adders, (adders.size // 5, 5), -1, most, "the adders")
     require((rows[:, :4] >= 0).all(), "the adders are out of range")
     count = _prove_adders(circuit, rows, lengths, deadline) if len(rows) else 0
-    sums: list[Sum] = [Counter() for _ in lengths]
+    sums: list[LinearForm] = [Counter() for _ in lengths]
     for total, bits in zip(sums, np.split(words.items, words.starts[1:-1]), strict=True):
         for column, literal in enumerate(bits.tolist()):
             _add(total, literal, 1 << column)
@@ -81,21 +81,16 @@ def _prove_adders(circuit: Circuit, rows: Integers, lengths: Integers, deadline:
     builder.add_circuit(circuit)
     claims = builder.add(CLAIM, starts, literals, signs * inside << shifts, 0, np.where(bits <= MAX_BITS, bits, 0))
     cuts = Lists(starts_of(owners[signs > 0], len(firsts)), literals[signs > 0] >> 1)
-    return prove_over_cuts(
-        builder.formula(),
-        claims,
-        cuts,
-        deadline,
-        lambda i: f"an adder of word {words[firsts[i]]} does not add",
-    )
+    formula, owner = builder.formula(), words[firsts]
+    return prove_over_cuts(formula, claims, cuts, deadline, lambda i: f"an adder of word {owner[i]} does not add")
 
 
-def _add(total: Sum, literal: int, weight: int) -> None:
+def _add(total: LinearForm, literal: int, weight: int) -> None:
     if literal & 1:
         total[1] += weight
     if literal > 1:
         total[literal & ~1] += -weight if literal & 1 else weight
 
 
-def _residues(total: Sum, bits: int) -> dict[int, int]:
+def _residues(total: LinearForm, bits: int) -> dict[int, int]:
     return {literal: residue for literal, weight in total.items() if (residue := weight % (1 << bits))}
