@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,12 @@ from affinelogic.network.bounds import Range, ranges, term_totals
 from affinelogic.network.forward import LARGEST
 from affinelogic.network.layer import Layer
 
-if TYPE_CHECKING:
-    from affinelogic.network.network import Network
+
+class Layered(Protocol):
+    """A network, or anything else that has layers."""
+
+    @property
+    def layers(self) -> tuple[Layer, ...]: ...
 
 
 @dataclass(frozen=True)
@@ -52,18 +56,18 @@ def precision_named(name: str) -> Precision:
     return PRECISIONS[name]
 
 
-def fits(network: "Network", name: str) -> bool:
+def fits(network: Layered, name: str) -> bool:
     """Whether the network is certain to be exact in the type."""
     return obstacle(network, name) is None
 
 
-def exact_types(network: "Network") -> list[str]:
+def exact_types(network: Layered) -> list[str]:
     """Every type that the network is certain to be exact in, the narrowest first."""
     demands = _demands(network.layers)
     return [name for name in PRECISIONS if _obstacle(network.layers, demands, PRECISIONS[name]) is None]
 
 
-def obstacle(network: "Network", name: str) -> str | None:
+def obstacle(network: Layered, name: str) -> str | None:
     """Why the network may be inexact in the type, or None if it fits."""
     return _obstacle(network.layers, _demands(network.layers), precision_named(name))
 

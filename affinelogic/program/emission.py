@@ -7,15 +7,12 @@ read-outs of the operands that are handed over there. Each slot's unit is the Re
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from affinelogic.network.layer import Layer
-from affinelogic.program.builder import ONE, form_bounds, stretches
-from affinelogic.program.program import Program
-from affinelogic.program.scheduling import Placement
-
-Array = NDArray[np.int64]
+from affinelogic.program.intervals import form_bounds
+from affinelogic.program.program import ONE, Array, Program, stretches
+from affinelogic.program.scheduling import Schedule
 
 
 class Emitted(NamedTuple):
@@ -25,8 +22,13 @@ class Emitted(NamedTuple):
     """As in `Hints`."""
 
 
-def emit(program: Program, inputs: int, placement: Placement) -> Emitted:
-    depth, first, ready, last, low, high = placement
+def emit(program: Program, inputs: int, placement: Schedule) -> Emitted:
+    return emit_layers(program, placement)
+
+
+def emit_layers(program: Program, schedule: Schedule) -> Emitted:
+    depth, first, ready, last, low, high = schedule
+    inputs = program.inputs
     forms, count = program.forms.tocoo(), len(low)
     born = ready + program.rectified
     is_edge = forms.col != ONE
@@ -73,7 +75,7 @@ def emit(program: Program, inputs: int, placement: Placement) -> Emitted:
         readouts = readouts + more
 
     outputs = program.outputs
-    shift, ceilings = np.pad(shift, (0, len(outputs))), np.append(most + shift, np.ones_like(outputs))
+    shift, ceilings = np.pad(shift, (0, len(outputs))), np.append(most + shift, high[outputs])
     incoming = readouts[np.append(held - 1, base[outputs] + depth - 1)]
     incoming = incoming + _matrix(np.arange(len(shift)), ONE, shift, incoming.shape)
     stops = np.append(np.searchsorted(layer, np.arange(1, depth + 1)), len(shift))

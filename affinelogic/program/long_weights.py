@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from affinelogic.network.layer import Layer
-from affinelogic.program.builder import ONE
 from affinelogic.program.emission import Emitted
+from affinelogic.program.program import ONE
 
 
 def with_long_weights_split(emitted: Emitted, largest: int) -> Emitted:

@@ -3,18 +3,16 @@
 The bit that is needed first is the highest. Each is taken off the top with a threshold, and the rest waits on.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from affinelogic.logic.circuit import TRUE
-from affinelogic.program.builder import ONE, ProgramBuilder, in_order
-from affinelogic.program.program import Program
-from affinelogic.program.scheduling import Placement
-
-Array = NDArray[np.int64]
+from affinelogic.program.builder import ProgramBuilder
+from affinelogic.program.program import ONE, Array, Program
+from affinelogic.program.scheduling import Schedule
 
 SHORTEST_WAIT = 3
 OPEN_PACKS = 12
@@ -31,19 +29,23 @@ class Wait(NamedTuple):
     signal: int
 
 
-def packed(program: Program, inputs: int, ports: int, placement: Placement, most_bits: int) -> Program | None:
+def packed(program: Program, inputs: int, ports: int, schedule: Schedule, most_bits: int) -> Program | None:
+    return pack(program, ports, schedule, most_bits)
+
+
+def pack(program: Program, ports: int, schedule: Schedule, most_bits: int) -> Program | None:
     """The program with its long waits packed, in no more layers; None if it has none worth packing."""
-    forms, count, depth = program.forms.tocoo(), len(program.literals), placement.depth
-    born = placement.ready + program.rectified
+    forms, count, depth = program.forms.tocoo(), len(program.literals), schedule.depth
+    born = schedule.ready + program.rectified
     # when each edge, and then each output, reads its value at the earliest
     values = np.append(forms.col, program.outputs[:ports])
-    times = np.maximum(np.append(placement.first[forms.row], np.full(ports, depth - 1)), born[values])
+    times = np.maximum(np.append(schedule.first[forms.row], np.full(ports, depth - 1)), born[values])
     packs = _packs(_waits(program, born, values, times, depth + 1), most_bits)
     if not packs:
         return None
 
     waits = sorted((wait for pack in packs for wait in pack), key=lambda wait: (wait.signal, wait.end))
-    added, turns = _pack_values(program, packs, waits, (PHASES * placement.ready + OLD).tolist())
+    added, turns = _pack_values(program, packs, waits, (PHASES * schedule.ready + OLD).tolist())
 
     def latest_copy(signals: Array, layers: Array) -> Array:
         keys = np.array([-1, *(wait.signal * (depth + 1) + wait.end for wait in waits)])
@@ -53,16 +55,9 @@ def packed(program: Program, inputs: int, ports: int, placement: Placement, most
     new, values = added.forms.tocoo(), latest_copy(values, times)
     new_operands = latest_copy(new.col.astype(np.int64), np.array(turns)[new.row] // PHASES)
     places = np.append(forms.row, new.row), np.append(values[: forms.nnz], new_operands)
-    extra = len(turns) - count
-    cut_starts = np.append(program.cuts.starts, program.cuts.starts[-1] + added.cuts.starts[count + 1 :])
-    longer = Program(
-        sparse.csr_array((np.append(forms.data, new.data), places), shape=new.shape),
-        np.append(program.rectified, added.rectified[-extra:]),
-        np.append(program.literals, added.literals[-extra:]),
-        program.cuts._replace(starts=cut_starts, items=np.append(program.cuts.items, added.cuts.items)),
-        np.append(values[forms.nnz :], program.outputs[ports:]),
-    )
-    return in_order(longer, inputs, np.argsort(turns, kind="stable"))
+    longer = program.extended(added, sparse.csr_array((np.append(forms.data, new.data), places), shape=new.shape))
+    longer = replace(longer, outputs=np.append(values[forms.nnz :], program.outputs[ports:]))
+    return longer.in_order(np.argsort(turns, kind="stable"))
 
 
 def _pack_values(

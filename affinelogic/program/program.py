@@ -1,20 +1,27 @@
 """The program: a network with skip connections, before it has layers."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from itertools import accumulate, chain
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from affinelogic.network.forward import LARGEST
+
+Array = NDArray[np.int64]
+
+ONE = 0
+"""The value that is the constant 1."""
+
 
 class Lists(NamedTuple):
     """List i is `items[starts[i]:starts[i + 1]]`."""
 
-    starts: NDArray[np.int64]
-    items: NDArray[np.int64]
+    starts: Array
+    items: Array
 
 
 def lists_of(lists: Sequence[Collection[int]]) -> Lists:
@@ -22,18 +29,97 @@ def lists_of(lists: Sequence[Collection[int]]) -> Lists:
     return Lists(starts, np.fromiter(chain.from_iterable(lists), np.int64))
 
 
+def stretches(starts: Array, lengths: Array) -> Array:
+    """The ranges that begin at each start and have each length, joined end to end."""
+    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+
+
 @dataclass(frozen=True, eq=False)
 class Program:
-    """A network with skip connections. Value 0 is the constant 1, and the inputs come next."""
+    """A list of integer values, each a sum of earlier ones or the ReLU of such a sum.
+
+    Value 0 is the constant 1, and the inputs come next. Every field but `outputs` and `inputs` has an entry for each
+    value, as an array, as `Lists` or as the rows of a matrix. A new field of that kind needs only a default in `of`.
+    """
 
     forms: sparse.csr_array
     """Values x values. Row v gives value v as an integer combination of earlier values; empty for 1 and inputs."""
     rectified: NDArray[np.bool_]
     """Whether ReLU is applied to that combination."""
-    literals: NDArray[np.int64]
+    literals: Array
     """The literal of the last circuit that each value equals, or -1. One literal may have several values."""
     cuts: Lists
     """For each value with a literal, the nodes over which the two are equal, when the value is expanded as far as
     the earlier values that have literals."""
-    outputs: NDArray[np.int64]
-    """The value of each output. Its literal is that output's."""
+    outputs: Array
+    """The value of each output. In hints, its literal is that output's."""
+    inputs: int = 0
+    """The number of inputs, which are bits."""
+    low: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    high: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The bounds that the program's maker knows for each value, after its ReLU. Where they are -LARGEST or LARGEST,
+    interval arithmetic supplies them. The back end relies on these bounds, and the checker ignores them."""
+
+    @classmethod
+    def of(cls, inputs: int, forms: sparse.csr_array, outputs: Array, **given: Any) -> Self:
+        """A program with defaults for the fields not given. Inputs and values with literals are bounded by 0 and 1."""
+        count = forms.shape[0]
+        known: dict[str, Any] = {
+            "rectified": np.zeros(count, bool),
+            "literals": np.full(count, -1),
+            "cuts": Lists(np.zeros(count + 1, np.int64), np.zeros(0, np.int64)),
+            "low": np.full(count, -LARGEST),
+            "high": np.full(count, LARGEST),
+            **given,
+        }
+        is_bit = (known["literals"] >= 0) | (np.arange(count) <= inputs)
+        known["low"], known["high"] = np.where(is_bit, 0, known["low"]), np.where(is_bit, 1, known["high"])
+        known["low"][:1] = 1
+        return cls(forms, outputs=outputs, inputs=inputs, **known)
+
+    @property
+    def count(self) -> int:
+        """The number of values."""
+        return len(self.rectified)
+
+    def extended(self, more: "Program", forms: sparse.csr_array) -> Self:
+        """This program, followed by the values that `more` has beyond that many. `forms` are those of all values."""
+        added = np.arange(self.count, more.count)
+        joined = {name: _joined(entries, _taken(getattr(more, name), added)) for name, entries in self._per_value()}
+        return replace(self, forms=forms, **joined)
+
+    def in_order(self, order: Array) -> Self:
+        """The inputs and the values that an output depends on, renumbered in the given order."""
+        from scipy.sparse.csgraph import breadth_first_order
+
+        forms, count = self.forms, self.count
+        reads = np.concatenate([forms.indices, np.arange(1 + self.inputs), self.outputs])
+        graph = sparse.csr_array((np.ones(len(reads)), reads, np.append(forms.indptr, len(reads))), (count + 1,) * 2)
+        numbers = np.full(count + 1, -1)
+        numbers[breadth_first_order(graph, count, return_predecessors=False)] = 0
+        order = order[numbers[order] == 0]
+        numbers[order] = np.arange(len(order))
+        rows = forms[order]
+        forms = sparse.csr_array((rows.data, numbers[rows.indices], rows.indptr), shape=(len(order),) * 2)
+        forms.sort_indices()
+        taken = {name: _taken(entries, order) for name, entries in self._per_value()}
+        return replace(self, forms=forms, outputs=numbers[self.outputs], **taken)
+
+    def _per_value(self) -> list[tuple[str, Any]]:
+        """The fields that have an entry for each value, and don't hold the numbers of values."""
+        names = (field.name for field in fields(self))
+        return [(name, getattr(self, name)) for name in names if name not in ("forms", "outputs", "inputs")]
+
+
+def _taken(entries: Any, values: Array) -> Any:
+    if not isinstance(entries, Lists):
+        return entries[values]
+    lengths = np.diff(entries.starts)[values]
+    return Lists(np.append(0, np.cumsum(lengths)), entries.items[stretches(entries.starts[values], lengths)])
+
+
+def _joined(first: Any, second: Any) -> Any:
+    if isinstance(first, Lists):
+        starts = np.append(first.starts, first.starts[-1] + second.starts[1:])
+        return Lists(starts, np.append(first.items, second.items))
+    return sparse.vstack([first, second], "csr") if sparse.issparse(first) else np.concatenate([first, second])

@@ -8,19 +8,16 @@ in which both live. So the units are sum(last - first), and every constraint is 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from affinelogic.jit import compiled, kernel
-from affinelogic.program.builder import ONE, form_bounds, value_bounds
+from affinelogic.program.intervals import form_bounds, value_bounds
 from affinelogic.program.potentials import MOST_PLAIN_ARCS, minimise
-from affinelogic.program.program import Program
-
-Array = NDArray[np.int64]
+from affinelogic.program.program import ONE, Array, Program
 
 WORK_PER_ARC, LEAST_WORK = 40, 1 << 22
 
 
-class Placement(NamedTuple):
+class Schedule(NamedTuple):
     depth: int
     first: Array
     ready: Array
@@ -31,7 +28,7 @@ class Placement(NamedTuple):
     """Bounds on each value."""
 
 
-def place(program: Program, inputs: int, ports: int, largest: int) -> Placement:
+def schedule(program: Program, ports: int, largest: int) -> Schedule:
     """The fewest matrices, and then the fewest units. No unit that waits holds more than `largest`.
 
     The outputs after the first `ports` have to be computed, but not carried to the end.
@@ -44,7 +41,7 @@ def place(program: Program, inputs: int, ports: int, largest: int) -> Placement:
     compiled(_longest_paths, when=2 * len(readers) > MOST_PLAIN_ARCS)(readers, operands, delay, earliest, headroom)
     depth = 1 + int(earliest[program.outputs].max(initial=0))
     latest = depth - 1 - headroom
-    latest[: 1 + inputs] = 0
+    latest[: 1 + program.inputs] = 0
 
     born = earliest + delay
     needed = born.copy()
@@ -52,8 +49,8 @@ def place(program: Program, inputs: int, ports: int, largest: int) -> Placement:
     least_last = needed.copy()
     np.maximum.at(needed, operands, earliest[readers])
     least, most = form_bounds(forms, low, high)
-    no_partial_sum = np.flatnonzero(most - least > largest)
-    no_waiting = np.flatnonzero((high - low > largest) & (needed == born))
+    no_partial_sum = np.flatnonzero(most - largest > least)
+    no_waiting = np.flatnonzero((high - largest > low) & (needed == born))
 
     first, ready, last = (3 * np.arange(count) + offset for offset in range(3))
     arcs: list[tuple[Array, Array, Array | int]] = [
@@ -69,7 +66,14 @@ def place(program: Program, inputs: int, ports: int, largest: int) -> Placement:
     columns = (earliest, earliest, needed), (zeros, earliest, least_last), (latest, latest, zeros + depth)
     start, floor, ceiling = (np.column_stack(group).ravel() for group in columns)
     x = minimise(np.tile([-1, 0, 1], count), start, floor, ceiling, table, LEAST_WORK + WORK_PER_ARC * len(table))
-    return Placement(depth, x[first], x[ready], x[last], low, high)
+    return Schedule(depth, x[first], x[ready], x[last], low, high)
+
+
+Placement = Schedule
+
+
+def place(program: Program, inputs: int, ports: int, largest: int) -> Schedule:
+    return schedule(program, ports, largest)
 
 
 @kernel

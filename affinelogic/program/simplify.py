@@ -6,11 +6,19 @@ import numpy as np
 from scipy import sparse
 
 from affinelogic.logic.circuit import TRUE
-from affinelogic.program.builder import in_order
-from affinelogic.program.program import Lists, Program
+from affinelogic.network.runtime.factoring import _multiples
+from affinelogic.program.program import Program
 
 
 def with_relu_outputs(program: Program, inputs: int, ports: int) -> Program:
+    return move_relus_to_head(program, ports)
+
+
+def with_twins_merged(program: Program, inputs: int, reach: int) -> Program:
+    return merge_equal_columns(program, reach)
+
+
+def move_relus_to_head(program: Program, ports: int) -> Program:
     """Make an output that is one ReLU, which nothing else reads, that ReLU itself: it can then be in the head."""
     forms, outputs = program.forms, np.setdiff1d(program.outputs[:ports], program.outputs[ports:])
     readers = np.bincount(forms.indices, minlength=forms.shape[0])
@@ -20,10 +28,10 @@ def with_relu_outputs(program: Program, inputs: int, ports: int) -> Program:
     lone &= np.bincount(units[lone], minlength=len(readers))[units] == readers[units]
     rows, rectified = np.arange(forms.shape[0]), program.rectified.copy()
     rows[outputs[lone]], rectified[outputs[lone]] = units[lone], True
-    return in_order(replace(program, forms=forms[rows], rectified=rectified), inputs, np.arange(len(rows)))
+    return replace(program, forms=forms[rows], rectified=rectified).in_order(np.arange(len(rows)))
 
 
-def with_twins_merged(program: Program, inputs: int, reach: int) -> Program:
+def merge_equal_columns(program: Program, reach: int) -> Program:
     """Where several signals are only ever read as one sum, such as an adder's a + b, make that sum a value.
 
     It can then wait for its readers in one unit.
@@ -32,10 +40,10 @@ def with_twins_merged(program: Program, inputs: int, reach: int) -> Program:
     may_merge = (program.literals > TRUE) & (np.diff(columns.indptr) > 1)
     may_merge[program.outputs] = False
     signals = np.flatnonzero(may_merge)
-    read = columns[:, signals]
-    signs = np.sign(read.data[read.indptr[:-1]])
-    digests = signs * (np.random.default_rng(0).integers(1 << 62, size=count) @ read)
-    _, group, sizes = np.unique(digests, return_inverse=True, return_counts=True)
+    _, multiples, scales = _multiples(columns[:, signals].T)
+    signs = np.sign(scales)
+    kinds = np.column_stack([multiples, np.abs(scales)])
+    _, group, sizes = np.unique(kinds, axis=0, return_inverse=True, return_counts=True)
     merged = (sizes[group] > 1) & (sizes[group] <= reach)
     signals, signs = signals[merged], signs[merged]
     _, first, group = np.unique(group[merged], return_index=True, return_inverse=True)
@@ -45,13 +53,8 @@ def with_twins_merged(program: Program, inputs: int, reach: int) -> Program:
     places = np.append(kept, signals[first]), np.append(kept, np.arange(count, total))
     redirect = sparse.csr_array((np.append(np.ones_like(kept), signs[first]), places), shape=(count, total))
     sums = sparse.csr_array((signs, (group, signals)), shape=(len(first), total))
-    turns = np.append(2 * np.arange(count), np.full_like(first, 2 * inputs + 1))
+    turns = np.append(2 * np.arange(count), np.full_like(first, 2 * program.inputs + 1))
     np.maximum.at(turns, count + group, 2 * signals + 1)
-    longer = Program(
-        sparse.vstack([program.forms @ redirect, sums], format="csr"),
-        np.pad(program.rectified, (0, len(first))),
-        np.pad(program.literals, (0, len(first)), constant_values=-1),
-        Lists(np.pad(program.cuts.starts, (0, len(first)), mode="edge"), program.cuts.items),
-        program.outputs,
-    )
-    return in_order(longer, inputs, np.argsort(turns, kind="stable"))
+    forms = sparse.vstack([program.forms @ redirect, sums], format="csr")
+    longer = program.extended(Program.of(program.inputs, forms, program.outputs), forms)
+    return longer.in_order(np.argsort(turns, kind="stable"))

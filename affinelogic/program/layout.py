@@ -1,0 +1,76 @@
+"""The back end's entry point: from a program to layers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from affinelogic.network.layer import Layer
+from affinelogic.network.precision import PRECISIONS, fits
+from affinelogic.program.emission import Emitted, emit_layers
+from affinelogic.program.hints import Hints, Rewrite
+from affinelogic.program.long_weights import with_long_weights_split
+from affinelogic.program.packing import pack
+from affinelogic.program.program import Program
+from affinelogic.program.scheduling import Schedule, schedule
+from affinelogic.program.simplify import merge_equal_columns, move_relus_to_head
+
+PACKED_BITS = (10, 6, 3)
+"""The sizes of pack to try. An unpacked bit is read out of values as large as its pack, and the next cell multiplies
+them, so the largest size may not fit the number type. Ten bits is the most that float32 allows."""
+
+
+def lay_out(program: Program, precision: str, reach: int, ports: int | None = None) -> "Layout":
+    """Simplify the program, schedule it in the fewest matrices and then the fewest units, and emit the matrices.
+
+    No unit that only waits for its readers gets a range beyond `reach`, unless the depth forces it to. The outputs
+    after the first `ports` are computed, but are not carried to the end. Ask the result whether it `fits`.
+    """
+    ports = len(program.outputs) if ports is None else ports
+    program = merge_equal_columns(move_relus_to_head(program, ports), reach)
+    return _emitted(program, precision, reach, ports)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A program in layers."""
+
+    program: Program
+    schedule: Schedule
+    emitted: Emitted
+    precision: str
+    reach: int
+    ports: int
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return self.emitted.layers
+
+    @property
+    def fits(self) -> bool:
+        """Whether the layers are certain to be exact in the precision."""
+        return fits(self, self.precision)
+
+    def packed(self) -> "Layout | None":
+        """A layout that fits, in which bits that wait long share units; None if there is none.
+
+        It has no more layers and nearly always fewer units, but more non-zeros. It takes as long as `lay_out`.
+        """
+        for bits in (bits for bits in PACKED_BITS if 2 << bits <= self.reach):
+            program = pack(self.program, self.ports, self.schedule, bits)
+            if program is None:
+                break
+            if (layout := _emitted(program, self.precision, self.reach, self.ports)).fits:
+                return layout
+        return None
+
+    def hints(self, rewrites: Sequence[Rewrite]) -> Hints:
+        """The hints for these layers. The program's literals are those of the last rewrite's circuit."""
+        program = replace(self.program, outputs=self.program.outputs[: self.ports])
+        return Hints(tuple(rewrites), program, self.emitted.births, self.emitted.units)
+
+
+def _emitted(program: Program, precision: str, reach: int, ports: int) -> Layout:
+    times = schedule(program, ports, reach)
+    emitted = emit_layers(replace(program, outputs=program.outputs[:ports]), times)
+    if PRECISIONS[precision].scales:
+        emitted = with_long_weights_split(emitted, PRECISIONS[precision].largest)
+    return Layout(program, times, emitted, precision, reach, ports)
