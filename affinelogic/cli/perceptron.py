@@ -8,9 +8,10 @@ import typer
 from affinelogic.cli import options
 from affinelogic.cli.output import REPORT_FORMATS, print_json, progress, save, show
 from affinelogic.errors import AffineLogicError
+from affinelogic.network.printing import decimal
 
 if TYPE_CHECKING:
-    from affinelogic.learn.perceptron import Form
+    from affinelogic.learn.perceptron import SecondGate
     from affinelogic.logic.circuit import Circuit
     from affinelogic.network.network import Network
     from affinelogic.views.renderers.document import Block
@@ -85,21 +86,20 @@ def command(
 def _from_weights(weights: str, bias: str | None, threshold: str | None) -> _Result:
     from affinelogic.learn.perceptron import Perceptron
     from affinelogic.views.renderers.document import Title
-    from affinelogic.views.reports.closed_form import number
     from affinelogic.views.reports.perceptron import function_name, given
 
     perceptron = Perceptron.of(re.split(r"\s*[,;]\s*|\s+", weights.strip("()[] ")), bias=bias, threshold=threshold)
     network = perceptron.network()
     record = {
-        "weights": [number(weight) for weight in perceptron.weights],
-        "bias": number(perceptron.bias),
+        "weights": [decimal(weight) for weight in perceptron.weights],
+        "bias": decimal(perceptron.bias),
         "scale": perceptron.scale,
         "computes": function_name(network),
     }
     return _Result(network, [Title("Your perceptron"), *given(perceptron, network)], record)
 
 
-def _from_function(circuit: "Circuit", form: "Form | None", needed: bool) -> _Result:
+def _from_function(circuit: "Circuit", form: "SecondGate | None", needed: bool) -> _Result:
     """A function of many inputs that needs two layers gets its contradiction and no network, unless one is `needed`."""
     from dataclasses import asdict, replace
 
@@ -120,7 +120,7 @@ def _from_function(circuit: "Circuit", form: "Form | None", needed: bool) -> _Re
     record = {"outputs": [{"name": name, "separable": separable[name], **asdict(answers[name])} for name in answers]}
     if not (flat or needed or len(table.inputs) <= MAX_TWO_LAYER_INPUTS):
         return _Result(None, blocks, record)
-    forms: list[Form] = [form or "and"] if form or flat else ["and", "nor"]
+    forms: list[SecondGate] = [form or "and"] if form or flat else ["and", "nor"]
     networks = [step_network(table, each) for each in forms]
     for each, network in zip(forms, networks, strict=True):
         blocks += construction(network, each.upper())

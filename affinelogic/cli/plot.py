@@ -31,7 +31,7 @@ Kinds = Annotated[
         "--kind", "-k", metavar="KIND", case_sensitive=False, help=f"{', '.join(Kind)}. Repeat it for several pictures."
     ),
 ]
-Title = Annotated[str | None, typer.Option("--title", metavar="TEXT", help="The picture's title; '' for none.")]
+TitleOption = Annotated[str | None, typer.Option("--title", metavar="TEXT", help="The picture's title; '' for none.")]
 
 
 def command(
@@ -42,7 +42,7 @@ def command(
     numbers: Annotated[
         list[int] | None, typer.Option("--matrix", metavar="N", help="Show matrix N, counted from 1. Repeatable.")
     ] = None,
-    title: Title = None,
+    title: TitleOption = None,
     optimize: options.Optimize = None,
     max_depth: options.MaxDepth = None,
     outputs: options.Outputs = None,
@@ -62,8 +62,8 @@ def command(
     """
     from affinelogic import storage
     from affinelogic.views import pictures
+    from affinelogic.views.drawing.subject import Subject
     from affinelogic.views.reports import compile as compile_report
-    from affinelogic.views.subject import Subject
 
     options.check_out(out, pictures.SUFFIXES, source)
     pictures.check(out, bool(kinds or numbers))
@@ -90,7 +90,7 @@ def _network(
     circuit: "Circuit", step: bool, optimize: str | None, max_depth: int | None, tell: Callable[[str], None]
 ) -> "Network":
     if step:
-        from affinelogic.views.perceptron_picture import centred_perceptrons
+        from affinelogic.learn.perceptron import centred_perceptrons
 
         return centred_perceptrons(circuit)
     from affinelogic.api import compilation

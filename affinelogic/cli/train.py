@@ -6,7 +6,7 @@ import typer
 
 from affinelogic.cli import options
 from affinelogic.cli.output import note, print_json, progress, show
-from affinelogic.cli.plot import Kinds, Title
+from affinelogic.cli.plot import Kinds, TitleOption
 from affinelogic.errors import AffineLogicError
 
 
@@ -21,7 +21,7 @@ def command(
     batch: Annotated[int, typer.Option(metavar="N", help="Rows to a step.")] = 1,
     out: options.Out = None,
     kinds: Kinds = None,
-    title: Title = None,
+    title: TitleOption = None,
     outputs: options.Outputs = None,
     top: options.Top = None,
     as_json: options.Json = False,

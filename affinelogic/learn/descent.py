@@ -9,8 +9,8 @@ from affinelogic.jit import kernel
 
 Reals = NDArray[np.float64]
 Weights = tuple[Reals, Reals, Reals, Reals]
-"""Of one run: the hidden weights and biases, then those of the outputs. Each is sources x units."""
-Table = tuple[Reals, Reals, Reals]
+"""The hidden weights and biases of one run, and then those of its outputs. Each is sources x units."""
+Dataset = tuple[Reals, Reals, Reals]
 """Rows of inputs, their targets, and 1 where a target matters."""
 
 ACTIVATIONS = ("tanh", "relu", "sigmoid")
@@ -19,7 +19,7 @@ TANH, RELU, SIGMOID = range(3)
 
 @kernel
 def descend(
-    parameters: Weights, activation: int, table: Table, orders: NDArray[np.int64], batch: int, rate: float
+    parameters: Weights, activation: int, table: Dataset, orders: NDArray[np.int64], batch: int, rate: float
 ) -> None:
     """Take each run through the rows in its own order, in place. `parameters` have the run as their first axis."""
     w1, b1, w2, b2 = parameters
@@ -38,7 +38,7 @@ def descend(
 
 
 @kernel
-def _forward(weights: Weights, activation: int, table: Table, row: int, hidden: Reals, at_output: Reals) -> None:
+def _forward(weights: Weights, activation: int, table: Dataset, row: int, hidden: Reals, at_output: Reals) -> None:
     """Fill in the hidden values, and the loss's derivative by each output's sum: sigmoid(sum) - target."""
     (w1, b1, w2, b2), (inputs, targets, cares) = weights, table
     for unit in range(len(hidden)):

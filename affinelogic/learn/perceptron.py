@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.learn.separability import Contradiction, Rows, Separator, separate
+from affinelogic.learn.separability import BitRows, Contradiction, Separator, separate
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.simulate import unpack
 from affinelogic.logic.truth_table import TruthTable, all_rows
@@ -19,11 +19,11 @@ from affinelogic.network.compose import series
 from affinelogic.network.layer import Layer
 from affinelogic.network.network import Network
 
-Form = Literal["and", "nor"]
+SecondGate = Literal["and", "nor"]
 Real = int | float | str | Fraction
 
-MAX_INPUTS, MAX_OUTPUTS = 16, 64
-MAX_TWO_LAYER_INPUTS = 6
+MAX_INPUTS, MAX_OUTPUTS = 16, 64  # each output's weights are checked on every row of the truth table
+MAX_TWO_LAYER_INPUTS = 6  # each hidden unit takes an integer program for every row that is 0
 MAX_DIGITS = 15
 """Scaled to integers, the magnitudes of all weights add up to less than 10^15, which float64 holds exactly."""
 
@@ -89,8 +89,8 @@ def single(table: TruthTable) -> list[Separator | Contradiction]:
     return [separate(ones, zeros) for ones, zeros in classes(table)]
 
 
-def step_network(table: TruthTable, form: Form = "and") -> Network:
-    """One layer of perceptrons if that is enough, else two, of which the hidden one need not be the narrowest.
+def step_network(table: TruthTable, form: SecondGate = "and") -> Network:
+    """Build one layer of perceptrons if that is enough, and otherwise two. A narrower hidden layer may exist.
 
     Each hidden unit is 0 on some of an output's 0 rows and 1 on all its 1 rows, so the output is their AND.
     In the form "nor" the hidden units are negated. So XOR is AND(OR, NAND), or NOR(NOR, AND).
@@ -116,11 +116,19 @@ def step_network(table: TruthTable, form: Form = "and") -> Network:
     return _network([_layer(hidden), _layer(heads)], table.inputs, table.outputs)
 
 
+def centred_perceptrons(circuit: Circuit) -> Network:
+    """Make the smallest step network, with each line moved off the rows' points so that a picture can show it."""
+    network = step_network(tabulate(circuit))
+    # For an integer t, t > 0 exactly where 2t - 1 > 0, and 2t - 1 is never 0.
+    layers = tuple(Layer.from_weights(2 * layer.weights, 2 * layer.bias - 1, "step") for layer in network.layers)
+    return replace(network, layers=layers, initial_state=circuit.initial_state)
+
+
 def _negative(weights: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(-weight for weight in weights)
 
 
-def classes(table: TruthTable) -> list[tuple[Rows, Rows]]:
+def classes(table: TruthTable) -> list[tuple[BitRows, BitRows]]:
     """For each output, the rows on which it must be 1 and those on which it must be 0."""
     _check_size(table)
     rows = all_rows(len(table.inputs)).astype(np.int64)
@@ -129,8 +137,8 @@ def classes(table: TruthTable) -> list[tuple[Rows, Rows]]:
     return [(rows[care & value], rows[care & ~value]) for value, care in zip(values, cares, strict=True)]
 
 
-def _factors(ones: Rows, zeros: Rows) -> list[Separator]:
-    """Perceptrons whose AND is the function. Each takes in turn as many of the 0 rows that are left as it can."""
+def _factors(ones: BitRows, zeros: BitRows) -> list[Separator]:
+    """Find perceptrons whose AND is the function. Each cuts off as many of the remaining 0 rows as it can."""
     units = []
     while len(zeros):
         taken: list[int] = []
@@ -168,7 +176,7 @@ def to_relu(network: Network) -> Network:
 def _ramps(layer: Layer, bits: bool) -> list[Layer]:
     """For an integer t, step(t) = relu(t) - relu(t - 1). That is relu(t) if t <= 1, and 1 - relu(1 - t) if t >= 0.
 
-    The bounds on t are known where the layer's inputs are `bits`.
+    `bits` says that the layer's inputs are 0 or 1, which gives the bounds on t.
     """
     weights, bias = layer.weights, layer.bias
     capped = bits & (weights.maximum(0).sum(axis=0) + bias <= 1)

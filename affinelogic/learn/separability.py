@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from affinelogic.errors import InternalError
 
-Rows = NDArray[np.int64]
+BitRows = NDArray[np.int64]
 
 BATCH = 32
 """How many wrongly classified rows of each kind join the problem at a time. Few of a large table's rows ever matter."""
-MAX_PAIRED_ROWS = 1024
+MAX_PAIRED_ROWS = 1024  # trying all pairs of rows takes memory in proportion to the square of this
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Contradiction:
     zeros: tuple[tuple[int, ...], ...]
 
 
-def separate(ones: Rows, zeros: Rows) -> Separator | Contradiction:
+def separate(ones: BitRows, zeros: BitRows) -> Separator | Contradiction:
     """Separate the rows with output 1 from those with output 0. Rows in neither are free."""
     rows, wanted = np.vstack([ones, zeros]), np.arange(len(ones) + len(zeros)) < len(ones)
     if len(rows) <= MAX_PAIRED_ROWS and (crossing := _crossing_pairs(ones, zeros)):
@@ -56,13 +56,13 @@ def separate(ones: Rows, zeros: Rows) -> Separator | Contradiction:
     return _crossing_pairs(ones, zeros) or _equal_sums(ones, zeros)
 
 
-def _contradiction(ones: Rows, zeros: Rows) -> Contradiction:
+def _contradiction(ones: BitRows, zeros: BitRows) -> Contradiction:
     if not 0 < len(ones) == len(zeros) or (ones.sum(axis=0) != zeros.sum(axis=0)).any():
         raise InternalError("the rows that should contradict each other don't")
     return Contradiction(*(tuple(sorted(map(tuple, rows.tolist()))) for rows in (ones, zeros)))
 
 
-def _crossing_pairs(ones: Rows, zeros: Rows) -> Contradiction | None:
+def _crossing_pairs(ones: BitRows, zeros: BitRows) -> Contradiction | None:
     """Two rows of each kind with the same midpoint: the shortest contradiction that there can be."""
     digits = 3 ** np.arange(ones.shape[1])  # in base 3, two rows of bits add without a carry
     sums = [np.add.outer(codes, codes).ravel() for codes in (ones @ digits, zeros @ digits)]
@@ -72,7 +72,7 @@ def _crossing_pairs(ones: Rows, zeros: Rows) -> Contradiction | None:
     return _contradiction(ones[list(divmod(first[0], len(ones)))], zeros[list(divmod(second[0], len(zeros)))])
 
 
-def _least_weights(rows: Rows, wanted: NDArray[np.bool_]) -> Separator | None:
+def _least_weights(rows: BitRows, wanted: NDArray[np.bool_]) -> Separator | None:
     """The unknowns are the positive and the negative parts of the weights and the bias."""
     inputs = rows.shape[1]
     augmented = np.column_stack([rows, np.ones(len(rows))])
@@ -88,7 +88,7 @@ def _least_weights(rows: Rows, wanted: NDArray[np.bool_]) -> Separator | None:
     return Separator(tuple(weights), bias)
 
 
-def _equal_sums(ones: Rows, zeros: Rows) -> Contradiction:
+def _equal_sums(ones: BitRows, zeros: BitRows) -> Contradiction:
     """A vertex of the dual program has at most two more rows than there are inputs; make its multipliers whole."""
     rows = np.vstack([ones, zeros])
     signs = np.repeat([1, -1], [len(ones), len(zeros)])

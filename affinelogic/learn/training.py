@@ -21,14 +21,11 @@ from affinelogic.logic.truth_table import counting_rows
 from affinelogic.network.layer import activate
 from affinelogic.network.mlp import Mlp
 
-MAX_INPUTS = 10
-MAX_VALUES = 1 << 24
-"""The most numbers in any one array of a training, over all of its runs."""
-CHECKPOINTS = 200
-SHUFFLED_AT_ONCE = 256
-"""About how many rows each run shuffles in one call."""
-MOST_INTERPRETED = 250_000
-"""Up to this many derivatives in all, plain Python finishes before Numba would have loaded."""
+MAX_INPUTS = 10  # every epoch visits every row of the truth table
+MAX_VALUES = 1 << 24  # numbers in any one array, over all runs, which is 128 MB
+CHECKPOINTS = 200  # measurements of the loss, which are enough for a smooth curve
+SHUFFLED_AT_ONCE = 256  # rows: one call of the generator for each epoch would cost more than the epoch
+MOST_INTERPRETED = 250_000  # derivatives: up to here, plain Python finishes before Numba would have loaded
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class Parameters(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """What became of each run."""
+    """The weights, losses and predictions of each run."""
 
     circuit: Circuit
     recipe: Recipe
@@ -131,7 +128,7 @@ def train(
 
 
 def examples_of(circuit: Circuit, rows: NDArray[np.uint8]) -> Examples:
-    """What the circuit asks for on some rows of bits."""
+    """Simulate the circuit on some rows of bits, to get their targets."""
     targets = simulate(circuit, rows).astype(np.float64)
     free = 0 * targets if circuit.dont_cares is None else simulate(circuit, rows, circuit.dont_cares.tolist())
     return Examples(rows.astype(np.float64), targets, (1 - free).astype(np.float64))
@@ -160,7 +157,7 @@ def _forward(parameters: Parameters, activation: str, rows: Reals) -> tuple[Real
 
 
 def _descent(parameters: Parameters, recipe: Recipe, examples: Examples) -> Callable[[NDArray[np.int64]], None]:
-    """What takes every run through one epoch in place, given each run's order of the rows."""
+    """Make the function that trains every run for one epoch, given each run's order of the rows."""
     rows = len(examples.rows)
     derivatives = recipe.epochs * rows * sum(array.size for array in parameters)
     loop = compiled(descend, when=derivatives > MOST_INTERPRETED)
@@ -170,7 +167,7 @@ def _descent(parameters: Parameters, recipe: Recipe, examples: Examples) -> Call
 
 
 def _shuffles(generators: list[np.random.Generator], rows: int) -> Iterator[NDArray[np.int64]]:
-    """For ever, a fresh order of the rows for each run."""
+    """Yield, for one epoch after another, a fresh order of the rows for each run."""
     ordered = np.tile(np.arange(rows), (math.ceil(SHUFFLED_AT_ONCE / rows), 1))
     while True:
         yield from np.stack([generator.permuted(ordered, axis=1) for generator in generators], axis=1)

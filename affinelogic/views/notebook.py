@@ -4,14 +4,14 @@ from xml.etree.ElementTree import Element
 
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
-from affinelogic.views.diagram import drawable
-from affinelogic.views.lettering import signed
+from affinelogic.views.drawing.diagram import drawable
+from affinelogic.views.drawing.lettering import signed
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.page.drawings import diagram, widths_chart
 from affinelogic.views.page.markup import asset, serialised, tag
 from affinelogic.views.page.tables import facts_table, has_small_matrices, matrix_table
-from affinelogic.views.subject import Subject
 
-MAX_SIDE, MAX_ENTRIES = 16, 900
+MAX_SIDE, MAX_ENTRIES = 16, 900  # larger matrices would fill the screen
 
 
 def html(network: Network | Mlp) -> str:

@@ -9,15 +9,15 @@ from affinelogic.files import write_text
 from affinelogic.learn.training import Training
 from affinelogic.logic.circuit import Circuit
 from affinelogic.network.network import Network
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.page.document import page
-from affinelogic.views.subject import Subject
 
 FIGURES, PAGE = (".svg", ".png", ".pdf"), ".html"
 SUFFIXES = (*FIGURES, PAGE)
 
 
 def check(path: Path, chosen: bool) -> None:
-    """Refuse, before any work, a picture that can't be made. `chosen` is whether its parts were picked."""
+    """Refuse a picture that can't be made, before any work. `chosen` says that the user picked its parts."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise AffineLogicError(f"the suffix picks the format, and must be one of {', '.join(SUFFIXES)}", path)

@@ -6,8 +6,8 @@ import pytest
 
 from affinelogic import storage
 from affinelogic.cli.plot import Kind
+from affinelogic.learn.perceptron import centred_perceptrons
 from affinelogic.sources import read
-from affinelogic.views.perceptron_picture import centred_perceptrons
 from affinelogic.views.plots.kinds import KINDS
 from tests.commands import invoke
 from tests.views.networks import MARKED_UP

@@ -9,14 +9,13 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from affinelogic.logic.ports import PortGroup, group_ports
-from affinelogic.views.lettering import signed
+from affinelogic.views.drawing.lettering import signed
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.page.markup import tag
 from affinelogic.views.page.tables import matrix_table
 from affinelogic.views.renderers.document import printable
-from affinelogic.views.subject import Subject
 
-MAX_BITS_SHOWN = 8
-"""A wider word is one number."""
+MAX_BITS_SHOWN = 8  # as many switches as fit across a phone; a wider word is shown only as a number
 
 
 def ports(subject: Subject, state: int) -> Element:

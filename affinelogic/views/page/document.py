@@ -11,17 +11,16 @@ import numpy as np
 from affinelogic.logic.truth_table import counting_rows
 from affinelogic.network.network import Network
 from affinelogic.network.precision import fits
-from affinelogic.views.diagram import drawable
+from affinelogic.views.drawing.diagram import drawable
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.page import controls, drawings
 from affinelogic.views.page.markup import asset, serialised, tag
 from affinelogic.views.page.tables import facts_table, has_small_matrices
 from affinelogic.views.renderers.document import printable
-from affinelogic.views.subject import Subject
 
-MAX_EDITABLE_SIDE, MAX_EDITABLE_ENTRIES = 32, 2000
-MAX_RUNNABLE_NONZEROS, MAX_RUNNABLE_PORTS = 300_000, 2048
-MAX_TABULATED_INPUTS = 10
-"""A network with more inputs is checked on as many random rows as this many inputs have."""
+MAX_EDITABLE_SIDE, MAX_EDITABLE_ENTRIES = 32, 2000  # the browser checks every row again on each key stroke
+MAX_RUNNABLE_NONZEROS, MAX_RUNNABLE_PORTS = 300_000, 2048  # this keeps the file to a few megabytes
+MAX_TABULATED_INPUTS = 10  # with more inputs, a key stroke has time only for a sample of 2^10 rows
 
 
 def page(subject: Subject, title: str) -> str:

@@ -4,13 +4,13 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from affinelogic.views.diagram import CHIP, HEADER, NAME_SIZE, RADIUS, WEIGHT_SIZE, Edge, Node, lay_out
-from affinelogic.views.lettering import signed, text_width
+from affinelogic.views.drawing.diagram import CHIP, HEADER, NAME_SIZE, RADIUS, WEIGHT_SIZE, Edge, Node, lay_out
+from affinelogic.views.drawing.lettering import signed, text_width
+from affinelogic.views.drawing.palette import BLUE, GREY_TINT, INK, MUTED, NEGATIVE, PAPER, POSITIVE
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.page.markup import tag
-from affinelogic.views.palette import BLUE, GREY_TINT, INK, MUTED, NEGATIVE, PAPER, POSITIVE
-from affinelogic.views.subject import Subject
 
-CHART_WIDTH, CHART_HEIGHT, MAX_BARS = 440, 130, 220
+CHART_WIDTH, CHART_HEIGHT, MAX_BARS = 440, 130, 220  # a bar is at least two pixels wide
 
 
 def diagram(subject: Subject, live: bool = False) -> Element:

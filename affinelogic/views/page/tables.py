@@ -4,10 +4,10 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from affinelogic.network.network import Network
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.page.markup import tag
 from affinelogic.views.renderers.document import printable
 from affinelogic.views.reports.network import caption, summary
-from affinelogic.views.subject import Subject
 
 
 def has_small_matrices(subject: Subject, side: int, entries: int) -> bool:

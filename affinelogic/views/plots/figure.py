@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
 from affinelogic.files import replacing
-from affinelogic.views.lettering import shortened
-from affinelogic.views.palette import INK, MUTED, PAPER
+from affinelogic.views.drawing.lettering import shortened
+from affinelogic.views.drawing.palette import INK, MUTED, PAPER
 from affinelogic.views.plots.panel import POINTS_AN_INCH, SMALL, Panel, Sheet, flowed, line, stacked
 
 METADATA: dict[str, dict[str, None]] = {

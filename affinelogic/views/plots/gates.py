@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.circuit import FALSE, Circuit, Op
-from affinelogic.logic.graph import MUX_TABLE, Gate, Graph
+from affinelogic.logic.graph import MUX_TABLE, Gate, Graph, gates_of
 from affinelogic.logic.truth_table import all_rows
-from affinelogic.views.lettering import shortened
+from affinelogic.views.drawing.lettering import shortened
 
-MAX_GATES, MAX_PORTS, MAX_PINS = 64, 48, 256
+MAX_GATES, MAX_PORTS, MAX_PINS = 64, 48, 256  # in a larger schematic, nobody could follow a wire
 
-Kind = Literal["input", "constant", "and", "or", "xor", "not", "box", "register", "output"]
+ComponentKind = Literal["input", "constant", "and", "or", "xor", "not", "box", "register", "output"]
 
 
 class Pin(NamedTuple):
@@ -25,62 +25,62 @@ class Pin(NamedTuple):
     label: str = ""
 
 
-class Part(NamedTuple):
+class Component(NamedTuple):
     """One symbol. A "register" is a flip-flop, and its text names the input that it drives on the next step."""
 
-    kind: Kind
+    kind: ComponentKind
     pins: tuple[Pin, ...] = ()
     inverted: bool = False
     text: str = ""
 
 
-def parts_of(circuit: Circuit) -> list[Part]:
+def parts_of(circuit: Circuit) -> list[Component]:
     """The inputs, the gates that reach an output, and the outputs. Each part follows those that drive it."""
     gates, outputs = _expanded(circuit)
     flips = _or_forms(gates, outputs)
     # How each fan-in and output reads the plain AND, OR or XOR of its node. If all invert it, it gets the bubble.
-    uses = [x ^ flips.get(node, 0) for node, gate in gates.items() for x in gate[1]] + outputs
+    uses = [x ^ flips.get(node, 0) for node, gate in gates.items() for x in gate.fanins] + outputs
     plainly = {x >> 1 for x in uses if x & 1 == flips.get(x >> 1, 0)}
-    parts = [Part("input", text=shortened(name)) for name in circuit.inputs]
+    parts = [Component("input", text=shortened(name)) for name in circuit.inputs]
     drawn = {2 * node: node - 1 for node in range(1, circuit.first_gate)}  # the part that gives each literal
 
     def pin(literal: int, label: str = "") -> Pin:
         if literal >> 1 == FALSE:
-            parts.append(Part("constant", text=str(literal)))
+            parts.append(Component("constant", text=str(literal)))
             return Pin(len(parts) - 1, False, label)
         return Pin(drawn[literal], False, label) if literal in drawn else Pin(drawn[literal ^ 1], True, label)
 
     for node, gate in gates.items():
         kind, text, labels = _appearance(gate, flips[node])
-        pins = tuple(pin(x ^ flips[node], label) for x, label in zip(gate[1], labels, strict=True))
+        pins = tuple(pin(x ^ flips[node], label) for x, label in zip(gate.fanins, labels, strict=True))
         drawn[(2 * node + flips[node]) ^ (node not in plainly)] = len(parts)
-        parts.append(Part(kind, pins, node not in plainly, text))
+        parts.append(Component(kind, pins, node not in plainly, text))
     for literal in outputs:
         if literal >> 1 != FALSE and literal not in drawn:
-            parts.append(Part("not", (pin(literal ^ 1),)))
+            parts.append(Component("not", (pin(literal ^ 1),)))
             drawn[literal] = len(parts) - 1
     ends = [pin(literal) for literal in outputs]
     plain = len(outputs) - len(circuit.initial_state)
     names = circuit.outputs[:plain] + circuit.inputs[len(circuit.inputs) - len(circuit.initial_state) :]
     return parts + [
-        Part("output" if index < plain else "register", (end,), text=shortened(name))
+        Component("output" if index < plain else "register", (end,), text=shortened(name))
         for index, (end, name) in enumerate(zip(ends, names, strict=True))
     ]
 
 
 def _expanded(circuit: Circuit) -> tuple[dict[int, Gate], list[int]]:
-    """The gates that matter, by node, with tables as formulas; and the outputs' literals."""
+    """Replace tables by formulas. Return the gates that reach an output, by node, and the outputs' literals."""
     if not circuit.outputs:
         raise AffineLogicError("this circuit has no outputs to draw")
     graph, outputs = Graph(circuit.inputs), circuit.output_literals.tolist()
     images = dict(enumerate([FALSE, *graph.input_literals]))
     for node in _cone(circuit):
-        span, parameter = slice(*circuit.starts[node : node + 2]), int(circuit.parameters[node])
-        fanins = tuple(images[x >> 1] ^ (x & 1) for x in circuit.fanins[span].tolist())
-        if circuit.ops[node] == Op.TABLE and (len(fanins), parameter) != (3, MUX_TABLE):
-            images[node] = _formula(graph, fanins, parameter)
+        gate = gates_of(circuit)[node]
+        fanins = tuple(images[x >> 1] ^ (x & 1) for x in gate.fanins)
+        if gate.op == Op.TABLE and (len(fanins), gate.parameter) != (3, MUX_TABLE):
+            images[node] = _formula(graph, fanins, gate.parameter)
         else:
-            images[node] = graph.add((int(circuit.ops[node]), fanins, tuple(circuit.weights[span].tolist()), parameter))
+            images[node] = graph.add(gate._replace(fanins=fanins))
     literals = [images[x >> 1] ^ (x & 1) for x in outputs]
     return {node: graph.gates[node] for node in _cone(graph.circuit(circuit.outputs, literals))}, literals
 
@@ -104,7 +104,7 @@ def _cone(circuit: Circuit) -> list[int]:
 
 
 def _formula(graph: Graph, fanins: Sequence[int], table: int) -> int:
-    """A parity, a single OR, or else a smallest sum of products."""
+    """Build a table as a parity, a single OR, or else a smallest sum of products."""
     from sympy import And, Not, Or, SOPform, symbols
 
     rows = all_rows(len(fanins)).tolist()
@@ -120,7 +120,7 @@ def _formula(graph: Graph, fanins: Sequence[int], table: int) -> int:
 
 
 def _or_forms(gates: dict[int, Gate], outputs: list[int]) -> dict[int, int]:
-    """1 for each AND that needs fewer bubbles as the negated OR of its negated fan-ins."""
+    """Mark with 1 each AND that needs fewer inversion bubbles if it is drawn as an OR, by De Morgan's law."""
     flips: dict[int, int] = {}
     for node, (op, fanins, _, _) in gates.items():
         bubbles = [x & 1 != flips.get(x >> 1, 0) for x in fanins]
@@ -129,7 +129,7 @@ def _or_forms(gates: dict[int, Gate], outputs: list[int]) -> dict[int, int]:
     return flips
 
 
-def _appearance(gate: Gate, flip: int) -> tuple[Kind, str, list[str]]:
+def _appearance(gate: Gate, flip: int) -> tuple[ComponentKind, str, list[str]]:
     """The kind of part, its text, and its pins' labels."""
     op, fanins, weights, parameter = gate
     if op in (Op.AND, Op.XOR):

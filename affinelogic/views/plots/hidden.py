@@ -12,16 +12,15 @@ from matplotlib.transforms import Bbox
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.truth_table import counting_rows
-from affinelogic.views.lettering import text_width
-from affinelogic.views.palette import BLUE, INK, MUTED, PAPER
+from affinelogic.views.drawing.lettering import text_width
+from affinelogic.views.drawing.palette import BLUE, INK, MUTED, PAPER
+from affinelogic.views.drawing.subject import CROSSINGS, Subject
 from affinelogic.views.plots.panel import SMALL, Panel, indented, key, stacked, tiled
 from affinelogic.views.plots.plane import LEFT, MARKER, Plane, Points, mark, shading_key
-from affinelogic.views.subject import CROSSINGS, Subject
 
-MAX_INPUTS, MAX_OUTPUTS, MAX_LABELLED_INPUTS = 10, 8, 4
+MAX_INPUTS, MAX_OUTPUTS, MAX_LABELLED_INPUTS = 10, 8, 4  # with more, the points or their labels would overlap
 SIDE, MAX_LINES = 230, 4
-TICKS = 14
-"""More room on the left, for ticks that are longer than 0 and 1."""
+TICKS = 14  # more room on the left, for ticks that are longer than 0 and 1
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1))
 
 
@@ -73,7 +72,7 @@ def _tile(subject: Subject, output: int) -> Panel:
 
 
 def _projected(values: Points, weights: Points, bias: float) -> Points:
-    """Two coordinates for many units: the output's sum, and the principal component of all that it ignores."""
+    """Project many units onto two axes: the output's sum, and the principal component orthogonal to it."""
     centred = values - values.mean(axis=0)
     rest = centred - np.outer(centred @ weights, weights) / (weights @ weights or 1)
     component = rest @ np.linalg.svd(rest, full_matrices=False).Vh[0]

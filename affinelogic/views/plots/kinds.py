@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from affinelogic.errors import AffineLogicError
 from affinelogic.learn.training import Training
 from affinelogic.logic.circuit import Circuit
-from affinelogic.views.diagram import drawable
+from affinelogic.views.drawing.diagram import drawable
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.plots.figure import composed, headed
 from affinelogic.views.plots.hidden import hidden
 from affinelogic.views.plots.loss import loss
@@ -15,7 +16,6 @@ from affinelogic.views.plots.panel import Panel
 from affinelogic.views.plots.regions import MAX_UNITS, regions
 from affinelogic.views.plots.widths import widths
 from affinelogic.views.reports.training import outcome
-from affinelogic.views.subject import Subject
 
 
 def gates(circuit: Circuit | None) -> Panel:
@@ -38,7 +38,7 @@ KINDS: dict[str, tuple[str, Callable[[Subject], Panel]]] = {
 
 
 def usual_kinds(subject: Subject) -> list[str]:
-    """What says most about a network of this size."""
+    """Choose the pictures that say most about a network of this size."""
     if not drawable(subject):
         return ["widths", "matrices"]
     inputs, outputs = subject.widths[0], subject.widths[-1]

@@ -4,10 +4,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from affinelogic.learn.training import Training
-from affinelogic.views.palette import BLUE, VERMILLION
+from affinelogic.views.drawing.palette import BLUE, VERMILLION
 from affinelogic.views.plots.panel import Panel, Sheet, indented, key, stacked
 
-WIDTH, HEIGHT, LEFT, MAX_CURVES = 250, 230, 44, 60
+WIDTH, HEIGHT, LEFT, MAX_CURVES = 250, 230, 44, 60  # more curves would merge into one blot
 OUTCOMES = (
     (True, "every row right", {"color": BLUE, "linestyle": "-"}),
     (False, "some row wrong", {"color": VERMILLION, "linestyle": (0, (4, 2))}),

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.views.lettering import signed, text_width
-from affinelogic.views.palette import GREY_TINT, INK, MUTED, NEGATIVE, PAPER, POSITIVE, RULE
+from affinelogic.views.drawing.lettering import signed, text_width
+from affinelogic.views.drawing.palette import GREY_TINT, INK, MUTED, NEGATIVE, PAPER, POSITIVE, RULE
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.plots.panel import SMALL, Panel, Sheet, flowed, key, line, stacked, tiled
-from affinelogic.views.subject import Subject
 
-MAX_SHOWN, MAX_NUMBERED_SIDE = 12, 17
+MAX_SHOWN, MAX_NUMBERED_SIDE = 12, 17  # two rows of six matrices; 16 units and the constant
 CELL, TILE, BINS = 24, 170, 170
 COLOURS = LinearSegmentedColormap.from_list("signed", [NEGATIVE, GREY_TINT, POSITIVE], 255)
 
@@ -37,7 +37,7 @@ def matrices(subject: Subject, numbers: Sequence[int] = ()) -> Panel:
 
 
 def _shade(values: ArrayLike, largest: float, exact: bool) -> NDArray[np.float64]:
-    """From -1 to 1. Integers go by their logarithm, and start far enough from 0 that a weight of 1 stands out."""
+    """Map weights to -1..1. Integers go by their logarithm, offset so that a weight of 1 stands out from 0."""
     if not exact:
         return np.divide(values, largest)
     return np.sign(values) * (0.55 + 0.45 * np.log(np.maximum(np.abs(values), 1)) / np.log(max(largest, 2)))
@@ -91,7 +91,7 @@ def _pattern(subject: Subject, index: int, largest: float) -> Panel:
 
 
 def binned(matrix: sparse.csr_array, bins: int) -> NDArray[np.float64]:
-    """At most `bins` x `bins` blocks of a matrix, each as its entry of largest magnitude."""
+    """Reduce a matrix to at most `bins` x `bins` blocks, and keep each block's entry of largest magnitude."""
     entries, shape = matrix.tocoo(), np.minimum(matrix.shape, bins)
     blocks = tuple(
         axis.astype(np.int64) * new // old for axis, new, old in zip(entries.coords, shape, matrix.shape, strict=True)

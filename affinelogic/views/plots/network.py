@@ -6,12 +6,12 @@ from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.views import diagram
-from affinelogic.views.diagram import CHIP, NAME_SIZE, RADIUS, WEIGHT_SIZE, Edge, Node
-from affinelogic.views.lettering import signed
-from affinelogic.views.palette import BLUE_TINT, GREY_TINT, INK, MUTED, NEGATIVE, PAPER, POSITIVE
+from affinelogic.views.drawing import diagram
+from affinelogic.views.drawing.diagram import CHIP, NAME_SIZE, RADIUS, WEIGHT_SIZE, Edge, Node
+from affinelogic.views.drawing.lettering import signed
+from affinelogic.views.drawing.palette import BLUE_TINT, GREY_TINT, INK, MUTED, NEGATIVE, PAPER, POSITIVE
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.plots.panel import Panel, Sheet
-from affinelogic.views.subject import Subject
 
 
 def network(subject: Subject) -> Panel:

@@ -8,16 +8,15 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from affinelogic.views.lettering import text_width
+from affinelogic.views.drawing.lettering import text_width
 
 POINTS_AN_INCH = 72
-SMALL = 10
-"""The font size of keys, ticks and remarks."""
+SMALL = 10  # the font size of keys, ticks and remarks
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A figure, seen from one place on it."""
+    """A figure with its origin moved to (left, top), on which a panel draws."""
 
     figure: Figure
     left: float = 0
@@ -31,7 +30,7 @@ class Sheet:
         return self.figure.add_axes((left, bottom, right - left, top - bottom))
 
     def canvas(self, width: float, height: float) -> Axes:
-        """Bare axes whose coordinates are points from here."""
+        """Make invisible axes whose coordinates are points from the origin."""
         axes = self.axes(width, height)
         axes.set(xlim=(0, width), ylim=(height, 0))
         axes.set_axis_off()

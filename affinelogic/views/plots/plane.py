@@ -11,17 +11,16 @@ from matplotlib.patches import Patch
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
-from affinelogic.views.lettering import signed, text_width
-from affinelogic.views.palette import BLUE, BLUE_TINT, GREY_TINT, INK, MUTED, PAPER, RULE
+from affinelogic.views.drawing.lettering import signed, text_width
+from affinelogic.views.drawing.palette import BLUE, BLUE_TINT, GREY_TINT, INK, MUTED, PAPER, RULE
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.plots.panel import Panel, Sheet
-from affinelogic.views.subject import Subject
 
 Points = NDArray[np.float64]
 
-GRID = 160
+GRID = 160  # samples along each side, which are about as fine as the points of the picture
 MARKER = 19
-LEFT, BOTTOM, CAPTION = 44, 36, 19
-"""The room for each axis's ticks and name, and for a caption."""
+LEFT, BOTTOM, CAPTION = 44, 36, 19  # the room for each axis's ticks and name, and for a caption
 
 
 @dataclass(frozen=True)

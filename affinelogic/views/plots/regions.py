@@ -14,14 +14,14 @@ from matplotlib.patheffects import withTickedStroke
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.truth_table import counting_rows
-from affinelogic.views.palette import GREEN, INK, MUTED, ORANGE, PURPLE, VERMILLION
+from affinelogic.views.drawing.palette import GREEN, INK, MUTED, ORANGE, PURPLE, VERMILLION
+from affinelogic.views.drawing.subject import CROSSINGS, Subject
 from affinelogic.views.plots.panel import Panel, indented, key, stacked, tiled
 from affinelogic.views.plots.plane import LEFT, MARKER, Plane, Points, mark, shading_key
 from affinelogic.views.renderers.document import plain
 from affinelogic.views.reports.closed_form import affine, variables
-from affinelogic.views.subject import CROSSINGS, Subject
 
-MAX_PICTURES, MAX_UNITS = 16, 512
+MAX_PICTURES, MAX_UNITS = 16, 512  # four rows of four; every unit is evaluated on the whole grid
 LOW, HIGH = -0.5, 1.5
 STROKES = (
     (VERMILLION, "-"),

@@ -9,11 +9,11 @@ from matplotlib.patches import Circle, Rectangle
 
 from affinelogic.extras import require
 from affinelogic.logic.circuit import Circuit
-from affinelogic.views.lettering import text_width
-from affinelogic.views.palette import GREY_TINT, INK, MUTED, PAPER
-from affinelogic.views.plots.gates import Part, parts_of
+from affinelogic.views.drawing.lettering import text_width
+from affinelogic.views.drawing.palette import GREY_TINT, INK, MUTED, PAPER
+from affinelogic.views.plots.gates import Component, parts_of
 from affinelogic.views.plots.panel import Panel, Sheet
-from affinelogic.views.plots.wiring import Placed, Shape, route
+from affinelogic.views.plots.wiring import Position, Shape, route
 
 if TYPE_CHECKING:
     from schemdraw.elements import Element
@@ -56,7 +56,7 @@ def schematic(circuit: Circuit) -> Panel:
     return Panel(right * unit, (bottom - top) * unit, draw)
 
 
-def symbol(part: Part) -> "Element":
+def symbol(part: Component) -> "Element":
     """The Schemdraw element of a gate. Its pins count from the largest y, which is the bottom here."""
     bubbles = [len(part.pins) - index for index, pin in enumerate(part.pins) if pin.inverted]
     if part.kind == "not":
@@ -69,7 +69,7 @@ def symbol(part: Part) -> "Element":
     return element
 
 
-def shape_of(part: Part) -> Shape:
+def shape_of(part: Component) -> Shape:
     drivers = tuple(pin.source for pin in part.pins)
     if part.kind in ("and", "or", "xor", "not"):
         anchors = symbol(part).anchors
@@ -85,11 +85,11 @@ def shape_of(part: Part) -> Shape:
     return Shape(width, 0.25, (0,) * len(drivers), drivers, last=part.kind == "output")
 
 
-def _label_width(part: Part) -> float:
+def _label_width(part: Component) -> float:
     return max(text_width(pin.label, 9) for pin in part.pins) / UNIT
 
 
-def _draw_box(axes: Axes, part: Part, shape: Shape, at: Placed) -> None:
+def _draw_box(axes: Axes, part: Component, shape: Shape, at: Position) -> None:
     left, right = at.x + LEAD, at.x + shape.width - LEAD
     _outline(axes, left, right, at.y, shape.height)
     axes.text((left + _label_width(part) + right) / 2, at.y, part.text, size=11, ha="center", va="center")
@@ -99,7 +99,7 @@ def _draw_box(axes: Axes, part: Part, shape: Shape, at: Placed) -> None:
     _lead(axes, right, at.x + shape.width, at.y, part.inverted)
 
 
-def _draw_port(axes: Axes, part: Part, shape: Shape, at: Placed) -> None:
+def _draw_port(axes: Axes, part: Component, shape: Shape, at: Position) -> None:
     x, align = (at.x + 0.15, "left") if part.pins else (at.x + shape.width - 0.15, "right")
     if part.kind == "register":
         _outline(axes, at.x, at.x + REGISTER, at.y, shape.height)

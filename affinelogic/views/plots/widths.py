@@ -7,11 +7,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
-from affinelogic.views.palette import BLUE, INK, RULE, SKY
+from affinelogic.views.drawing.palette import BLUE, INK, RULE, SKY
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.plots.panel import Panel, Sheet, indented, key, stacked
-from affinelogic.views.subject import Subject
 
-HEIGHT, LEFT, MAX_BARS = 200, 66, 40
+HEIGHT, LEFT, MAX_BARS = 200, 66, 40  # more layers are drawn as an outline, since bars would be too thin
 PARTS: tuple[tuple[str, dict[str, Any]], ...] = (
     ("inputs and outputs", {"facecolor": RULE}),
     ("hidden units that compute", {"facecolor": BLUE}),

@@ -9,10 +9,9 @@ from itertools import chain, count
 from statistics import fmean
 from typing import NamedTuple
 
-RAIL_PITCH, CLEARANCE, STEP = 0.3, 0.2, 0.125
-INPUT_PITCH = 0.5
+from affinelogic.views.drawing.diagram import Point
 
-Point = tuple[float, float]
+RAIL_PITCH, CLEARANCE, STEP, INPUT_PITCH = 0.3, 0.2, 0.125, 0.5  # in heights of a gate
 
 
 class Shape(NamedTuple):
@@ -28,7 +27,7 @@ class Shape(NamedTuple):
     """Whether it belongs in the last column."""
 
 
-class Placed(NamedTuple):
+class Position(NamedTuple):
     x: float
     y: float
     order: list[int]
@@ -36,7 +35,7 @@ class Placed(NamedTuple):
 
 
 class Wiring(NamedTuple):
-    placed: list[Placed]
+    placed: list[Position]
     wires: list[tuple[Point, Point]]
     junctions: list[Point]
 
@@ -60,7 +59,7 @@ class _Box(NamedTuple):
 def route(shapes: Sequence[Shape]) -> Wiring:
     levels = _levels(shapes)
     lefts, rails = _columns(shapes, levels)
-    placed: dict[int, Placed] = {}
+    placed: dict[int, Position] = {}
     taken: list[_Box] = []
     taps: dict[int, list[tuple[float, float]]] = {index: [] for index in rails}
     for index in sorted(range(len(shapes)), key=levels.__getitem__):
@@ -74,7 +73,7 @@ def route(shapes: Sequence[Shape]) -> Wiring:
         straight = [placed[driver].y - offset for driver, offset in feeds] or [INPUT_PITCH * len(placed)]
         y = _free_height(boxes, straight, taken)
         taken += [box._replace(middle=box.middle + y) for box in boxes]
-        placed[index] = Placed(left, y, order)
+        placed[index] = Position(left, y, order)
         for driver, offset in feeds:
             taps[driver].append((round(y + offset, 6), left))
     wires, junctions = [], []

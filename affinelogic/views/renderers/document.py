@@ -98,7 +98,7 @@ class Formulas:
 
 
 @dataclass(frozen=True)
-class Lines:
+class CodeLines:
     """A table cell of several lines in a fixed-width font."""
 
     lines: Sequence[str]
@@ -118,7 +118,7 @@ class Image:
         return self.description
 
 
-Cell = str | int | Matrix | Lines | Image
+TableCell = str | int | Matrix | CodeLines | Image
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Table:
     """Columns of numbers are set flush right. `dividers` are the columns that have a rule on their left."""
 
     header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[TableCell]]
     dividers: Sequence[int] = ()
 
     @property

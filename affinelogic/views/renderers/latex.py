@@ -64,7 +64,7 @@ MATH_SIGNS = {
 }
 WIDEST_BOX = 1200
 """In letters. TeX can't measure a box of more than 5.7 m, so the names in one row share this much room."""
-LINES_A_PAGE = 36
+LINES_A_PAGE = 36  # a tabular can't break across pages, so a longer one is split
 SHORT_NAME = re.compile(r"([A-Za-z])([0-9]{1,9})?('?)")
 
 
@@ -214,15 +214,17 @@ def _table(table: doc.Table) -> str:
     return _paged(columns, [row + end for row in rows], header + r" \\ \hline", max(LINES_A_PAGE // height, 1))
 
 
-def _height(cell: doc.Cell) -> int:
-    return len(cell.entries) if isinstance(cell, doc.Matrix) else len(cell.lines) if isinstance(cell, doc.Lines) else 1
+def _height(cell: doc.TableCell) -> int:
+    return (
+        len(cell.entries) if isinstance(cell, doc.Matrix) else len(cell.lines) if isinstance(cell, doc.CodeLines) else 1
+    )
 
 
-def _cell(cell: doc.Cell, columns: int) -> str:
+def _cell(cell: doc.TableCell, columns: int) -> str:
     match cell:
         case doc.Matrix():
             return f"${_array(cell)}$"
-        case doc.Lines(lines):
+        case doc.CodeLines(lines):
             return _environment(
                 "tabular", [f"\\texttt{{{escape(_shortened(line, columns))}}} \\\\" for line in lines], "@{}l@{}"
             )

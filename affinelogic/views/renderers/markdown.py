@@ -81,12 +81,12 @@ def _table(table: doc.Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _cell(cell: doc.Cell) -> str:
+def _cell(cell: doc.TableCell) -> str:
     match cell:
         case doc.Matrix(entries=entries):
             widths = [max(len(str(value)) for value in column) for column in zip(*entries, strict=True)]
             return _code([f"[{' '.join(map(str.rjust, map(str, row), widths))}]" for row in entries])
-        case doc.Lines(lines):
+        case doc.CodeLines(lines):
             return _code(lines)
         case doc.Image(path, description):
             return f"![{escape(description)}]({quote(path)})"

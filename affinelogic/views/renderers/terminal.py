@@ -7,24 +7,11 @@ from itertools import zip_longest
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
-from affinelogic.views.renderers.document import (
-    Block,
-    Bullets,
-    Equation,
-    Facts,
-    Formulas,
-    Heading,
-    Matrices,
-    Matrix,
-    Paragraph,
-    Table,
-    Title,
-    Variable,
-    printable,
-)
+from affinelogic.views.renderers import document as doc
+from affinelogic.views.renderers.document import printable
 
 INDENT = "  "
-PROSE_WIDTH = 96
+PROSE_WIDTH = 96  # longer lines are hard to read
 LABEL, FAINT = "cyan", "dim"
 GAPS = {(False, False): "  ", (False, True): " │ ", (True, False): "──", (True, True): "─┼─"}
 """What stands between two columns of a table: in the rule under its header or not, and at a divider or not."""
@@ -36,11 +23,11 @@ TONES = {
 }
 
 
-def render(blocks: Iterable[Block], width: int) -> Text:
+def render(blocks: Iterable[doc.Block], width: int) -> Text:
     lines: list[Text] = []
     previous = None
     for block in blocks:
-        if previous is not None and not isinstance(previous, Heading):
+        if previous is not None and not isinstance(previous, doc.Heading):
             lines.append(Text())
         lines += _lines(block, width)
         previous = block
@@ -49,26 +36,26 @@ def render(blocks: Iterable[Block], width: int) -> Text:
     return Text("\n").join(lines)
 
 
-def _lines(block: Block, width: int) -> list[Text]:
+def _lines(block: doc.Block, width: int) -> list[Text]:
     prose, inner = min(width, PROSE_WIDTH), width - len(INDENT)
     match block:
-        case Title(text, subtitle):
+        case doc.Title(text, subtitle):
             return _wrap(Text.assemble((printable(text), "bold magenta"), "  ", printable(subtitle)), prose)
-        case Heading(text):
+        case doc.Heading(text):
             return _wrap(Text(printable(text), "bold"), prose)
-        case Paragraph(text):
+        case doc.Paragraph(text):
             return _wrap(Text(printable(text)), prose, Text(INDENT))
-        case Bullets(items):
+        case doc.Bullets(items):
             return [line for item in items for line in _wrap(Text(printable(item)), prose, Text(f"{INDENT}- "))]
-        case Facts():
+        case doc.Facts():
             return list(_facts(block, prose))
-        case Formulas():
+        case doc.Formulas():
             return list(_formulas(block, width))
-        case Matrices(matrices):
+        case doc.Matrices(matrices):
             return _indent(_flow([_matrix(matrix, inner) for matrix in matrices], inner, gap=5))
-        case Equation():
+        case doc.Equation():
             return _indent(_flow(_terms(block, inner), inner, gap=1))
-        case Table():
+        case doc.Table():
             return _indent(_table(block, inner))
 
 
@@ -102,7 +89,7 @@ def _widest(lines: Iterable[Text]) -> int:
     return max((line.cell_len for line in lines), default=0)
 
 
-def _facts(block: Facts, width: int) -> Iterator[Text]:
+def _facts(block: doc.Facts, width: int) -> Iterator[Text]:
     """Each text stands beside its label, or under it on a narrow screen."""
     labels = [Text(TONES[fact.tone][0] + printable(fact.label), TONES[fact.tone][1]) for fact in block.facts]
     column = _widest(labels) + 2
@@ -114,9 +101,9 @@ def _facts(block: Facts, width: int) -> Iterator[Text]:
         yield from _wrap(Text(printable(fact.text)), width, lead if fact.label else Text.assemble(lead, "- "))
 
 
-def _formulas(block: Formulas, width: int) -> Iterator[Text]:
+def _formulas(block: doc.Formulas, width: int) -> Iterator[Text]:
     lines = [
-        Text.assemble(*((printable(part), LABEL if isinstance(part, Variable) else "") for part in line))
+        Text.assemble(*((printable(part), LABEL if isinstance(part, doc.Variable) else "") for part in line))
         for line in block.lines
     ]
     for line, remark in zip_longest(lines, block.remarks):
@@ -129,7 +116,7 @@ def _number(value: object) -> Text:
     return Text(printable(value), FAINT if str(value) == "0" else "")
 
 
-def _matrix(matrix: Matrix, width: int) -> list[Text]:
+def _matrix(matrix: doc.Matrix, width: int) -> list[Text]:
     """A title, the column labels, and the bracketed rows. Columns that don't fit continue below."""
     labels = [Text(printable(label), LABEL) for label in matrix.rows] or [Text()] * len(matrix.entries)
     margin = _widest(labels) + bool(matrix.rows)
@@ -152,7 +139,7 @@ def _matrix(matrix: Matrix, width: int) -> list[Text]:
     return lines
 
 
-def _terms(equation: Equation, width: int) -> list[list[Text]]:
+def _terms(equation: doc.Equation, width: int) -> list[list[Text]]:
     """Each matrix, with the operator before it beside its second row."""
     terms, operator = [], ""
     for part in equation.parts:
@@ -186,7 +173,7 @@ def _flow(boxes: Sequence[list[Text]], width: int, gap: int) -> list[Text]:
     return lines
 
 
-def _table(table: Table, width: int) -> list[Text]:
+def _table(table: doc.Table, width: int) -> list[Text]:
     """Columns that don't fit continue below, where those before the first divider are repeated if there is room."""
     columns = []
     for c, (name, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):

@@ -6,34 +6,17 @@ from fractions import Fraction
 from affinelogic.network.layer import Layer
 from affinelogic.network.names import Names, unit_names
 from affinelogic.network.network import Network
+from affinelogic.network.printing import weighted_sum
 from affinelogic.views.renderers.document import Formula, Formulas, Variable, plain
 
-Number = int | Fraction
-LONGEST_NESTED = 72
-"""Where an output's whole formula has more characters, each unit gets a line of its own."""
+LONGEST_NESTED = 72  # characters: a formula that would not fit on a line is written unit by unit
 
 
-def number(value: Number) -> str:
-    """An exact number as a decimal if it has one, else as a fraction."""
-    places = next((p for p in range(value.denominator.bit_length()) if 10**p % value.denominator == 0), None)
-    if not places:
-        return str(value)
-    whole, part = divmod(int(abs(value) * 10**places), 10**places)
-    return f"{'-' * (value < 0)}{whole}.{part:0{places}}"
-
-
-def affine(weights: Sequence[Number], operands: Sequence[Formula], bias: Number = 0) -> Formula:
-    """A weighted sum without zero terms or factors of 1. It starts with a positive term if it has one."""
-    every: list[tuple[Number, Formula]] = [*zip(weights, operands, strict=True), (bias, ())]
-    terms = [(weight, operand) for weight, operand in every if weight]
-    if terms:
-        terms.insert(0, terms.pop(next((i for i, (weight, _) in enumerate(terms) if weight > 0), 0)))
-    formula: list[Variable | str] = []
-    for weight, operand in terms:
-        sign = (" - " if weight < 0 else " + ") if formula else "-" * (weight < 0)
-        factor = "" if operand and abs(weight) == 1 else number(weight).lstrip("-") + "*" * bool(operand)
-        formula += [sign + factor, *operand]
-    return formula or ["0"]
+def affine(weights: Sequence[int | Fraction], operands: Sequence[Formula], bias: int | Fraction = 0) -> Formula:
+    """Write a weighted sum without its zero terms, starting with a positive term if it has one."""
+    terms = [term for term in zip([*weights, bias], [*operands, ()], strict=True) if term[0]]
+    first = next((index for index, (weight, _) in enumerate(terms) if weight > 0), 0)
+    return weighted_sum(terms[first : first + 1] + terms[:first] + terms[first + 1 :])
 
 
 def variables(names: Sequence[str]) -> list[Formula]:
@@ -41,7 +24,7 @@ def variables(names: Sequence[str]) -> list[Formula]:
 
 
 def closed_form(network: Network) -> Formulas:
-    """Each output in terms of the inputs where that is short, else a line for every unit."""
+    """Write each output in terms of the inputs if that is short, and otherwise give each unit a line."""
     if (nested := _nested(network)) is None:
         return unit_formulas(network, unit_names(network))
     return Formulas([[Variable(name), " = ", *form] for name, form in zip(network.outputs, nested, strict=True)])

@@ -7,17 +7,20 @@ from typing import TYPE_CHECKING
 from affinelogic.library.catalogue import GATES
 from affinelogic.logic.truth_table import counting_rows
 from affinelogic.network.network import Network
-from affinelogic.views.renderers.document import Block, Cell, Facts, Heading, Image, Lines, Paragraph, Table, Title
+from affinelogic.views.renderers.document import (
+    Block,
+    CodeLines,
+    Facts,
+    Heading,
+    Image,
+    Paragraph,
+    Table,
+    TableCell,
+    Title,
+)
 from affinelogic.views.reports.closed_form import closed_form
 from affinelogic.views.reports.compile import title, verdicts
-from affinelogic.views.reports.network import (
-    ACTIVATIONS,
-    MAX_TABLE_INPUTS,
-    MODEL,
-    SCREEN_SIDE,
-    fits,
-    matrices,
-)
+from affinelogic.views.reports.network import ACTIVATIONS, MAX_TABLE_INPUTS, MODEL, SCREEN_SIDE, fits, matrices
 from affinelogic.wording import listing
 
 if TYPE_CHECKING:
@@ -43,22 +46,22 @@ def gate_table(entries: Sequence["Compilation"], folder: Path | None = None) -> 
     return blocks
 
 
-def _symbol(name: str, folder: Path | None) -> Cell:
+def _symbol(name: str, folder: Path | None) -> TableCell:
     path = f"symbols/{name}.svg"
     return Image(path, f"{name.upper()} gate") if name in GATES and folder and (folder / path).is_file() else ""
 
 
-def _cells(network: Network, depth: int) -> list[Cell]:
-    shown: Sequence[Cell] = matrices(network).matrices if fits(network, SCREEN_SIDE) else ["too large"][:depth]
+def _cells(network: Network, depth: int) -> list[TableCell]:
+    shown: Sequence[TableCell] = matrices(network).matrices if fits(network, SCREEN_SIDE) else ["too large"][:depth]
     activations = listing([ACTIVATIONS[activation] for activation in network.activations], 4)
     return [*shown, *[""] * (depth - len(shown)), activations, _outputs(network), network.depth, network.units]
 
 
-def _outputs(network: Network) -> Cell:
+def _outputs(network: Network) -> TableCell:
     """Each input row with its outputs, under the names of the ports."""
     if len(network.inputs) > MAX_TABLE_INPUTS or len(network.outputs) > SCREEN_SIDE:
         return "too many to list"
     rows = counting_rows(len(network.inputs))
     names = [*network.inputs, "→", *network.outputs]
     lines = [[*given, "→", *result] for given, result in zip(rows.tolist(), network(rows).tolist(), strict=True)]
-    return Lines([" ".join(map(str.rjust, map(str, line), map(len, names))) for line in [names, *lines]])
+    return CodeLines([" ".join(map(str.rjust, map(str, line), map(len, names))) for line in [names, *lines]])

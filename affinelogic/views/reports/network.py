@@ -27,7 +27,7 @@ from affinelogic.wording import counted, listing
 ACTIVATIONS = {"relu": "ReLU", "identity": "linear", "step": "step", "tanh": "tanh", "sigmoid": "sigmoid"}
 SCREEN_SIDE, PAGE_SIDE = 12, 40
 """The most inputs or units of a layer, and the most layers, whose matrices are shown on a screen and in a file."""
-MAX_TABLE_INPUTS, MAX_TABLE_UNITS = 5, 12
+MAX_TABLE_INPUTS, MAX_TABLE_UNITS = 5, 12  # 32 rows of this many columns fit on a screen
 MODEL = (
     "An input is a row vector with a constant 1 appended. It is multiplied by each matrix in turn, and that matrix's "
     "activation is applied. A matrix's last row is the bias, and its last column carries the constant on."

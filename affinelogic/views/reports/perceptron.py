@@ -14,8 +14,9 @@ from affinelogic.logic.simulate import pack
 from affinelogic.logic.truth_table import all_rows, counting_rows
 from affinelogic.network.names import Names, unit_names
 from affinelogic.network.network import Network
+from affinelogic.network.printing import decimal
 from affinelogic.views.renderers.document import Block, Formula, Formulas, Heading, Paragraph, Table, Variable
-from affinelogic.views.reports.closed_form import affine, number, unit_formulas, variables
+from affinelogic.views.reports.closed_form import affine, unit_formulas, variables
 from affinelogic.views.reports.compile import title
 from affinelogic.views.reports.network import (
     MAX_TABLE_INPUTS,
@@ -30,7 +31,7 @@ from affinelogic.views.reports.network import (
 )
 
 RULE = "A step perceptron outputs 1 where its weighted sum plus its bias is above 0, and otherwise 0."
-MAX_NAMED_INPUTS = 8
+MAX_NAMED_INPUTS = 8  # the truth table is then 64 hexadecimal digits, which fit on a line
 
 
 def step_formula(unit: Perceptron | Separator, inputs: Sequence[str], output: str) -> Formulas:
@@ -41,13 +42,13 @@ def given(perceptron: Perceptron, network: Network) -> list[Block]:
     """What a user's own weights compute, in the user's own numbers."""
     blocks: list[Block] = [
         step_formula(perceptron, network.inputs, network.outputs[0]),
-        Paragraph(f"{RULE} A bias of {number(perceptron.bias)} is a threshold of {number(-perceptron.bias)}."),
+        Paragraph(f"{RULE} A bias of {decimal(perceptron.bias)} is a threshold of {decimal(-perceptron.bias)}."),
     ]
     if len(network.inputs) <= MAX_TABLE_INPUTS:
         rows = counting_rows(len(network.inputs))
         sums, outputs = (values[:, 0].tolist() for values in network.trace(rows)[0])
         lines = zip(rows.tolist(), sums, outputs, strict=True)
-        cells = [[*row, number(Fraction(total, perceptron.scale)), output] for row, total, output in lines]
+        cells = [[*row, decimal(Fraction(total, perceptron.scale)), output] for row, total, output in lines]
         blocks.append(
             Table([*network.inputs, "sum + bias", *network.outputs], cells, [rows.shape[1], rows.shape[1] + 1])
         )
@@ -78,8 +79,8 @@ def _gate(rows: NDArray[np.uint8], values: NDArray) -> str | None:
     return next((name for name, column in gates.items() if np.array_equal(column, values)), None)
 
 
-def subject(circuit: Circuit, output: str) -> str:
-    """What to call an output in a sentence."""
+def output_title(circuit: Circuit, output: str) -> str:
+    """Name an output in a sentence. A gate's output goes by the name of the gate."""
     return title(circuit) if circuit.name in GATES else output
 
 
@@ -88,7 +89,7 @@ def separability(answer: Separator | Contradiction, circuit: Circuit, output: st
     inputs = circuit.inputs
     if isinstance(answer, Separator):
         return [
-            Heading(f"One step perceptron computes {subject(circuit, output)}"),
+            Heading(f"One step perceptron computes {output_title(circuit, output)}"),
             step_formula(answer, inputs, output),
             Paragraph(f"{RULE} No integer weights with a smaller sum of magnitudes do it."),
         ]
@@ -96,7 +97,7 @@ def separability(answer: Separator | Contradiction, circuit: Circuit, output: st
     demands = [(row, 1) for row in answer.ones] + [(row, 0) for row in answer.zeros]
     total = np.sum(answer.ones, axis=0).tolist()
     return [
-        Heading(f"No single perceptron computes {subject(circuit, output)}"),
+        Heading(f"No single perceptron computes {output_title(circuit, output)}"),
         Paragraph(f"{RULE} With one weight for each input, these rows demand:"),
         Formulas(
             [_inequality(row, 1, bit) for row, bit in demands],
@@ -117,7 +118,7 @@ def _inequality(row: Sequence[int], biases: int, bit: int) -> Formula:
 
 
 def construction(network: Network, head: str) -> list[Block]:
-    """A step network's matrices and units, and its table of intermediate values. `head` is its output units' gate."""
+    """Show a step network's units, matrices and truth table. `head` names the gate of its second layer."""
     if network.depth == 1:
         return [Heading("As a matrix"), matrices(network), *_table(network)] if fits(network, PAGE_SIDE) else []
     names = _gate_names(network)

@@ -9,16 +9,16 @@ from affinelogic.learn.perceptron import single, tabulate
 from affinelogic.learn.separability import Contradiction
 from affinelogic.learn.training import Training
 from affinelogic.network.network import Network
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.renderers.document import Block, Fact, Facts, Heading, Matrices, Matrix, Paragraph, Table, Title
 from affinelogic.views.reports.network import SCREEN_SIDE, caption, figures, fits, matrices, size
-from affinelogic.views.subject import Subject
 from affinelogic.wording import counted
 
-MAX_ROWS, CURVE_ROWS, BAR = 32, 11, 22
+MAX_ROWS, CURVE_ROWS, BAR = 32, 11, 22  # each table fits on a screen
 
 
 def report(training: Training, exact: Network, name: str) -> list[Block]:
-    """About the first run, and the success rate if there are several."""
+    """Report on the first run, with the success rate if there are several."""
     recipe, trained = training.recipe, Subject(training.network())
     method = f"cross-entropy, SGD at {recipe.rate:g} in batches of {recipe.batch}, {counted(recipe.epochs, 'epoch')}"
     blocks: list[Block] = [Title(name, f"{trained.size}; {method}")]
@@ -34,7 +34,7 @@ def outcome(training: Training) -> str:
     wrong, rows = int(training.wrong[0].sum()), len(training.examples.rows)
     if not wrong:
         return f"Learned: all {rows:,} rows are right."
-    state = "Stuck" if _level(training) else "Still learning"
+    state = "Stuck" if _has_levelled_off(training) else "Still learning"
     return f"{state}: {wrong:,} of {rows:,} rows {'is' if wrong == 1 else 'are'} wrong."
 
 
@@ -58,7 +58,7 @@ def record(training: Training, exact: Network) -> dict[str, Any]:
     }
 
 
-def _level(training: Training) -> bool:
+def _has_levelled_off(training: Training) -> bool:
     """Whether the first run's loss fell by less than 3% over the second half of at least 100 epochs."""
     losses = training.losses[0]
     return training.recipe.epochs >= 100 and bool(losses[-1] > 0.97 * losses[(len(losses) - 1) // 2])
@@ -69,7 +69,7 @@ def _seeds(training: Training, chosen: np.ndarray) -> list[int]:
 
 
 def _curve(training: Training) -> Table:
-    """More of the early epochs, where most happens."""
+    """Chart the loss as text. The early epochs, where it changes most, get the most rows."""
     losses = training.losses[0]
     shown = np.unique((np.linspace(0, 1, CURVE_ROWS) ** 2 * (len(losses) - 1)).round().astype(int))
     bars = np.ceil(BAR * losses / (losses[shown].max() or 1))
@@ -117,7 +117,7 @@ def _trained_matrices(trained: Subject) -> Matrices:
 def _advice(training: Training) -> str:
     if training.recipe.width == 1 and any(isinstance(one, Contradiction) for one in single(tabulate(training.circuit))):
         return "No start can succeed: one hidden unit cuts the inputs along one plane, and none separates these rows."
-    remedy = "another --seed, a larger --width or more --epochs" if _level(training) else "more --epochs"
+    remedy = "another --seed, a larger --width or more --epochs" if _has_levelled_off(training) else "more --epochs"
     return f"Try {remedy}." + " --runs 400 shows how often a start succeeds." * (len(training.learned) == 1)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.learn.perceptron import classes
-from affinelogic.learn.separability import Rows, Separator, separate
+from affinelogic.learn.separability import BitRows, Separator, separate
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.truth_table import TruthTable, counting_rows
 from affinelogic.network.layer import Layer
@@ -28,21 +28,14 @@ from affinelogic.views.renderers.document import (
     Variable,
 )
 from affinelogic.views.reports.closed_form import affine, closed_form, product_form, variables
-from affinelogic.views.reports.network import (
-    MAX_TABLE_INPUTS,
-    MODEL,
-    feedback,
-    fits,
-    matrices,
-    truth_table,
-)
-from affinelogic.views.reports.perceptron import separability, subject
+from affinelogic.views.reports.network import MAX_TABLE_INPUTS, MODEL, feedback, fits, matrices, truth_table
+from affinelogic.views.reports.perceptron import output_title, separability
 from affinelogic.wording import counted
 
 if TYPE_CHECKING:
     from affinelogic.search.result import Found
 
-MAX_SIDE = 16
+MAX_SIDE = 16  # two matrices of this many units still fit side by side on a printed page
 
 
 def check_size(inputs: int, outputs: int) -> None:
@@ -54,7 +47,7 @@ def check_size(inputs: int, outputs: int) -> None:
 
 
 def arithmetic(network: Network) -> list[Block]:
-    """All rows through each matrix, before and after its activation."""
+    """Take all rows through each matrix, and show them before and after its activation."""
     check_size(len(network.inputs), len(network.outputs))
     if not fits(network, MAX_SIDE):
         raise AffineLogicError(f"explain takes at most {MAX_SIDE // 2} matrices of at most {MAX_SIDE} units")
@@ -111,15 +104,15 @@ def reasons(circuit: Circuit, found: "Found") -> list[Block]:
     return blocks
 
 
-def _crossings(ones: Rows, zeros: Rows) -> Iterator[Rows]:
-    """Rows p, q, r, s with p + q = r + s, where the output is 1 on p and q, and 0 on r."""
+def _crossings(ones: BitRows, zeros: BitRows) -> Iterator[BitRows]:
+    """Find rows p, q, r, s with p + q = r + s, where the output is 1 on p and q, and 0 on r."""
     for p, q in combinations(sorted(ones.tolist()), 2):
         opposite = np.add(p, q) - zeros
         for index in np.flatnonzero(((opposite == 0) | (opposite == 1)).all(axis=1)):
             yield np.array([p, q, zeros[index], opposite[index]])
 
 
-def _one_matrix_fails(inputs: Sequence[str], output: str, rows: Rows) -> list[Block]:
+def _one_matrix_fails(inputs: Sequence[str], output: str, rows: BitRows) -> list[Block]:
     p, q, r, s = bits = ["".join(map(str, row)) for row in rows.tolist()]
     at: list[Formula] = [[Variable("t"), f"({row})"] for row in bits]
     return [
@@ -144,7 +137,7 @@ def _step_against_relu(unit: Separator, circuit: Circuit, output: str) -> list[B
     t = Variable("t" + "'" * ("t" in inputs))
     header = [*inputs, t.name, f"step({t})", f"relu({t})", f"relu({t} - 1)"]
     return [
-        Heading(f"Why {subject(circuit, output)} is one step perceptron, but two ReLU matrices"),
+        Heading(f"Why {output_title(circuit, output)} is one step perceptron, but two ReLU matrices"),
         Formulas([[t, " = ", *affine(unit.weights, variables(inputs), unit.bias)]]),
         Table(header, cells, [len(inputs), len(inputs) + 1, len(inputs) + 2]),
         Paragraph(

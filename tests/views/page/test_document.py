@@ -9,8 +9,8 @@ import pytest
 from affinelogic.learn.training import Recipe, train
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.sources import read
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.page.document import page
-from affinelogic.views.subject import Subject
 from tests.views.networks import COUNTER, MARKED_UP, MARKUP, STEP_XOR, XOR, random_network
 
 webdriver = pytest.importorskip("selenium.webdriver")

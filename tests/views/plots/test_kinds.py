@@ -10,11 +10,11 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.learn.training import Recipe, train
 from affinelogic.network.network import Network
 from affinelogic.sources import read
+from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.plots.figure import figure
 from affinelogic.views.plots.kinds import picture, training_picture
 from affinelogic.views.plots.matrices import binned
 from affinelogic.views.plots.widths import copies
-from affinelogic.views.subject import Subject
 from tests.views.networks import COUNTER, MARKED_UP, STEP_XOR, TEXTBOOK_XOR, XOR, random_network
 
 SMALL = ["network", "regions", "hidden", "matrices"]

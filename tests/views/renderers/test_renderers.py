@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from affinelogic.network.network import Network
 from affinelogic.views.renderers import latex, markdown, terminal
-from affinelogic.views.renderers.document import Bullets, Fact, Facts, Lines, Paragraph, Table
+from affinelogic.views.renderers.document import Bullets, CodeLines, Fact, Facts, Paragraph, Table
 from affinelogic.views.reports.network import page
 from affinelogic.views.reports.walkthrough import arithmetic
 
@@ -33,7 +33,7 @@ REPORT = [
     Bullets(NAMES),
     *map(Paragraph, NAMES),
     Facts([Fact(name, name) for name in NAMES]),
-    Table(["x"], [[Lines(NAMES)]]),
+    Table(["x"], [[CodeLines(NAMES)]]),
 ]
 
 

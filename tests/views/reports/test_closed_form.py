@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from affinelogic.logic.truth_table import all_rows
 from affinelogic.network.network import Network
+from affinelogic.network.printing import decimal
 from affinelogic.views.renderers.document import plain
-from affinelogic.views.reports.closed_form import affine, closed_form, number, variables
+from affinelogic.views.reports.closed_form import affine, closed_form, variables
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,7 @@ def test_affine_forms(weights, bias, text):
 
 @pytest.mark.parametrize("text", ["0", "-12", "0.05", "-1.125", "2/3"])
 def test_numbers_are_exact(text):
-    assert number(Fraction(text)) == text
+    assert decimal(Fraction(text)) == text
 
 
 def test_names_that_could_be_misread_are_quoted():

@@ -1,4 +1,4 @@
-"""What a picture shows: an exact network or a trained one, seen in the same way."""
+"""One view of exact and trained networks, so that a picture can show either."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,7 @@ from affinelogic.network.layer import Values
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.names import layer_names
 from affinelogic.network.network import Network
-from affinelogic.views.lettering import shortened
+from affinelogic.views.drawing.lettering import shortened
 from affinelogic.views.reports.network import ACTIVATIONS, size
 
 CROSSINGS = {"identity": 0.5, "relu": 0.5, "step": 0.0, "sigmoid": 0.0, "tanh": float(np.arctanh(0.5))}
@@ -70,7 +70,7 @@ class Subject:
         return self.network.trace(points)
 
     def expected(self, rows: NDArray[np.uint8]) -> NDArray[np.float64]:
-        """What the outputs should be, and NaN where either bit will do. Without a circuit, what they are."""
+        """The right outputs, with NaN for a don't-care. Without a circuit, they are the network's own."""
         if self.circuit is not None:
             _, targets, cares = examples_of(self.circuit, rows)
             return np.where(cares, targets, np.nan)

@@ -4,11 +4,11 @@ from rich.cells import cell_len
 
 from affinelogic.views.renderers.document import printable
 
-LONGEST_NAME = 20
+LONGEST_NAME = 20  # a longer name would crowd out the picture
 
 
 def shortened(text: str, limit: int = LONGEST_NAME) -> str:
-    """One line of at most `limit` characters. It keeps both ends, where names tend to differ."""
+    """Cut text to one line of `limit` characters. Keep both ends, where names tend to differ."""
     line = printable(text)
     return line if len(line) <= limit else f"{line[: limit // 2]}…{line[limit // 2 + 1 - limit :]}"
 
@@ -20,7 +20,7 @@ def signed(value: float) -> str:
 
 
 def text_width(text: str, size: float) -> float:
-    """A little over the width of the longest line, in the unit of the font size."""
+    """Slightly overestimate the width of the longest line, in the unit of the font size."""
     return size * max(sum(map(_ems, line)) for line in text.split("\n"))
 
 

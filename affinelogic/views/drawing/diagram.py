@@ -11,20 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affinelogic.views.lettering import signed, text_width
-from affinelogic.views.subject import Subject
+from affinelogic.views.drawing.lettering import signed, text_width
+from affinelogic.views.drawing.subject import Subject
 
-MAX_DEPTH, MAX_WIDTH, MAX_WEIGHTS, MAX_WEIGHTS_A_MATRIX = 6, 16, 160, 72
+MAX_DEPTH, MAX_WIDTH, MAX_WEIGHTS, MAX_WEIGHTS_A_MATRIX = 6, 16, 160, 72  # a larger one is unreadable on a screen
 NAME_SIZE, WEIGHT_SIZE = 13, 11
-RADIUS, CHIP, SLOT, HEADER, MARGIN = 18, 15, 18, 30, 6
-FAN_IN = 10
-"""The least room between a stack of labels and its unit."""
+RADIUS, CHIP, SLOT, HEADER, MARGIN = 18, 15, 18, 30, 6  # a chip is the box around a weight, and stands in its slot
+FAN_IN = 10  # the least room between a stack of labels and its unit
 
 Point = tuple[float, float]
 
 
 class Node(NamedTuple):
-    """A pill, with its bias below it. Layer 0 is the inputs."""
+    """A unit, drawn as a rounded box with its bias below it. Layer 0 is the inputs."""
 
     layer: int
     unit: int
@@ -56,7 +55,7 @@ class Diagram:
     nodes: list[Node]
     edges: list[Edge]
     headings: list[tuple[float, str]]
-    """The middle of each column, and what it is."""
+    """The middle of each column, and its heading."""
 
 
 def drawable(subject: Subject) -> bool:
@@ -68,7 +67,7 @@ def drawable(subject: Subject) -> bool:
 
 
 def lay_out(subject: Subject, spare: str = "") -> Diagram:
-    """Arrange a drawable network. Each pill has room for the text `spare` after its name."""
+    """Arrange a drawable network. Each unit's box has room for the text `spare` after its name."""
     matrices = [np.zeros((1, subject.widths[0] + 1)), *(matrix.toarray() for matrix in subject.matrices)]
     rooms = [np.maximum(np.count_nonzero(matrix[:-1, :-1], axis=0) * SLOT + 14, 68) for matrix in matrices]
     body = max(max(room.sum() for room in rooms), min(max(subject.widths) * 120, 240))
@@ -110,7 +109,7 @@ def _edges(sources: list[Node], target: Node, weights: list[float], left: float,
 
 
 def _through(stops: list[Point]) -> tuple[Point, ...]:
-    """A curve that is level at each stop."""
+    """Join the stops with a curve that is horizontal at each."""
     curve = [stops[0]]
     for (x0, y0), (x1, y1) in pairwise(stops):
         handle = 0.45 * (x1 - x0)
