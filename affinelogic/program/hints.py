@@ -1,6 +1,7 @@
-"""The compiler's account of a network, as claims that can each be checked locally. A checker trusts none.
+"""The hints: a certificate that a network computes its source, made of claims that can each be checked locally.
 
-The account runs: source, rewritten circuits, a program of sums and ReLUs, matrices.
+They lead from the source through rewritten circuits and a program of sums and ReLUs to the matrices. The checker
+proves every claim, and trusts none. `formats/networks/stored_hints.py` says how they are stored.
 
 A *cut* is a set of nodes to treat as free variables. A claim holds "over a cut" if it holds for every
 value of those nodes, with every other node that it reaches replaced by its gate.
@@ -18,7 +19,7 @@ from affinelogic.program.program import Lists, Program
 
 @dataclass(frozen=True, eq=False)
 class Rewrite:
-    """How one circuit, the old, became the next. Inputs and outputs correspond by position."""
+    """One pass, which turned an old circuit into a new one. Inputs and outputs correspond by position."""
 
     circuit: Circuit
     """The new circuit."""
@@ -43,7 +44,7 @@ class Hints:
     """Everything between a source and its matrices."""
 
     rewrites: tuple[Rewrite, ...]
-    """At least one. The old circuit of the first is the source; each new circuit keeps the `signals` that survive."""
+    """There is at least one, and the first starts from the source. Each circuit has the `signals` that survive."""
     program: Program
     births: NDArray[np.int64]
     """For each value, the layer from whose units it is first read out: 0 for inputs, 1 after the first matrix."""

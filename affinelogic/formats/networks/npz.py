@@ -1,12 +1,12 @@
 """The stored network: a NumPy archive of integer arrays and one JSON header, with no pickles."""
 
 import json
+import logging
 import zlib
-from dataclasses import is_dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
-from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
@@ -15,15 +15,17 @@ from scipy import sparse
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import replacing
-from affinelogic.formats.networks import metadata
+from affinelogic.formats.networks import metadata, stored_hints
 from affinelogic.network.network import Network
 from affinelogic.program.hints import Hints
 
 MAX_BYTES = 8 << 30
-"""The most that the arrays of one file may unpack to."""
+"""The most that the matrices of one file may unpack to, and likewise its hints."""
 
 Arrays = dict[str, NDArray[Any]]
 
+_HINTS = "hints."
+"""The start of the name of each array that belongs to the hints."""
 _DAMAGE = (BadZipFile, zlib.error, TokenError, SyntaxError, EOFError, OSError, MemoryError, RuntimeError)
 _MISMATCH = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
 
@@ -37,7 +39,10 @@ def write(network: Network, path: Path) -> None:
         "values": np.concatenate([matrix.data for matrix in matrices]),
         "ceilings": metadata.ceilings_of(network),
     }
-    header = metadata.header(network) | {"hints": _flattened(network.hints, "hints", arrays)}
+    fields = {} if network.hints is None else stored_hints.fields_of(network.hints)
+    arrays |= {_HINTS + name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+    plain = {name: value for name, value in fields.items() if not isinstance(value, np.ndarray)}
+    header = metadata.header(network) | {"hints": plain or None}
     arrays = {name: _narrowed(array) for name, array in arrays.items()}
     arrays["header"] = np.frombuffer(json.dumps(header, separators=(",", ":"), default=int).encode(), np.uint8)
     with replacing(path) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -49,27 +54,43 @@ def write(network: Network, path: Path) -> None:
 def read(path: Path) -> Network:
     with metadata.reading(path):
         try:
-            arrays = _unpacked(path)
+            arrays = _unpacked(path, hints=False)
             header = json.loads(arrays["header"].tobytes())
             metadata.check_version(header)
             network = metadata.restored(_matrices(arrays, header), header | {"ceilings": arrays["ceilings"]})
-            return replace(network, hints=_rebuilt(Hints, header["hints"], "hints", arrays))
         except AffineLogicError:
             raise
         except KeyError as error:
             raise AffineLogicError(f"the file is damaged, or is not a stored network: it lacks {error}") from None
         except _DAMAGE + _MISMATCH as error:
             raise AffineLogicError(f"the file is damaged, or is not a stored network: {error}") from None
+    return network if header.get("hints") is None else replace(network, hints=_hints(path, header["hints"]))
 
 
-def _unpacked(path: Path) -> Arrays:
+def _hints(path: Path, plain: stored_hints.Fields) -> Hints | None:
+    """Read the hints, or warn and return None. The matrices are of use without them."""
+    try:
+        return stored_hints.hints_from(plain | _unpacked(path, hints=True))
+    except AffineLogicError as error:
+        reason = str(error)
+    except _DAMAGE + _MISMATCH as error:
+        reason = f"they lack {error}" if isinstance(error, KeyError) else f"they are damaged ({error})"
+    effect = "The matrices are whole, but kept signals are missing and a proof may take longer or stay undecided"
+    logging.getLogger("affinelogic").warning("%s: the hints were left out, because %s. %s.", path, reason, effect)
+    return None
+
+
+def _unpacked(path: Path, hints: bool) -> Arrays:
+    """Read either the arrays of the hints or all the others."""
     arrays = {}
     with ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        names = [name for name in archive.namelist() if name.startswith(_HINTS) == hints]
+        if sum(archive.getinfo(name).file_size for name in names) > MAX_BYTES:
             raise AffineLogicError(f"the archive unpacks to more than the limit of {MAX_BYTES >> 30} GiB")
-        for name in archive.namelist():
+        for name in names:
             with archive.open(name) as member:
-                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
+                key = name.removeprefix(_HINTS).removesuffix(".npy")
+                arrays[key] = np.lib.format.read_array(member, allow_pickle=False)
                 if member.read(1):  # the archive's own checksum is tested at the member's end
                     raise ValueError(f"{name} is longer than its array")
     return arrays
@@ -84,62 +105,11 @@ def _matrices(arrays: Arrays, header: dict[str, Any]) -> list[sparse.csr_array]:
     lengths = np.split(arrays["row_lengths"], np.cumsum(shapes[:-1, 0]))
     ends = np.cumsum([own.sum() for own in lengths[:-1]], dtype=np.int64)
     parts = np.split(arrays["values"], ends), np.split(arrays["columns"], ends), lengths, shapes[:, 1].tolist()
-    return list(map(_matrix, *parts))
-
-
-def _matrix(values: NDArray[Any], columns: NDArray[Any], row_lengths: NDArray[Any], width: int) -> sparse.csr_array:
-    """A matrix whose indices are checked, since SciPy's loops trust them."""
-    starts = np.append(0, np.cumsum(row_lengths.astype(np.int64, casting="safe")))
-    if row_lengths.min(initial=0) < 0 or not starts[-1] == len(values) == len(columns):
-        raise ValueError("the row lengths of a matrix disagree with its entries")
-    if len(columns) and not 0 <= columns.min() <= columns.max() < width:
-        raise ValueError("an entry lies outside its matrix")
-    index = sparse.get_index_dtype(maxval=max(len(values), width))
-    parts = values.astype(np.int64, casting="safe"), columns.astype(index, casting="same_kind"), starts.astype(index)
-    return sparse.csr_array(parts, shape=(len(row_lengths), width))
+    return list(map(stored_hints.checked_matrix, *parts))
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
-    """The same integers in the smallest signed type that holds them."""
+    """Convert integers to the smallest signed type that holds them."""
     if array.dtype.kind == "b":
         return array
     return array.astype(np.min_scalar_type(min(int(array.min(initial=0)), ~int(array.max(initial=0)))))
-
-
-def _flattened(value: Any, name: str, arrays: Arrays) -> Any:
-    """A record of hints as plain JSON. Each of its arrays moves to `arrays`, and leaves `true` behind."""
-    if isinstance(value, np.ndarray):
-        arrays[name] = np.diff(value, prepend=0) if name.endswith(".starts") else value
-        return True
-    if sparse.issparse(value):
-        arrays[f"{name}.values"], arrays[f"{name}.columns"] = value.data, value.indices
-        arrays[f"{name}.row_lengths"] = np.diff(value.indptr)
-        return int(value.shape[1])
-    if _is_record(type(value)):
-        return {key: _flattened(getattr(value, key), f"{name}.{key}", arrays) for key in get_type_hints(type(value))}
-    if isinstance(value, tuple) and value and _is_record(type(value[0])):
-        return [_flattened(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
-    return value
-
-
-def _rebuilt(kind: Any, plain: Any, name: str, arrays: Arrays) -> Any:
-    """The reverse of `_flattened`, led by the declared type. Whether the hints are true is for the checker to say."""
-    if get_origin(kind) in (Union, UnionType) or kind is Hints:
-        if plain is None:
-            return None
-        kind = next((option for option in get_args(kind) if option is not NoneType), kind)
-    if plain is True:
-        array = arrays[name] if arrays[name].dtype.kind == "b" else arrays[name].astype(np.int64, casting="safe")
-        return np.cumsum(array) if name.endswith(".starts") else array
-    if kind is sparse.csr_array:
-        return _matrix(arrays[f"{name}.values"], arrays[f"{name}.columns"], arrays[f"{name}.row_lengths"], plain)
-    if _is_record(kind):
-        fields = get_type_hints(kind)
-        return kind(**{key: _rebuilt(fields[key], item, f"{name}.{key}", arrays) for key, item in plain.items()})
-    if get_origin(kind) is tuple and _is_record(member := get_args(kind)[0]):
-        return tuple(_rebuilt(member, item, f"{name}.{index}", arrays) for index, item in enumerate(plain))
-    return tuple(plain) if isinstance(plain, list) else plain
-
-
-def _is_record(kind: Any) -> bool:
-    return is_dataclass(kind) or hasattr(kind, "_fields")
