@@ -1,4 +1,4 @@
-"""Closing in on the fewest units at one depth: refuting widths from below while finding networks from above."""
+"""Find the fewest units at one depth, by refuting widths from below while finding networks from above."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -11,16 +11,16 @@ from affinelogic.search.budget import SECOND, Task, after, at_most, race
 from affinelogic.search.candidate import Candidate, Matrices
 from affinelogic.search.problem import Constraints, Target
 from affinelogic.search.solver.fit import Fitter
-from affinelogic.search.solver.question import NONLINEAR_EFFORT
+from affinelogic.search.solver.query import NONLINEAR_EFFORT
 from affinelogic.search.solver.space import Space
-from affinelogic.search.span import Span
+from affinelogic.search.span import OutputSpan
 
 HEAD_START = SECOND // 25
-"""The effort that the method which is likelier to succeed has to itself."""
+"""The method that is likelier to succeed runs alone for this effort, which settles most gates."""
 ROUNDING = SECOND // 15
-"""The effort to spend on finding integer weights for one pattern of activity."""
+"""Integer weights for one pattern of active units come quickly or not at all, so they get only this effort."""
 STARTS = 24
-"""The first batch of fits. Later ones are larger."""
+"""The first batch of fits is small, because easy functions need few starts. Later batches are larger."""
 MOST_FITTED = 32
 """A fit of more units than this is slow, and doesn't round to integers."""
 
@@ -76,7 +76,7 @@ class Bracket:
         return True
 
     def shapes(self, units: int) -> list[tuple[int, ...]]:
-        """The ways to share units among the hidden layers."""
+        """List the ways to share units among the hidden layers."""
         if self.depth == 1:
             return [()]
         cuts = combinations(range(1, units), self.depth - 2) if units else ()
@@ -103,7 +103,7 @@ class Bracket:
             yield after((not roomy) * HEAD_START, self._by_fitting())
 
     def _by_span(self, units: int) -> Task[str | None]:
-        span = Span(self.target, self.constraints.bias)
+        span = OutputSpan(self.target, self.constraints.bias)
         if units < span.rank:
             return reasons.rank_exceeds(span.rank, units)
         if span.rank > 1 and units <= span.rank + 1 and (yield from span.refute(units)):
@@ -112,8 +112,8 @@ class Bracket:
 
     def _by_each_output(self, units: int) -> Task[str | None]:
         def alone(output: int) -> Task[str | None]:
-            space = Space(self.target.alone(output), self._head, self.constraints.bias)
-            if (yield from space.question(self.shapes(units), "all").refute()):
+            space = Space(self.target.only(output), self._head, self.constraints.bias)
+            if (yield from space.query(self.shapes(units), "all").refute()):
                 return reasons.refuted(units, self.depth, self.target.outputs[output])
             self._settled.add(output)
             return None
@@ -122,7 +122,7 @@ class Bracket:
 
     def _by_reals(self, units: int) -> Task[str | bool | None]:
         space = Space(self.target, self._head, self.constraints.bias)
-        model = yield from space.question(self.shapes(units), "all").solve()
+        model = yield from space.query(self.shapes(units), "all").solve()
         if model is None:
             return reasons.refuted(units, self.depth)
         self.reached_by_reals = self.constraints.max_weight is None
@@ -134,19 +134,19 @@ class Bracket:
         return (yield from self._by_integers(units)) if self.constraints.max_weight is None else None
 
     def _by_flattening(self, units: int) -> Task[str | None]:
-        """After a first layer of one unit, k more make a function of one sum with k + 1 corners at most.
+        """After a first layer of one unit, k more make a function of one sum with k + 1 breakpoints at most.
 
         So does a single layer of k + 1 units, and refuting that instead is linear arithmetic.
         """
         shapes = [(units,) if widths[0] == 1 else widths for widths in self.shapes(units)]
-        question = Space(self.target, self._head, self.constraints.bias).question(shapes, "all")
-        return reasons.refuted(units, self.depth) if (yield from question.refute()) else None
+        query = Space(self.target, self._head, self.constraints.bias).query(shapes, "all")
+        return reasons.refuted(units, self.depth) if (yield from query.refute()) else None
 
     def _by_integers(self, units: int) -> Task[str | bool | None]:
-        """A proof only if the user bounded the weights. Otherwise it looks for small ones."""
+        """Look for small integer weights. A failure is a proof only if the user bounded the weights."""
         limit = self.constraints.max_weight
         for space in self._integer_spaces():
-            if model := (yield from space.question(self.shapes(units), "swaps").solve()):
+            if model := (yield from space.query(self.shapes(units), "swaps").solve()):
                 return self.offer(space.candidate(model))
         return None if limit is None else reasons.refuted(units, self.depth, max_weight=limit)
 
@@ -171,12 +171,12 @@ class Bracket:
         if found:
             return self.offer(min(found, key=lambda candidate: candidate.cost))
         for matrices, space in product(networks[:2], self._integer_spaces()):
-            if model := (yield from at_most(ROUNDING, space.question_near(matrices).solve())):
+            if model := (yield from at_most(ROUNDING, space.query_near(matrices).solve())):
                 return self.offer(space.candidate(model))
         return False
 
     def _integer_spaces(self) -> list[Space]:
-        """Small weights first. Where units have one outgoing weight each, its size can be moved into the unit."""
+        """Try small weights first. Where units have one outgoing weight each, its size can be moved into the unit."""
         limit, scalable = self.constraints.max_weight, self.depth == 2 and len(self.target.outputs) == 1
         if limit is None:
             bounds = [(16, 1)] if scalable else [(6, 2), (12, 4)]

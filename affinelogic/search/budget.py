@@ -34,7 +34,7 @@ class Budget:
         return self.interrupted or self.spent >= self.effort or time.monotonic() >= self.deadline
 
     def run(self, task: Task[Result], effort: float = math.inf) -> Result | None:
-        """The task's result, or None if the budget, or the effort given to this task, runs out first."""
+        """Return the task's result, or None if the budget, or the effort given to this task, runs out first."""
         limit = self.spent + effort
         try:
             while not self.exhausted and self.spent < limit:
@@ -80,13 +80,13 @@ def race(tasks: Iterable[Task[Result | None]]) -> Task[Result | None]:
 
 
 def after(effort: int, task: Task[Result]) -> Task[Result]:
-    """The task, with a handicap in a race: a negative effort counts there, but is not charged."""
+    """Start the task late in a race. A negative effort counts there, but is not charged to the budget."""
     yield -effort
     return (yield from task)
 
 
 def awaiting(job: Callable[[], Result]) -> Task[Result]:
-    """A job that doesn't work in slices, as a task. It runs in a thread, so that the wait for it can be given up."""
+    """Make a task of a job that doesn't work in slices. It runs in a thread, so that the wait can be given up."""
     future: Future[Result] = Future()
 
     def work() -> None:
@@ -102,7 +102,7 @@ def awaiting(job: Callable[[], Result]) -> Task[Result]:
 
 
 def at_most(effort: float, task: Task[Result]) -> Task[Result | None]:
-    """The task, given up after some effort."""
+    """Run the task, and give it up after some effort."""
     try:
         while effort > 0:
             spent = next(task)

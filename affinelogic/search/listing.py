@@ -6,10 +6,11 @@ import numpy as np
 
 from affinelogic.search.budget import Task
 from affinelogic.search.candidate import Candidate
-from affinelogic.search.solver.encoding import Formula, any_of, number
+from affinelogic.search.solver.encoding import Encoding, any_of, number
 from affinelogic.search.solver.space import Space
 
 MAX_SOLUTIONS = 1000
+"""Nobody reads a longer list, and each solution slows the search for the next."""
 
 
 class Listing:
@@ -25,10 +26,10 @@ class Listing:
         return sorted(self._distinct.values(), key=lambda found: found.rank)
 
     def fill(self) -> Task[None]:
-        question = self.space.question(self.shapes)
-        while model := (yield from question.solve()):
+        query = self.space.query(self.shapes)
+        while model := (yield from query.solve()):
             candidate = self.space.candidate(model)
-            question.require(partial(_differs_from, candidate))
+            query.require(partial(_differs_from, candidate))
             tidy = candidate.tidied(self.space.target)
             key = repr([matrix.tolist() for matrix in candidate.primitive().tidied(self.space.target).matrices])
             if key not in self._distinct and len(self._distinct) == MAX_SOLUTIONS:
@@ -38,7 +39,7 @@ class Listing:
         self.complete = True
 
 
-def _differs_from(candidate: Candidate, formula: Formula) -> str:
+def _differs_from(candidate: Candidate, formula: Encoding) -> str:
     if tuple(len(matrix[0]) for matrix in formula.matrices[:-1]) != candidate.widths:
         return "true"
     values = np.concatenate(candidate.matrices, axis=None).tolist()

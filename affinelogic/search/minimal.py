@@ -16,6 +16,7 @@ from affinelogic.search.result import Found
 
 MAX_INPUTS = 9
 MAX_OUTPUTS = 8
+"""The formula has every row and output in it, and the solver proves nothing about larger ones."""
 TIMEOUT = 60.0
 
 
@@ -63,7 +64,7 @@ def minimal(
 
 
 def at_once(table: TruthTable) -> Found | None:
-    """A minimal network, if one can be had in a moment. The same table always gives the same answer."""
+    """Return a minimal network, if one can be had in a moment. The same table always gives the same answer."""
     inputs, outputs = len(table.inputs), len(table.outputs)
     if outputs == 1 and inputs <= census.MAX_INPUTS:
         return from_census(table)

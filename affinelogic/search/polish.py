@@ -1,4 +1,4 @@
-"""Among the networks of one size: fewest non-zeros, then smallest weights, then a linear head."""
+"""Among the networks of one size, look for the fewest non-zeros, then the smallest weights, then a linear head."""
 
 import math
 from collections.abc import Callable
@@ -11,12 +11,13 @@ import numpy as np
 from affinelogic.search.budget import Task, at_most
 from affinelogic.search.candidate import Candidate
 from affinelogic.search.problem import HEADS, Constraints, Head, Target
-from affinelogic.search.solver.encoding import Formula, nonzero, number, total
+from affinelogic.search.solver.encoding import Encoding, nonzero, number, total
 from affinelogic.search.solver.fit import Fitter
-from affinelogic.search.solver.question import NONLINEAR_EFFORT
+from affinelogic.search.solver.query import NONLINEAR_EFFORT
 from affinelogic.search.solver.space import Space
 
 STARTS = 32
+"""A batch of so many fits is still quick enough to be abandoned on time."""
 SPARSE_BOUND = 8
 """The integer weights among which to look for a network as sparse as real weights allow."""
 
@@ -58,7 +59,7 @@ class Polisher:
     def _fewer_nonzeros(self) -> Task[bool]:
         limit = self.constraints.max_weight
         scalable = len(self.target.outputs) == 1 and len(self.best.matrices) <= 2
-        reals = self._space(None, 1).question(self.shapes, "swaps")
+        reals = self._space(None, 1).query(self.shapes, "swaps")
         while not self.sparsest:
             reals.require(partial(_nonzeros_up_to, self.best.cost.nonzeros - 1))
             if limit is None and (yield from at_most(math.inf if scalable else NONLINEAR_EFFORT, reals.refute())):
@@ -66,9 +67,9 @@ class Polisher:
                 break
             bound = limit or SPARSE_BOUND
             integers = self._space(bound, limit or (1 if scalable else 2))
-            question = integers.question(self.shapes, "swaps")
-            question.require(partial(_nonzeros_up_to, self.best.cost.nonzeros - 1))
-            if model := (yield from question.solve()):
+            query = integers.query(self.shapes, "swaps")
+            query.require(partial(_nonzeros_up_to, self.best.cost.nonzeros - 1))
+            if model := (yield from query.solve()):
                 self._offer(integers.candidate(model))
             else:
                 # With one output, a weight u into a unit and v out of it are as good as u * v and 1.
@@ -91,22 +92,22 @@ class Polisher:
         cost = self.best.cost
         if self.constraints.head is None and cost.relu_head:
             space = self._space(cost.largest, cost.largest, "linear")
-            question = space.question(self.shapes, "swaps")
-            question.require(partial(_nonzeros_up_to, cost.nonzeros))
-            question.require(partial(_total_up_to, cost.total))
-            if model := (yield from question.solve()):
+            query = space.query(self.shapes, "swaps")
+            query.require(partial(_nonzeros_up_to, cost.nonzeros))
+            query.require(partial(_total_up_to, cost.total))
+            if model := (yield from query.solve()):
                 self._offer(space.candidate(model))
         return True
 
-    def _descend(self, bound: int, up_to: Callable[[int, Formula], str], measure: str) -> Task[None]:
+    def _descend(self, bound: int, up_to: Callable[[int, Encoding], str], measure: str) -> Task[None]:
         """Lower one measure of the cost until the solver shows that it can't be."""
         space = self._space(bound, bound)
-        question = space.question(self.shapes, "swaps")
+        query = space.query(self.shapes, "swaps")
         while True:
-            question.require(partial(_nonzeros_up_to, self.best.cost.nonzeros))
-            question.require(partial(_largest_up_to, self.best.cost.largest))
-            question.require(partial(up_to, getattr(self.best.cost, measure) - 1))
-            model = yield from question.solve()
+            query.require(partial(_nonzeros_up_to, self.best.cost.nonzeros))
+            query.require(partial(_largest_up_to, self.best.cost.largest))
+            query.require(partial(up_to, getattr(self.best.cost, measure) - 1))
+            model = yield from query.solve()
             if model is None:
                 return
             self._offer(space.candidate(model))
@@ -123,13 +124,13 @@ class Polisher:
             self.best = candidate
 
 
-def _nonzeros_up_to(most: int, formula: Formula) -> str:
+def _nonzeros_up_to(most: int, formula: Encoding) -> str:
     return f"((_ at-most {most}) {' '.join(map(nonzero, formula.weights))})" if most >= 0 else "false"
 
 
-def _largest_up_to(most: int, formula: Formula) -> str:
+def _largest_up_to(most: int, formula: Encoding) -> str:
     return f"(and {' '.join(f'(<= {number(-most)} {weight} {most})' for weight in formula.weights)})"
 
 
-def _total_up_to(most: int, formula: Formula) -> str:
+def _total_up_to(most: int, formula: Encoding) -> str:
     return f"(<= {total(f'(abs {weight})' for weight in formula.weights)} {most})"

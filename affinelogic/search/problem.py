@@ -1,6 +1,7 @@
 """What to search for: a function row by row, and the networks that are allowed to compute it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ HEADS: tuple[Head, ...] = ("linear", "relu")
 
 MAX_DEPTH = 4
 MAX_WEIGHT = 16
+"""The solver has a case for each value of a bounded weight, and beyond these bounds it settles nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +25,33 @@ class Target:
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    low: NDArray[np.int64]
-    high: NDArray[np.int64]
+    low: NDArray[np.int8]
+    high: NDArray[np.int8]
 
     @classmethod
     def of(cls, table: TruthTable) -> Self:
         rows = 1 << len(table.inputs)
-        values = unpack(table.columns, rows).astype(np.int64)
-        free = unpack(table.dont_cares, rows) if table.dont_cares else 0
+        values = unpack(table.columns, rows).astype(np.int8)
+        free = unpack(table.dont_cares, rows).astype(np.int8) if table.dont_cares else 0
         return cls(table.inputs, table.outputs, values & (free ^ 1), values | free)
 
     @property
     def rows(self) -> NDArray[np.int64]:
         return all_rows(len(self.inputs)).astype(np.int64)
 
-    def alone(self, output: int) -> "Target":
-        return Target(self.inputs, (self.outputs[output],), self.low[:, [output]], self.high[:, [output]])
+    @cached_property
+    def on(self) -> NDArray[np.bool_]:
+        """For each output and each row, whether the output must be 1."""
+        return np.ascontiguousarray(self.low.T == 1)
+
+    @cached_property
+    def off(self) -> NDArray[np.bool_]:
+        """For each output and each row, whether the output must be 0."""
+        return np.ascontiguousarray(self.high.T == 0)
+
+    def only(self, *outputs: int) -> "Target":
+        names = tuple(self.outputs[output] for output in outputs)
+        return Target(self.inputs, names, self.low[:, outputs], self.high[:, outputs])
 
     def floors(self, head: Head) -> NDArray[np.float64]:
         """The least value that the last matrix may give: ReLU makes 0 of anything negative."""

@@ -34,8 +34,8 @@ def scope(constraints: Constraints) -> str:
 
 
 def beyond_one_matrix(target: Target, head: Head) -> str:
-    """For a function that one matrix doesn't compute."""
-    name = next(name for k, name in enumerate(target.outputs) if one_matrix(target.alone(k), head) is None)
+    """Say why one matrix doesn't compute the function."""
+    name = next(name for k, name in enumerate(target.outputs) if one_matrix(target.only(k), head) is None)
     if head == "linear":
         return f"One matrix with a linear head computes only constants and literals, and {name} is neither."
     return f"One matrix computes only constants and conjunctions of literals, and {name} is neither."
@@ -49,7 +49,7 @@ def needs_bias(target: Target) -> str | None:
 
 
 def evident(target: Target, depth: int) -> tuple[int, str]:
-    """The units that a function which is not constant needs at first sight, and why."""
+    """Give an easy lower bound on the units of a function that is not constant, and its reason."""
     rows = np.arange(len(target.low))
     for (k, output), (i, name) in product(enumerate(target.outputs), enumerate(target.inputs)):
         before, after = rows & ~(1 << i), rows | 1 << i
@@ -75,7 +75,7 @@ def span_refuted(count: int) -> str:
 
 
 def refuted(count: int, depth: int, output: str | None = None, max_weight: int | None = None) -> str:
-    """The solver found no network; of one `output` alone, if that is given."""
+    """Say that the solver found no network, either for the function or for one `output` alone."""
     weights = "all real weights" if max_weight is None else f"all integer weights up to {max_weight}"
     if depth == 1:
         return f"One matrix can't do it: an exact case analysis over {weights} leaves no solution."

@@ -16,8 +16,9 @@ from affinelogic.search.result import Found, Status
 from affinelogic.search.solver.space import Space
 
 LISTING_BOUND = 2
+"""This is the least bound on weights under which the textbook XOR is listed."""
 UNAIDED = SECOND
-"""The effort before suggestions are asked for."""
+"""Suggestions load machine code, so they are asked for only after this effort."""
 
 
 @dataclass

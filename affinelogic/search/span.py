@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from affinelogic.search.budget import Task
 from affinelogic.search.problem import Target
-from affinelogic.search.solver.encoding import Formula, any_of, nonzero, number, total
-from affinelogic.search.solver.question import Question
+from affinelogic.search.solver.encoding import Encoding, any_of, nonzero, number, total
+from affinelogic.search.solver.query import Query
 
 
-class Span:
+class OutputSpan:
     def __init__(self, target: Target, bias: bool) -> None:
         self.inputs = len(target.inputs)
         self.bias = bias
@@ -31,10 +31,10 @@ class Span:
 
     def refute(self, units: int) -> Task[bool]:
         """Whether `units`, which is the rank or one more, is proved too few."""
-        question = Question([partial(self._formula, units > self.rank)])
+        query = Query([partial(self._formula, units > self.rank)])
         hyperplanes = 0
         seen: list[list[Fraction]] = []
-        while model := (yield from question.solve()):
+        while model := (yield from query.solve()):
             mixes = [[model[name] for name in mix] for mix in self._mixes]
             normals = _normals(mixes, self.rank)
             if not normals:
@@ -45,11 +45,11 @@ class Span:
                 normals = _narrowed(normals, earlier) or normals
             seen = mixes + seen
             hyperplanes += 1  # and the units can be ordered so that one of the first n leaves the nth
-            question.require(partial(_leaves_hyperplane, self._mixes[:hyperplanes], normals[0]))
+            query.require(partial(_leaves_hyperplane, self._mixes[:hyperplanes], normals[0]))
         return True
 
-    def _formula(self, sharing: bool) -> Formula:
-        formula = Formula(self.inputs, integer=False, bias=self.bias)
+    def _formula(self, sharing: bool) -> Encoding:
+        formula = Encoding(self.inputs, integer=False, bias=self.bias)
         formula.add_matrix(self.rank + sharing)
         formula.rectify()
         for unit, mix in enumerate(self._mixes):
@@ -64,12 +64,12 @@ class Span:
         return formula
 
 
-def _leaves_hyperplane(mixes: list[list[str]], normal: list[int], _: Formula) -> str:
+def _leaves_hyperplane(mixes: list[list[str]], normal: list[int], _: Encoding) -> str:
     products = [total(f"(* {number(n)} {name})" for n, name in zip(normal, mix, strict=True)) for mix in mixes]
     return any_of(map(nonzero, products))
 
 
-def _independent_columns(values: NDArray[np.int64]) -> NDArray[np.int64]:
+def _independent_columns(values: NDArray[np.int8]) -> NDArray[np.int8]:
     """As many columns as are independent of each other and of a constant one."""
     changes = np.unique(values - values[:1], axis=0)
     kept: list[int] = []

@@ -13,7 +13,7 @@ from affinelogic.errors import AffineLogicError, InternalError
 from affinelogic.files import read_text, write_text
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.search.budget import SECOND, Budget
-from affinelogic.search.census.entry import FULLY_SEARCHED, Entry, Key, parse, unparse
+from affinelogic.search.census.entry import FULLY_SEARCHED, CensusEntry, Key, parse, unparse
 from affinelogic.search.census.executors import local_processes
 from affinelogic.search.census.symmetry import changes, classes, group, ones
 from affinelogic.search.problem import HEADS, Constraints, Target
@@ -22,7 +22,7 @@ from affinelogic.search.search import Search
 MAX_INPUTS = 5
 TIMEOUT = 300.0
 IN_FLIGHT = 1024
-"""The most searches handed to the executor at a time."""
+"""So many searches go to the executor at a time: enough for a cluster, without holding them all in memory."""
 
 
 def survey(
@@ -32,7 +32,7 @@ def survey(
     *,
     timeout: float = TIMEOUT,
     progress: Callable[[str], None] = lambda stage: None,
-) -> list[Entry]:
+) -> list[CensusEntry]:
     """Search every class of up to `inputs` inputs with each head, by default in local processes.
 
     Each result is added to the file at `path` at once. Classes that are there already are not searched again, unless
@@ -71,7 +71,7 @@ def keys(inputs: int) -> list[Key]:
     return sorted(found)
 
 
-def search_class(key: Key, timeout: float = TIMEOUT, polish: bool = True) -> Entry:
+def search_class(key: Key, timeout: float = TIMEOUT, polish: bool = True) -> CensusEntry:
     """Without `polish`, only the width is minimised."""
     names = tuple(f"x{i}" for i in range(key.inputs))
     target = Target.of(TruthTable(names, ("y",), (key.table,)))
@@ -82,7 +82,7 @@ def search_class(key: Key, timeout: float = TIMEOUT, polish: bool = True) -> Ent
     if search.best is None or not search.best.computes(target):
         raise InternalError(f"the search gave no exact network for {key}")
     first, second = search.best.matrices
-    return Entry(
+    return CensusEntry(
         *key,
         len(np.unique(key.members())),
         search.lower,
@@ -94,9 +94,9 @@ def search_class(key: Key, timeout: float = TIMEOUT, polish: bool = True) -> Ent
     )
 
 
-def _results(executor: Executor, missing: list[Key], timeout: float) -> Iterator[Entry]:
+def _results(executor: Executor, missing: list[Key], timeout: float) -> Iterator[CensusEntry]:
     waiting = iter(missing)
-    running: set[Future[Entry]] = set()
+    running: set[Future[CensusEntry]] = set()
     try:
         while True:
             running |= {

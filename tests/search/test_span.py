@@ -3,12 +3,12 @@ import numpy as np
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.search.budget import Budget
 from affinelogic.search.problem import Target
-from affinelogic.search.span import Span
+from affinelogic.search.span import OutputSpan
 
 
 def span(inputs, *columns, dont_cares=()):
     names = tuple(f"y{k}" for k in range(len(columns)))
-    return Span(Target.of(TruthTable(tuple("abcd"[:inputs]), names, columns, dont_cares)), bias=True)
+    return OutputSpan(Target.of(TruthTable(tuple("abcd"[:inputs]), names, columns, dont_cares)), bias=True)
 
 
 def test_rank_ignores_constants_complements_and_sums():

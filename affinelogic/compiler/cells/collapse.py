@@ -7,17 +7,18 @@ from contextlib import suppress
 from functools import reduce
 from operator import and_, or_, xor
 
-from affinelogic.compiler.tables.diagrams import Diagrams, Term, TooLargeError
+from affinelogic.compiler.tables.diagrams import Diagrams, TooLargeError
 from affinelogic.compiler.tables.gate_tables import NO_TABLE, gate_table
 from affinelogic.logic.circuit import Circuit, Op
+from affinelogic.logic.cubes import Term
 from affinelogic.logic.graph import Gate, gates_of
 
 PARTS_FOR_A_GATE, PARTS_FOR_A_SUM = 12, 4
-"""One gate's diagram, and one node's sum, may take one of so many parts of the steps for an order of the inputs."""
+"""One gate's diagram and one node's sum get only such a share of the steps, so that a hard one can't take them all."""
 
 
 def collapse(circuit: Circuit, most_cubes: int, steps: int) -> tuple[dict[int, list[Term]], int]:
-    """Sums of at most `most_cubes` for the outputs, or else the last gates below them; and the steps taken."""
+    """Find sums of at most `most_cubes` for the outputs, or else for the gates below them, and count the steps."""
     gates, inputs = gates_of(circuit), list(range(1, circuit.first_gate))
     outputs = (circuit.output_literals >> 1).tolist()
     orders = dict.fromkeys(map(tuple, (inputs, inputs[::-1], _by_depth_first(gates, outputs, circuit.first_gate))))
@@ -39,7 +40,7 @@ def collapse(circuit: Circuit, most_cubes: int, steps: int) -> tuple[dict[int, l
 
 
 def _by_depth_first(gates: list[Gate], outputs: list[int], first_gate: int) -> list[int]:
-    """The inputs as a walk from the outputs meets them, which keeps together those that meet in a gate."""
+    """Order the inputs as a walk from the outputs meets them, which keeps together those that meet in a gate."""
     seen: dict[int, None] = {}
     pending = outputs[::-1]
     while pending:
@@ -51,7 +52,7 @@ def _by_depth_first(gates: list[Gate], outputs: list[int], first_gate: int) -> l
 
 
 def _build(diagrams: Diagrams, gates: list[Gate], order: tuple[int, ...], steps: int) -> tuple[dict[int, int], int]:
-    """The diagram of each node that has a small one, and the steps left, which are at least half."""
+    """Build the diagram of each node that has a small one. Also return the steps left, which are at least half."""
     functions = {0: 0} | {node: diagrams.node(level, 0, 1) for level, node in enumerate(order)}
     left = steps // 2
     for node, gate in enumerate(gates):

@@ -3,32 +3,31 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from affinelogic.compiler.cells.chosen import Cells, CubeCell
 from affinelogic.compiler.rewriter import gates_between
 from affinelogic.compiler.tables.anneal import anneal
-from affinelogic.compiler.tables.cubes import MAX_READOUT, ZEROS, Terms
-from affinelogic.compiler.tables.diagrams import Term
-from affinelogic.compiler.tables.effort import Effort
+from affinelogic.compiler.tables.cubes import MAX_READOUT, ZEROS, PackedTerms
 from affinelogic.logic.circuit import Circuit
+from affinelogic.logic.cubes import Term
 from affinelogic.logic.graph import gates_of
 
 MOST_CUBES, MOST_CELLS = 256, 48
-"""In one group, which also has at most ZEROS leaves."""
+"""A group stays this small, because each step of annealing reads all its cubes and cells."""
 FEWEST_CUBES = 6
+"""A smaller group seldom has anything to share."""
 STEPS_A_CUBE = 20_000
+"""This is about a hundred links for each cube, after which the gains are slight."""
 
 
 @dataclass(eq=False)
-class Group:
+class CellGroup:
     leaves: set[int] = field(default_factory=set)
     sums: dict[int, list[Term]] = field(default_factory=dict)
     cubes: int = 0
 
 
 def with_shared_cubes(circuit: Circuit, cells: Cells, steps: int) -> Cells:
-    """The same signals in the same layers with no more cubes, after at most about so many steps."""
+    """Anneal the cells of each layer for about so many steps. Signals and layers stay, and cubes never grow."""
     sums = {node: cell for node, cell in cells.items() if isinstance(cell, CubeCell) and cell.delay}
     groups = [group for group in _groups(sums) if group.cubes >= FEWEST_CUBES]
     if not groups:
@@ -50,15 +49,15 @@ def _leaves(terms: list[Term]) -> set[int]:
     return {literal >> 1 for _, cube in terms for literal in cube}
 
 
-def _groups(cells: dict[int, CubeCell]) -> list[Group]:
+def _groups(cells: dict[int, CubeCell]) -> list[CellGroup]:
     """Put each sum with those of its layer that read most of its leaves, widest first."""
     sums = {
         node: _leaves(cell.terms)
         for node, cell in cells.items()
         if all(abs(weight) < MAX_READOUT // 2 for weight, _ in cell.terms)
     }
-    groups: list[Group] = []
-    readers: dict[tuple[int, int], list[Group]] = defaultdict(list)
+    groups: list[CellGroup] = []
+    readers: dict[tuple[int, int], list[CellGroup]] = defaultdict(list)
     for node in sorted((node for node in sums if len(sums[node]) <= ZEROS), key=lambda node: -len(sums[node])):
         leaves, layer, terms = sums[node], cells[node].layer, cells[node].terms
         overlaps = Counter(group for leaf in leaves for group in readers[layer, leaf][-8:])
@@ -67,7 +66,7 @@ def _groups(cells: dict[int, CubeCell]) -> list[Group]:
             if has_room and 2 * overlap >= len(leaves) and len(group.leaves | leaves) <= ZEROS:
                 break
         else:
-            groups.append(group := Group())
+            groups.append(group := CellGroup())
         for leaf in leaves - group.leaves:
             readers[layer, leaf].append(group)
         group.leaves |= leaves
@@ -76,23 +75,9 @@ def _groups(cells: dict[int, CubeCell]) -> list[Group]:
     return groups
 
 
-def _annealed(group: Group, steps: int) -> dict[int, list[Term]]:
-    """New sums for the group, if they have fewer cubes."""
-    literals = {
-        2 * leaf + negated: 1 << place + ZEROS * negated
-        for place, leaf in enumerate(sorted(group.leaves))
-        for negated in (0, 1)
-    }
-    readouts: dict[int, list[int]] = defaultdict(lambda: [0] * len(group.sums), {0: [0] * len(group.sums)})
-    for column, terms in enumerate(group.sums.values()):
-        for weight, cube in terms:
-            readouts[sum(map(literals.__getitem__, cube))][column] += weight
-    start = Terms(np.array(list(readouts)), np.array(list(readouts.values()), np.int8))
-    end = anneal(start, Effort(steps, compiled=True))
-    if end.units >= start.units:
-        return {}
-    cubes = [[literal for literal, bit in literals.items() if cube & bit] for cube in end.cubes.tolist()]
-    return {
-        node: [(weight, cube) for weight, cube in zip(column, cubes, strict=True) if weight]
-        for node, column in zip(group.sums, end.readouts.T.tolist(), strict=True)
-    }
+def _annealed(group: CellGroup, steps: int) -> dict[int, list[Term]]:
+    """Return new sums for the group, if they have fewer cubes."""
+    leaves = sorted(group.leaves)
+    start = PackedTerms.of(list(group.sums.values()), leaves)
+    end = anneal(start, steps)
+    return dict(zip(group.sums, end.sums(leaves), strict=True)) if end.units < start.units else {}

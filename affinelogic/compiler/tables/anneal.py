@@ -1,4 +1,4 @@
-"""Fewer cubes for the same sums, by simulated annealing.
+"""Simulated annealing, which finds fewer cubes for the same sums.
 
 Of 1, x and x', each is the sum or the difference of the other two. So a cube is plus or minus any
 other cube, plus one cube for each input in which the two differ. A *link* rewrites a term in that
@@ -7,27 +7,29 @@ way towards a nearby term, in the hope that read-outs cancel or land on cubes th
 
 import numpy as np
 
-from affinelogic.compiler.tables.cubes import MAX_READOUT, ZEROS, Terms
-from affinelogic.compiler.tables.effort import Effort
+from affinelogic.compiler.tables.cubes import MAX_READOUT, ZEROS, PackedTerms
 from affinelogic.compiler.tables.expansion import Integers
 from affinelogic.jit import compiled, kernel
 
 LITERAL_COST, NEGATIVE_COST, POSITIVE_COST = 0.02, 0.1, 0.3
 """A term costs 1, and so much more for each literal and each read-out. Negative ones are easier to prune."""
 HOT, COLD = 0.4, 0.1
+"""The first and last temperatures. A link that adds a term is taken one time in 12 at first, and at last never."""
+PLAIN_WORK, LINKS_A_TERM, MOST_WORK = 50_000, 400, 400_000_000
+"""Work is counted, so that results repeat. Python does the first in 20 ms, and machine code the last in 0.4 s."""
 CUBE, TERM, SIGN = range(3)
 
 
-def anneal(start: Terms, effort: Effort) -> Terms:
-    """Terms with the same sums as `start` and no more of them."""
+def anneal(start: PackedTerms, work: int | None = None, is_compiled: bool = True) -> PackedTerms:
+    """Return terms with the same sums as `start`, and no more of them. By default, the work suits their number."""
     count = len(start.cubes)
+    if work is None:
+        work = min(LINKS_A_TERM * start.units * (start.units // 2 + 100), MOST_WORK) if is_compiled else PLAIN_WORK
     cubes = np.pad(start.cubes, (0, count + 8))
     readouts = np.pad(start.readouts, ((0, count + 8), (0, 0))).astype(np.int64, order="C")
     path, moved = np.zeros((4, 3), np.int64), np.zeros(readouts.shape[1], np.int64)
-    left = compiled(_anneal, effort.compiled)(
-        cubes, readouts, count, effort.work, path, moved, np.random.default_rng(0)
-    )
-    return Terms(cubes[:left], readouts[:left].astype(np.int8)) if left <= count else start
+    left = compiled(_anneal, is_compiled)(cubes, readouts, count, work, path, moved, np.random.default_rng(0))
+    return PackedTerms(cubes[:left], readouts[:left].astype(np.int8)) if left <= count else start
 
 
 @kernel
@@ -61,7 +63,7 @@ def _anneal(
 
 @kernel
 def _neighbour(cubes: Integers, count: int, term: int, first: int) -> int:
-    """The next term from `first` whose cube differs from this one's in at most two inputs, or -1."""
+    """Find the next term from `first` whose cube differs from this one's in at most two inputs, or else -1."""
     for offset in range(count):
         other = first + offset - (count if first + offset >= count else 0)
         rest = _differences(cubes[term], cubes[other])
@@ -73,7 +75,7 @@ def _neighbour(cubes: Integers, count: int, term: int, first: int) -> int:
 
 @kernel
 def _differences(cube: int, other: int) -> int:
-    """A bit for each input in which two cubes differ."""
+    """Set a bit for each input in which two cubes differ."""
     return (cube ^ other | (cube ^ other) >> ZEROS) % (1 << ZEROS)
 
 

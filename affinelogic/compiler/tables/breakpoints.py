@@ -5,21 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.compiler.tables.expansion import Expansion, Integers, Target
+from affinelogic.compiler.tables.expansion import Expansion, Integers
+from affinelogic.search.problem import Target
 
 MOST_VALUES = 2048
-"""The longest range of a sum that is looked for."""
+"""No longer range of a sum is looked for, as the default precision has 11 significant bits."""
 
 
-def expand_by_kinks(target: Target, outputs: Sequence[int], largest: int, most_units: int) -> Expansion | None:
-    """A unit for each kink of these outputs along one sum, if one is found within the bounds. Other outputs are 0."""
+def expand_by_breakpoints(target: Target, outputs: Sequence[int], largest: int, most_units: int) -> Expansion | None:
+    """Look for a sum that decides these outputs, and spend a unit on each breakpoint. Other outputs are 0."""
     patterns = np.packbits(target.on[outputs], axis=0).T.copy()
     sums = (_weigh_inputs(patterns, first, min(largest, MOST_VALUES)) for first in _likely_lightest(patterns))
     expansions = []
     for weights, profile in filter(None, sums):
-        values = np.zeros((len(profile), target.outputs), np.int64)
+        values = np.zeros((len(profile), len(target.outputs)), np.int64)
         values[:, outputs] = np.unpackbits(profile, axis=1, count=len(outputs))
-        expansions += [_kinks(weights, values), _kinks(weights, _sloped(values))]
+        expansions += [_breakpoints(weights, values), _breakpoints(weights, _sloped(values))]
     fitting = (found for found in expansions if found.units <= most_units and found.largest <= largest)
     return min(fitting, key=lambda found: (found.units, found.largest), default=None)
 
@@ -37,7 +38,7 @@ def _likely_lightest(patterns: NDArray[np.uint8]) -> list[int]:
 def _weigh_inputs(
     patterns: NDArray[np.uint8], first: int, most_values: int
 ) -> tuple[Integers, NDArray[np.uint8]] | None:
-    """Weights, and the packed outputs for each value of their sum from the least up.
+    """Find weights, and the packed outputs for each value of their sum from the least up.
 
     Inputs join the sum one at a time, from `first`, each with the smallest weight that loses nothing.
     """
@@ -62,21 +63,21 @@ def _weigh_inputs(
 
 
 def _lag(early: bytes, late: bytes, pieces: int) -> int:
-    """The fewest of its equal pieces to drop from the front of `early` so that `late` starts with what is left."""
+    """Count the pieces that must be dropped from the front of `early` before `late` starts with what is left."""
     size, view = len(early) // pieces, memoryview(early)
     return next(lag for lag in range(pieces + 1) if late.startswith(view[lag * size :]))
 
 
 def _sloped(values: Integers) -> Integers:
-    """The same under a relu head, without the kinks before the first 1 and after the last: the slope runs on."""
+    """Let the slope run on before the first 1 and after the last. A relu head then needs no breakpoints there."""
     steps = np.arange(len(values))[:, None]
     first, last = values.argmax(axis=0), len(values) - 1 - values[::-1].argmax(axis=0)
     outside = np.maximum(first - steps, steps - last)
     return np.where(outside > 0, 1 - outside, values)
 
 
-def _kinks(weights: Integers, values: Integers) -> Expansion:
-    """The units that give `values[s]`, where s is the weighted sum less its minimum.
+def _breakpoints(weights: Integers, values: Integers) -> Expansion:
+    """Make the units that give `values[s]`, where s is the weighted sum less its minimum.
 
     g(s) = g(p) + the sum of c[j] relu(s - j) over j >= p and of c[j] relu(j - s) over j <= p, with c the
     change of slope at j. At p itself each side costs a unit unless it is flat, so p is put where that is cheapest.

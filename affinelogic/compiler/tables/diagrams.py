@@ -1,13 +1,26 @@
-"""Decision diagrams of integer functions, under a limit on work, and their short signed sums of cubes."""
+"""Decision diagrams of integer functions, and their pseudo-Kronecker expansions into signed sums of cubes."""
 
 from collections.abc import Callable
 from operator import sub
 
-Term = tuple[int, list[int]]
-"""A coefficient, and the literals of a cube."""
+from affinelogic.logic.cubes import Term as Term
+
+LOW, HIGH, DIFFERENCE = range(3)
+"""The parts of a function f for a variable x: the cofactors f0 and f1, and f1 - f0."""
+EXPANSIONS = (
+    ((1, 1, LOW), (1, 0, HIGH)),  # Shannon: f = ~x f0 + x f1
+    ((1, -1, LOW), (1, 0, DIFFERENCE)),  # positive Davio: f = f0 + x (f1 - f0)
+    ((1, -1, HIGH), (-1, 1, DIFFERENCE)),  # negative Davio: f = f1 - ~x (f1 - f0)
+)
+"""Each adds two parts. A part has a sign, and the factor x (0), ~x (1) or neither (-1).
+
+A pseudo-Kronecker expansion picks, for every cofactor, whichever of the three gives the fewest terms.
+"""
+Choice = tuple[int, int, int, tuple[int, ...]]
+"""The terms and the literals of a node's expansion, its place in `EXPANSIONS`, and the node's three parts."""
 
 MOST_LEVELS = 400
-"""Operations recurse once a variable, so a diagram has no more than this on any path."""
+"""Operations recurse once for each variable on a path, and must stay within Python's recursion limit."""
 TERMINAL = 1 << 30
 
 
@@ -24,7 +37,7 @@ class Diagrams:
         """How many more steps may be taken."""
         self._nodes = {(TERMINAL, 0, 0): 0, (TERMINAL, 1, 1): 1}
         self._results: dict[tuple[Callable[[int, int], int], int, int], int] = {}
-        self._plans: dict[int, tuple[int, list[tuple[int, int | None, int]]]] = {0: (0, [])}
+        self._plans: dict[int, Choice] = {}
 
     def node(self, level: int, low: int, high: int) -> int:
         if low == high and level != TERMINAL:
@@ -63,39 +76,34 @@ class Diagrams:
         g0, g1 = (self.lows[g], self.highs[g]) if g_level == level else (g, g)
         return self.node(level, self.apply(operation, f0, g0, depth), self.apply(operation, f1, g1, depth))
 
-    def cube_count(self, f: int, depth: int = 0) -> int:
-        """The terms of the best of f = x f1 + ~x f0 = f0 + x (f1 - f0) = f1 - ~x (f1 - f0), at each node."""
+    def cube_count(self, f: int) -> int:
+        """Choose the expansions below a node, and count the terms that they give."""
+        return self._plan(f, 0)[0]
+
+    def _plan(self, f: int, depth: int) -> Choice:
         if self.levels[f] == TERMINAL:
-            return int(f != 0)
+            return int(f != 0), 0, 0, ()
         if f not in self._plans:
-            low, high = self.lows[f], self.highs[f]
-            change = self.apply(sub, high, low, depth)
+            parts = self.lows[f], self.highs[f], self.apply(sub, self.highs[f], self.lows[f], depth)
             if depth > MOST_LEVELS:
                 raise TooLargeError
-            f0, f1, step = (
-                self.cube_count(low, depth + 1),
-                self.cube_count(high, depth + 1),
-                self.cube_count(change, depth + 1),
-            )
-            # each part is a factor, whether x is negated in it (None if absent), and a diagram
-            plans: list[tuple[int, list[tuple[int, int | None, int]]]] = [
-                (f0 + f1, [(1, 1, low), (1, 0, high)]),
-                (f0 + step, [(1, None, low), (1, 0, change)]),
-                (f1 + step, [(1, None, high), (-1, 1, change)]),
-            ]
-            self._plans[f] = min(plans, key=lambda plan: plan[0])
-        return self._plans[f][0]
+            below, plans = [self._plan(part, depth + 1) for part in parts], []
+            for choice, ((_, negated, first), (_, _, second)) in enumerate(EXPANSIONS):
+                a, b = below[first], below[second]
+                plans.append((a[0] + b[0], a[1] + b[1] + a[0] * (negated >= 0) + b[0], choice, parts))
+            self._plans[f] = min(plans)
+        return self._plans[f]
 
-    def cubes(self, f: int, literals: list[int]) -> list[Term]:
-        """The terms that `cube_count` counted, given the literal of each level."""
+    def cubes(self, f: int, literals: list[int], first: int | None = None) -> list[Term]:
+        """List the terms that `cube_count` counted, given each level's literal. `first` overrides f's own expansion."""
         terms = []
         pending: list[tuple[int, list[int], int]] = [(1, [], f)]
         while pending:
-            factor, cube, f = pending.pop()
-            if self.levels[f] != TERMINAL:
-                x = literals[self.levels[f]]
-                for sign, negated, part in self._plans[f][1]:
-                    pending.append((factor * sign, cube if negated is None else [*cube, x ^ negated], part))
-            elif f:
-                terms.append((factor * self.lows[f], sorted(cube)))
+            factor, cube, node = pending.pop()
+            if self.levels[node] != TERMINAL:
+                x, (_, _, choice, parts) = literals[self.levels[node]], self._plans[node]
+                for sign, negated, part in EXPANSIONS[first if node == f and first is not None else choice]:
+                    pending.append((factor * sign, cube if negated < 0 else [*cube, x ^ negated], parts[part]))
+            elif node:
+                terms.append((factor * self.lows[node], sorted(cube)))
         return terms

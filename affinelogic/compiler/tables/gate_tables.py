@@ -1,18 +1,18 @@
 """Truth tables of small gates, and their shortest signed sums of cubes."""
 
 from functools import cache
+from itertools import permutations
 
+from affinelogic.compiler.tables.diagrams import EXPANSIONS, Diagrams
 from affinelogic.logic.circuit import MAX_TABLE_INPUTS, Op
-
-Polynomial = tuple[tuple[int, int, int], ...]
-"""Terms of (coefficient, mask of plain variables, mask of negated variables)."""
+from affinelogic.logic.cubes import Term
 
 NO_TABLE = -1
 
 
 @cache
 def gate_table(op: int, weights: tuple[int, ...], parameter: int) -> int:
-    """A gate's function of its fan-in literals, or NO_TABLE if it is too wide or is not a logic gate."""
+    """Tabulate a gate over its fan-in literals. The result is NO_TABLE if it is too wide or is not a logic gate."""
     if len(weights) > MAX_TABLE_INPUTS or op in (Op.FALSE, Op.INPUT, Op.SUM_BIT):
         return NO_TABLE
     if op == Op.TABLE:
@@ -22,40 +22,32 @@ def gate_table(op: int, weights: tuple[int, ...], parameter: int) -> int:
     return sum((total & 1 if op == Op.XOR else total >= bound) << row for row, total in enumerate(totals))
 
 
-def table_polynomial(table: int, inputs: int) -> Polynomial:
-    values = tuple(table >> row & 1 for row in range(1 << inputs))
-    return min(_expansions(values, (1 << inputs) - 1), key=_units)
+@cache
+def table_terms(table: int, inputs: int) -> list[Term]:
+    """Write a small table as a sum of cubes, in which input j is the literal 2 * j. Do not change the result."""
+    diagrams, sums = Diagrams(), []
+    diagrams.steps = 1 << 30
+    for order in permutations(range(inputs)):
+        rows = [0]
+        for j in reversed(order):
+            rows += [row | 1 << j for row in rows]
+        nodes = [table >> row & 1 for row in rows]
+        for level in reversed(range(inputs)):
+            nodes = [diagrams.node(level, low, high) for low, high in zip(nodes[::2], nodes[1::2], strict=True)]
+        diagrams.cube_count(nodes[0])
+        sums += [diagrams.cubes(nodes[0], [2 * j for j in order], first) for first in range(len(EXPANSIONS))]
+    return min(sums, key=_cost)
 
 
-def _units(polynomial: Polynomial) -> tuple[int, int, int]:
-    """A unit for each cube, and one for all the lone literals together."""
-    sizes = [(plain | negated).bit_count() for _, plain, negated in polynomial]
+def _cost(terms: list[Term]) -> tuple[int, int, int]:
+    """Count the units, the cubes and the literals. All the lone literals together take one unit."""
+    sizes = [len(cube) for _, cube in terms]
     cubes = sum(size > 1 for size in sizes)
     return cubes + (1 in sizes), cubes, sum(sizes)
 
 
-@cache
-def _shortest(values: tuple[int, ...], variables: int) -> Polynomial:
-    return min(_expansions(values, variables), key=lambda polynomial: (len(polynomial), _units(polynomial)))
-
-
-def _expansions(values: tuple[int, ...], variables: int) -> list[Polynomial]:
-    """f = x f1 + ~x f0 = f0 + x (f1 - f0) = f1 + ~x (f0 - f1), for each variable x that is left."""
-    if len(set(values)) == 1:
-        return [((values[0], 0, 0),) if values[0] else ()]
-    found = []
-    for x in (1 << j for j in range(MAX_TABLE_INPUTS) if variables >> j & 1):
-        low = tuple(values[row & ~x] for row in range(len(values)))
-        high = tuple(values[row | x] for row in range(len(values)))
-        step = tuple(one - zero for zero, one in zip(low, high, strict=True))
-        f0, f1, change = (_shortest(part, variables ^ x) for part in (low, high, step))
-        found += [
-            _times(f1, 1, x, 0) + _times(f0, 1, 0, x),
-            f0 + _times(change, 1, x, 0),
-            f1 + _times(change, -1, 0, x),
-        ]
-    return found
-
-
-def _times(polynomial: Polynomial, factor: int, plain: int, negated: int) -> Polynomial:
-    return tuple((factor * coefficient, ones | plain, zeros | negated) for coefficient, ones, zeros in polynomial)
+def table_polynomial(table: int, inputs: int) -> list[tuple[int, int, int]]:
+    return [
+        (weight, sum(~x % 2 << x // 2 for x in cube), sum(x % 2 << x // 2 for x in cube))
+        for weight, cube in table_terms(table, inputs)
+    ]

@@ -1,8 +1,8 @@
-"""The local search that mends a network after one of its units is erased.
+"""The local search that repairs a network after one of its units is erased.
 
-A *cell* is one output on one row, and its sum must stay between two bounds. A move changes a read-out,
+An *entry* is one output on one row, and its sum must stay between two bounds. A move changes a read-out,
 or *shifts* a unit: it adds to `w x + b` on the half of the rows that agree with a *pivot* row in one
-input, or on all rows. The error of a cell that stays wrong counts more and more, until some move pays.
+input, or on all rows. As in the breakout method, the penalty of an entry that stays wrong rises until a move pays.
 
 The high inputs of a row pick its *block*, and the low ones its *lane*. Blocks on which a unit is zero
 are skipped, and lanes are cast to 16 bits at every step so that their loops become vector instructions.
@@ -16,23 +16,24 @@ from affinelogic.compiler.tables.expansion import Integers
 from affinelogic.jit import kernel
 
 VICTIMS = 4
-"""The unit to erase is the least missed of so many."""
+"""The unit to erase is the least missed of so many, which costs far less than trying them all."""
 DRIFTS = 2
-"""Random moves, made if they do no harm, for each move that mends."""
+"""For each repair, so many harmless random moves are tried, to walk along plateaus."""
 MAX_SHIFT, MAX_WEIGHT = 3, 8
+"""Larger shifts seldom help, and small weights keep every sum within 16 bits."""
 ERASURE = -8192
 """A shift that leaves nothing of a unit."""
 
-SUM_UP, ERASE_AND_MEND, TIDY = range(3)
-"""Add every unit to the cells; or do without one; or make random moves that shrink weights and break nothing."""
+SUM_UP, ERASE_AND_REPAIR, SHRINK = range(3)
+"""The tasks: add every unit to the sums, do without one unit, or make harmless moves that shrink the weights."""
 UNIT, SHIFT, OUTPUT, CHANGE = range(4)
 """A move is a `SHIFT` of a `UNIT` or, if that is 0, a `CHANGE` to its read-out for an `OUTPUT`."""
-BELOW, ABOVE, URGENCY = range(3)
+BELOW, ABOVE, PENALTY = range(3)
 
-Cells = NDArray[np.int16]
-"""By output, block, field and lane: how far the sum is `BELOW` and `ABOVE` its bounds, and the `URGENCY` of that."""
+Entries = NDArray[np.int16]
+"""By output, block, field and lane: how far the sum is `BELOW` and `ABOVE` its bounds, and the `PENALTY` of that."""
 Lanes = NDArray[np.int16]
-"""A column a lane. Two rows of scratch space, then the bits of each low input."""
+"""Each lane is a column. Two rows of scratch space come first, and then the bits of each low input."""
 
 
 @kernel
@@ -41,7 +42,7 @@ def search(
     steps: int,
     weights: Integers,
     readouts: Integers,
-    cells: Cells,
+    entries: Entries,
     wrong: Integers,
     moves: Integers,
     vector: Integers,
@@ -50,14 +51,14 @@ def search(
     losses: Integers,
     rng: np.random.Generator,
 ) -> int:
-    """Do the task in at most so many steps, on a `State` and with scratch space. Return the work done."""
-    work, tidying, rows = 0, task == TIDY, cells.shape[1] * cells.shape[3]
+    """Do the task in at most so many steps, on a `SearchState` and with scratch space. Return the work done."""
+    work, shrinking, rows = 0, task == SHRINK, entries.shape[1] * entries.shape[3]
     for unit in range(len(weights) if task == SUM_UP else 0):
-        _sweep(weights[unit], readouts[unit], 0, 1, cells, wrong, lanes, lane_losses, losses)
+        _sweep(weights[unit], readouts[unit], 0, 1, entries, wrong, lanes, lane_losses, losses)
     for step in range(steps):
-        erasing, mending = not tidying and step == 0, not tidying and step % (DRIFTS + 1) == 1
-        if mending:
-            output, pivot, direction = _wrong_cell(cells, wrong, rng.random())
+        erasing, repairing = not shrinking and step == 0, not shrinking and step % (DRIFTS + 1) == 1
+        if repairing:
+            output, pivot, direction = _wrong_entry(entries, wrong, rng.random())
             if output < 0:
                 break
             count = _helpful_moves(weights, readouts, output, pivot, direction, moves)
@@ -71,22 +72,22 @@ def search(
             for output in range(len(vector)):
                 vector[output] = readouts[unit, output] if shift else 0
             vector[moves[move, OUTPUT]] += moves[move, CHANGE]
-            work += _sweep(weights[unit], vector, shift, 0, cells, wrong, lanes, lane_losses, losses)
-            loss, index = _best_half(weights[unit], pivot, shift, tidying, losses, rng)
+            work += _sweep(weights[unit], vector, shift, 0, entries, wrong, lanes, lane_losses, losses)
+            loss, index = _best_half(weights[unit], pivot, shift, shrinking, losses, rng)
             if loss < least:
                 least, best, best_input = loss, move, index
 
-        if mending and least >= 0:
-            _urge(cells, wrong)
+        if repairing and least >= 0:
+            _raise_penalties(entries, wrong)
         if least < 1 or erasing:
             unit, shift = moves[best, UNIT], moves[best, SHIFT]
-            _sweep(weights[unit], readouts[unit], 0, -1, cells, wrong, lanes, lane_losses, losses)
+            _sweep(weights[unit], readouts[unit], 0, -1, entries, wrong, lanes, lane_losses, losses)
             # shift * x or shift * (1 - x); the bias counts as an input that is always 1
             on_ones = (pivot | rows) >> best_input & 1
             weights[unit, best_input] += shift if on_ones else -shift
             weights[unit, -1] += 0 if on_ones else shift
             readouts[unit, moves[best, OUTPUT]] += moves[best, CHANGE]
-            work += 2 * _sweep(weights[unit], readouts[unit], 0, 1, cells, wrong, lanes, lane_losses, losses)
+            work += 2 * _sweep(weights[unit], readouts[unit], 0, 1, entries, wrong, lanes, lane_losses, losses)
     return work
 
 
@@ -107,7 +108,7 @@ def _random_moves(readouts: Integers, erasing: bool, moves: Integers, rng: np.ra
 def _helpful_moves(
     weights: Integers, readouts: Integers, output: int, row: int, direction: int, moves: Integers
 ) -> int:
-    """List the moves that take a cell's sum in the given direction, and count them."""
+    """List the moves that take an entry's sum in the given direction, and count them."""
     inputs, count = weights.shape[1] - 1, 0
     for unit in range(len(weights)):
         value = weights[unit, inputs]
@@ -127,15 +128,15 @@ def _helpful_moves(
 
 @kernel
 def _best_half(
-    unit: Integers, pivot: int, shift: int, tidying: bool, losses: Integers, rng: np.random.Generator
+    unit: Integers, pivot: int, shift: int, shrinking: bool, losses: Integers, rng: np.random.Generator
 ) -> tuple[float, int]:
-    """The least loss of a move, plus a random fraction to break ties, and the input that halves the rows for it."""
+    """Return the least loss of a move, plus a random fraction to break ties, and the input that halves its rows."""
     bias = len(losses) - 1
-    least, best = np.inf if tidying and shift else losses[bias] + rng.random(), bias
+    least, best = np.inf if shrinking and shift else losses[bias] + rng.random(), bias
     for index in range(0 if shift in (0, ERASURE) else bias):
         loss = losses[index] if pivot >> index & 1 else losses[bias] - losses[index]
         size = abs(unit[index] + (shift if pivot >> index & 1 else -shift))
-        if loss < least and (size < abs(unit[index]) or (size <= MAX_WEIGHT and not tidying)):
+        if loss < least and (size < abs(unit[index]) or (size <= MAX_WEIGHT and not shrinking)):
             score = loss + rng.random()
             if score < least:
                 least, best = score, index
@@ -143,30 +144,30 @@ def _best_half(
 
 
 @kernel
-def _wrong_cell(cells: Cells, wrong: Integers, fraction: float) -> tuple[int, int, int]:
-    """The output, the row and the way to go of the wrong cell so far along; output -1 if there is none."""
+def _wrong_entry(entries: Entries, wrong: Integers, fraction: float) -> tuple[int, int, int]:
+    """Pick a wrong entry, and return its output, its row and the way that it must go. With none, the output is -1."""
     skip = int(fraction * wrong.sum())
     for output in range(wrong.shape[0]):
         for block in range(wrong.shape[1]):
             if skip >= wrong[output, block]:
                 skip -= wrong[output, block]
                 continue
-            for lane in range(cells.shape[3]):
-                below = cells[output, block, BELOW, lane] > 0
-                skip -= 1 if below or cells[output, block, ABOVE, lane] > 0 else 0
+            for lane in range(entries.shape[3]):
+                below = entries[output, block, BELOW, lane] > 0
+                skip -= 1 if below or entries[output, block, ABOVE, lane] > 0 else 0
                 if skip < 0:
-                    return output, block * cells.shape[3] + lane, 1 if below else -1
+                    return output, block * entries.shape[3] + lane, 1 if below else -1
     return -1, 0, 0
 
 
 @kernel
-def _urge(cells: Cells, wrong: Integers) -> None:
-    """Make every wrong cell more urgent."""
+def _raise_penalties(entries: Entries, wrong: Integers) -> None:
+    """Raise the penalty of every wrong entry."""
     for output in range(wrong.shape[0]):
         for block in range(wrong.shape[1]):
-            for lane in range(cells.shape[3] if wrong[output, block] else 0):
-                distance = max(cells[output, block, BELOW, lane], cells[output, block, ABOVE, lane])
-                cells[output, block, URGENCY, lane] += distance > 0
+            for lane in range(entries.shape[3] if wrong[output, block] else 0):
+                distance = max(entries[output, block, BELOW, lane], entries[output, block, ABOVE, lane])
+                entries[output, block, PENALTY, lane] += distance > 0
 
 
 @kernel
@@ -175,7 +176,7 @@ def _sweep(
     vector: Integers,
     shift: int,
     sign: int,
-    cells: Cells,
+    entries: Entries,
     wrong: Integers,
     lanes: Lanes,
     lane_losses: NDArray[np.int32],
@@ -198,7 +199,7 @@ def _sweep(
         for lane in range(width if weight else 0):
             lanes[0, lane] += weight * lanes[2 + index, lane]
 
-    for block in range(cells.shape[1]):
+    for block in range(entries.shape[1]):
         base = unit[inputs]
         for index in range(low_inputs, inputs):
             base += unit[index] * (block >> index - low_inputs & 1)
@@ -213,21 +214,21 @@ def _sweep(
             work += width + 40 if factor else 8
             if factor and sign:
                 for lane in range(width):
-                    below = int16(cells[output, block, BELOW, lane] - factor * lanes[1, lane])
-                    above = int16(cells[output, block, ABOVE, lane] + factor * lanes[1, lane])
-                    cells[output, block, BELOW, lane], cells[output, block, ABOVE, lane] = below, above
+                    below = int16(entries[output, block, BELOW, lane] - factor * lanes[1, lane])
+                    above = int16(entries[output, block, ABOVE, lane] + factor * lanes[1, lane])
+                    entries[output, block, BELOW, lane], entries[output, block, ABOVE, lane] = below, above
                     count = int16(count + (max(below, above) > 0))
                 wrong[output, block] = count
             elif factor:
                 for lane in range(width):
                     change = int16(factor * lanes[1, lane])
-                    below, above = cells[output, block, BELOW, lane], cells[output, block, ABOVE, lane]
+                    below, above = entries[output, block, BELOW, lane], entries[output, block, ABOVE, lane]
                     growth = int16(max(int16(below - change), int16(above + change), zero) - max(below, above, zero))
-                    loss = int32(int32(growth) * cells[output, block, URGENCY, lane])
+                    loss = int32(int32(growth) * entries[output, block, PENALTY, lane])
                     lane_losses[lane] += loss
                     total = int32(total + loss)
         for index in range(low_inputs, inputs + 1):
-            losses[index] += total if (block | cells.shape[1]) >> index - low_inputs & 1 else 0
+            losses[index] += total if (block | entries.shape[1]) >> index - low_inputs & 1 else 0
 
     for index in range(low_inputs if shift else 0):
         total = int32(0)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.search.candidate import Candidate
-from affinelogic.search.census.symmetry import Group, group, ones
+from affinelogic.search.census.symmetry import SymmetryGroup, group, ones
 from affinelogic.search.problem import Head
 
 FULLY_SEARCHED = 3
@@ -24,7 +24,7 @@ class Key(NamedTuple):
     head: Head
 
     @property
-    def symmetries(self) -> Group:
+    def symmetries(self) -> SymmetryGroup:
         return group(self.inputs, self.inputs > FULLY_SEARCHED)
 
     @property
@@ -37,7 +37,7 @@ class Key(NamedTuple):
         return np.bitwise_xor.outer(self.complements, self.symmetries.images(self.table))
 
 
-class Entry(NamedTuple):
+class CensusEntry(NamedTuple):
     inputs: int
     table: int
     head: Head
@@ -69,22 +69,22 @@ class Entry(NamedTuple):
         return json.dumps(self, separators=(",", ":")) + "\n"
 
 
-HEADER = json.dumps(Entry._fields, separators=(",", ":")) + "\n"
+HEADER = json.dumps(CensusEntry._fields, separators=(",", ":")) + "\n"
 
 
-def parse(text: str, path: Path) -> dict[Key, Entry]:
+def parse(text: str, path: Path) -> dict[Key, CensusEntry]:
     """The entries of a census file. Later ones replace earlier ones. A last line cut short by a kill is skipped."""
     if not text.startswith(HEADER):
         raise AffineLogicError("this is not a census file; choose another name", path)
     entries = {}
     for number, line in enumerate(text.split("\n")[1:-1], 2):
         try:
-            entry = Entry(*json.loads(line))
+            entry = CensusEntry(*json.loads(line))
             entries[entry.key] = entry
         except (ValueError, TypeError):
             raise AffineLogicError("this line is not a census entry; delete it to resume", path, number) from None
     return entries
 
 
-def unparse(entries: Iterable[Entry]) -> str:
+def unparse(entries: Iterable[CensusEntry]) -> str:
     return HEADER + "".join(entry.line() for entry in sorted(entries))

@@ -11,11 +11,11 @@ from affinelogic.search.problem import HEADS, Target
 from affinelogic.search.result import Found
 
 COMPLETIONS = 64
-"""Of the ways to fill in don't-cares that need the fewest units, how many to compare."""
+"""Many ways to fill in don't-cares may tie on units. Only so many are compared, to keep the answer instant."""
 
 
 def from_census(table: TruthTable) -> Found:
-    """For one output and up to 4 inputs."""
+    """Look up the minimal network of a function of one output and up to 4 inputs."""
     target = Target.of(table)
     complete = not any(table.dont_cares)
     if single := one_matrix(target, "linear") or one_matrix(target, "relu"):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from affinelogic.files import read_text
 from affinelogic.search.candidate import Candidate
-from affinelogic.search.census.entry import Entry, Key, parse
+from affinelogic.search.census.entry import CensusEntry, Key, parse
 from affinelogic.search.census.symmetry import Tables, ones, restricted, support
 from affinelogic.search.problem import Head
 
@@ -29,7 +29,7 @@ class Listed(NamedTuple):
 
 
 @cache
-def entries() -> dict[Key, Entry]:
+def entries() -> dict[Key, CensusEntry]:
     return parse(read_text(DATA), DATA)
 
 

@@ -17,7 +17,7 @@ Tables = TypeVar("Tables", int, NDArray[np.int64])
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class SymmetryGroup:
     """Transform t takes f to g, where g(x) = f(y) and y[orders[t, i]] = x[i] ^ flips[t, i]."""
 
     orders: NDArray[np.int64]
@@ -31,13 +31,13 @@ class Group:
 
 
 @cache
-def group(inputs: int, negating: bool) -> Group:
+def group(inputs: int, negating: bool) -> SymmetryGroup:
     """Every permutation of the inputs, with or without every negation of them."""
     rows = all_rows(inputs).astype(np.int64)
     masks = rows if negating else rows[:1]
     orders = np.array(list(permutations(range(inputs))), np.int64)
     orders, flips = np.repeat(orders, len(masks), axis=0), np.tile(masks, (len(orders), 1))
-    return Group(orders, flips, ((rows ^ flips[:, None]) << orders[:, None]).sum(axis=2))
+    return SymmetryGroup(orders, flips, ((rows ^ flips[:, None]) << orders[:, None]).sum(axis=2))
 
 
 def ones(inputs: int) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from affinelogic.logic.truth_table import all_rows
 
-Terms = list[list[str]]
+Grid = list[list[str]]
 """A term for each row of the truth table and each unit; or for each row and column of a matrix."""
 
 
@@ -28,7 +28,7 @@ def nonzero(term: str) -> str:
     return f"(or (< {term} 0) (> {term} 0))"
 
 
-class Formula:
+class Encoding:
     """Constraints on the weights of a network, which is evaluated on every row. Build it layer by layer."""
 
     def __init__(self, inputs: int, integer: bool, bias: bool) -> None:
@@ -37,11 +37,11 @@ class Formula:
         self.bias = bias
         self.linear = True
         self.lines: list[str] = []
-        self.matrices: list[Terms] = []
+        self.matrices: list[Grid] = []
         """The unknown weights. The last row of each matrix is the bias."""
-        self.active: list[Terms] = []
+        self.active: list[Grid] = []
         """For each hidden layer, Boolean terms: true where a unit's sum is positive, and false where it is negative."""
-        self.values: Terms = all_rows(inputs).astype(str).tolist()
+        self.values: Grid = all_rows(inputs).astype(str).tolist()
         """The values of the newest layer."""
         self._choices: dict[str, Sequence[int]] = {}
 
@@ -57,7 +57,7 @@ class Formula:
         self._choices[weight] = choices
         self.require(f"(<= {number(choices[0])} {weight} {number(choices[-1])})")
 
-    def add_matrix(self, width: int) -> Terms:
+    def add_matrix(self, width: int) -> Grid:
         layer, height = len(self.matrices), len(self.values[0]) + 1
         matrix = [[self.unknown(f"w{layer}_{i}_{j}") for j in range(width)] for i in range(height)]
         if not self.bias:
@@ -66,7 +66,7 @@ class Formula:
         self.matrices.append(matrix)
         return matrix
 
-    def sums(self) -> Terms:
+    def sums(self) -> Grid:
         """The newest values times the newest matrix."""
         columns = list(zip(*self.matrices[-1], strict=True))
         return [[total(map(self.times, column, (*row, "1"))) for column in columns] for row in self.values]
@@ -85,7 +85,7 @@ class Formula:
         if layer == 0:
             self._require_monotone()
 
-    def require_bends(self, floors: NDArray[np.float64], ceilings: NDArray[np.int64]) -> None:
+    def require_bends(self, floors: NDArray[np.float64], ceilings: NDArray[np.int8]) -> None:
         """A consequence of the outputs of a network with one hidden layer, which saves the solver finding it.
 
         On a square face of the cube, call the sum of one diagonal minus the sum of the other a function's *bend*.

@@ -21,6 +21,7 @@ ROUNDNESS = np.maximum(np.linspace(1, -0.5, 30), 1e-9)
 PENALTIES = np.geomspace(0.02, 0.001, 30)
 """The weight of the L1 penalty at each step of shrinking."""
 FITTED = 1e-8
+"""A start has converged if its squared error is below this. Local minima stay far above it."""
 BATCH_ENTRIES = 150_000
 """The size of the Jacobians of one batch, at which they stay in the cache."""
 

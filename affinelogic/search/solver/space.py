@@ -1,4 +1,4 @@
-"""The networks of one size that compute a function, as a question for the solver."""
+"""Describe to the solver the networks of one size that compute a function."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,13 +9,14 @@ import numpy as np
 
 from affinelogic.search.candidate import Candidate, Matrices, sums
 from affinelogic.search.problem import Head, Target
-from affinelogic.search.solver.encoding import Formula, total
-from affinelogic.search.solver.question import Model, Question
+from affinelogic.search.solver.encoding import Encoding, total
+from affinelogic.search.solver.query import Assignment, Query
 
 Signs = tuple[tuple[int, ...], ...]
 """For each hidden layer and each of its units, the sign of the unit's leading outgoing weight."""
 
 CLEARLY = 1e-3
+"""A fitted value nearer to 0 than this may be rounding noise, so its sign is not trusted."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Space:
 
     ReLU commutes with positive scaling, so over the reals each unit's leading outgoing weight can be taken to be
     1, -1 or 0. With one hidden layer and one output nothing else is multiplied, and each choice of those signs
-    is a case of linear arithmetic. Otherwise the question is non-linear, unless the weights are bounded integers.
+    is a case of linear arithmetic. Otherwise the query is non-linear, unless the weights are bounded integers.
     """
 
     target: Target
@@ -35,30 +36,30 @@ class Space:
     gain: int = 1
     """The largest magnitude of an integer weight out of a hidden unit. Each value is a branch, so it is kept apart."""
 
-    def question(self, shapes: list[tuple[int, ...]], symmetries: str = "none") -> Question:
+    def query(self, shapes: list[tuple[int, ...]], symmetries: str = "none") -> Query:
         """Is there a network with one of these lists of hidden widths?
 
         Of the networks that the function's own symmetries map to each other, only some need be considered:
         "swaps" of inputs keep every weight, and "all" also negates inputs, which changes biases.
         """
         cases = [signs for widths in shapes for signs in self._signs(widths)]
-        return Question(partial(self._ordered, signs, symmetries) for signs in cases)
+        return Query(partial(self._ordered, signs, symmetries) for signs in cases)
 
-    def question_near(self, matrices: Matrices) -> Question:
+    def query_near(self, matrices: Matrices) -> Query:
         """Is there a network whose units are active on the same rows as those of one with real weights?"""
         leading = [matrix[:-1, self._leader(matrix is matrices[-1])] for matrix in matrices[1:]]
         signs = tuple(tuple(map(_sign, weights)) for weights in leading)
 
-        def case() -> Formula:
+        def case() -> Encoding:
             formula = self._formula(signs)
             for active, values in zip(formula.active, sums(matrices, self.target.rows), strict=False):
                 for r, j in np.argwhere(np.abs(values) > CLEARLY * np.abs(values).max(axis=0)).tolist():
                     formula.require(active[r][j] if values[r, j] > 0 else f"(not {active[r][j]})")
             return formula
 
-        return Question([case])
+        return Query([case])
 
-    def candidate(self, model: Model) -> Candidate:
+    def candidate(self, model: Assignment) -> Candidate:
         """The model's weights, rounded if they are real ones."""
         return Candidate(
             tuple(np.rint(matrix.clip(-1000, 1000)).astype(np.int64) for matrix in model.matrices()), self.head
@@ -80,8 +81,8 @@ class Space:
         ]
         return product(*layers)
 
-    def _formula(self, signs: Signs) -> Formula:
-        formula = Formula(len(self.target.inputs), self.bound is not None, self.bias)
+    def _formula(self, signs: Signs) -> Encoding:
+        formula = Encoding(len(self.target.inputs), self.bound is not None, self.bias)
         widths = [*map(len, signs), len(self.target.outputs)]
         self._add_matrix(formula, widths[0], (), 0)
         for layer, layer_signs in enumerate(signs, 1):
@@ -96,7 +97,7 @@ class Space:
             formula.require_bends(self.target.floors(self.head), self.target.high)
         return formula
 
-    def _add_matrix(self, formula: Formula, width: int, signs: tuple[int, ...], leader: int) -> None:
+    def _add_matrix(self, formula: Encoding, width: int, signs: tuple[int, ...], leader: int) -> None:
         gain = 1 if self.bound is None else self.gain
         leading = {1: range(1, gain + 1), -1: range(-gain, 0), 0: range(1)}
         for i, row in enumerate(formula.add_matrix(width)):
@@ -107,7 +108,7 @@ class Space:
                     bound = gain if i < len(signs) else self.bound
                     formula.restrict(weight, range(-bound, bound + 1))
 
-    def _ordered(self, signs: Signs, symmetries: str) -> Formula:
+    def _ordered(self, signs: Signs, symmetries: str) -> Encoding:
         formula = self._formula(signs)
         for layer, (matrix, layer_signs) in enumerate(zip(formula.matrices, signs, strict=False)):
             # Units of one sign go by their bias; in the first layer, by their sum at the centre of the cube,
@@ -120,7 +121,7 @@ class Space:
             self._break_symmetries(formula, negating=symmetries == "all" and self.bias)
         return formula
 
-    def _break_symmetries(self, formula: Formula, negating: bool) -> None:
+    def _break_symmetries(self, formula: Encoding, negating: bool) -> None:
         """Each reflection that maps the function to itself puts the first unit's weights on one side of its mirror.
 
         All hold together: of a network's images, take one that maximises sum((n - i) * w[i]).

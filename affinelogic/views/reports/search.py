@@ -7,7 +7,7 @@ from typing import Any
 
 from affinelogic.logic.circuit import Circuit
 from affinelogic.network.network import Network
-from affinelogic.search.census.entry import Entry
+from affinelogic.search.census.entry import CensusEntry
 from affinelogic.search.problem import HEADS
 from affinelogic.search.result import Found
 from affinelogic.views.renderers.document import Block, Fact, Facts, Formula, Formulas, Heading, Paragraph, Table, Title
@@ -62,7 +62,7 @@ def _solutions(networks: Sequence[Network]) -> Formulas:
     return Formulas(lines, remarks)
 
 
-def census_counts(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+def census_counts(entries: Sequence[CensusEntry]) -> list[dict[str, Any]]:
     """For each number of inputs and each head, how many functions need how many units, and how many are open."""
     rows = []
     for inputs in range(max(entry.inputs for entry in entries) + 1):
@@ -77,7 +77,7 @@ def census_counts(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     return rows
 
 
-def census_report(entries: Sequence[Entry]) -> list[Block]:
+def census_report(entries: Sequence[CensusEntry]) -> list[Block]:
     counts = census_counts(entries)
     inputs, widths = counts[-1]["inputs"], range(max(len(entry.units) for entry in entries) + 1)
     header = ["inputs", "head", *(counted(units, "unit") for units in widths), "open"]
@@ -96,7 +96,7 @@ def census_report(entries: Sequence[Entry]) -> list[Block]:
     ]
 
 
-def _hardest(entries: Sequence[Entry]) -> list[Block]:
+def _hardest(entries: Sequence[CensusEntry]) -> list[Block]:
     most = max(entry.lower_bound for entry in entries)
     hardest = [entry for entry in entries if entry.lower_bound == most]
     rows: list[list[str | int]] = [

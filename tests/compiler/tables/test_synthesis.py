@@ -99,7 +99,7 @@ def test_dont_cares_save_units():
     assert 3 * sizes(checked(values, free))[2] < 2 * sizes(checked(values))[2]
 
 
-def test_symmetric_functions_take_a_unit_for_each_kink():
+def test_symmetric_functions_take_a_unit_for_each_breakpoint():
     count = rows_of(9).sum(axis=1)
     assert sizes(checked(count > 4))[2] == 1
     assert sizes(checked((count >= 3) & (count <= 6)))[2] == 2
@@ -117,7 +117,7 @@ def test_a_sum_too_long_for_the_precision_is_not_used():
     assert sizes(checked(less, largest=15))[2] > 1
 
 
-def test_a_parity_beside_other_outputs_keeps_its_kinks():
+def test_a_parity_beside_other_outputs_keeps_its_breakpoints():
     x = rows_of(12)
     values = np.column_stack([x.sum(axis=1) % 2, np.where(x[:, 0], x[:, 1], x[:, 2]), x[:, 5] & x[:, 11]])
     assert sizes(checked(values))[2] <= 12 + 3

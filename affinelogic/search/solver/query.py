@@ -10,23 +10,24 @@ import z3
 from numpy.typing import NDArray
 
 from affinelogic.search.budget import SECOND, Task, race
-from affinelogic.search.solver.encoding import Formula
+from affinelogic.search.solver.encoding import Encoding
 
 FIRST_SLICE = SECOND // 100
 LONGEST_SLICE = SECOND // 4
+"""Slices start short, so that an easy case wins a race soon, and stay short enough for Ctrl-C to act at once."""
 NONLINEAR_COST = 15
 """How much longer z3 takes over a counted step of non-linear arithmetic."""
 NONLINEAR_EFFORT = SECOND
-"""The effort worth spending on a non-linear question. More seldom helps."""
+"""The effort worth spending on a non-linear query. More seldom helps."""
 SLICE_MILLISECONDS = 2000
 """A safeguard only: parts of z3's non-linear solver don't count their effort."""
 
 
 @dataclass(frozen=True)
-class Model:
+class Assignment:
     """Values that satisfy a formula."""
 
-    formula: Formula
+    formula: Encoding
     values: z3.ModelRef
 
     def __getitem__(self, name: str) -> Fraction:
@@ -38,21 +39,21 @@ class Model:
         return [np.array([[float(self[name]) for name in row] for row in matrix]) for matrix in self.formula.matrices]
 
 
-class Question:
+class Query:
     """Does any of some formulas have a solution? Each is a *case*, and is built only when its turn comes."""
 
-    def __init__(self, cases: Iterable[Callable[[], Formula]]) -> None:
+    def __init__(self, cases: Iterable[Callable[[], Encoding]]) -> None:
         self._cases = dict.fromkeys(cases)
-        self._solvers: dict[Callable[[], Formula], tuple[Formula, z3.Solver]] = {}
-        self._demands: list[Callable[[Formula], str]] = []
+        self._solvers: dict[Callable[[], Encoding], tuple[Encoding, z3.Solver]] = {}
+        self._demands: list[Callable[[Encoding], str]] = []
 
-    def require(self, demand: Callable[[Formula], str]) -> None:
-        """Narrow the question. The solver keeps what it has learnt, and refuted cases stay refuted."""
+    def require(self, demand: Callable[[Encoding], str]) -> None:
+        """Narrow the query. The solver keeps what it has learnt, and refuted cases stay refuted."""
         self._demands.append(demand)
         for formula, solver in self._solvers.values():
             solver.from_string(f"(assert {demand(formula)})")
 
-    def solve(self) -> Task[Model | None]:
+    def solve(self) -> Task[Assignment | None]:
         """A solution, or None once it is proved that there is none."""
         return race([self._solve(case) for case in self._cases])
 
@@ -62,10 +63,10 @@ class Question:
 
     @cached_property
     def _context(self) -> z3.Context:
-        """z3's course depends on every term that a context has seen, so each question has its own."""
+        """z3's course depends on every term that a context has seen, so each query has its own."""
         return z3.Context()
 
-    def _solve(self, case: Callable[[], Formula]) -> Task[Model | None]:
+    def _solve(self, case: Callable[[], Encoding]) -> Task[Assignment | None]:
         if case not in self._solvers:
             yield self._load(case)
         formula, solver = self._solvers[case]
@@ -74,7 +75,7 @@ class Question:
             before = _effort(solver)
             solver.set("rlimit", limit // cost)
             outcome = solver.check()
-            model = Model(formula, solver.model()) if outcome == z3.sat else None
+            model = Assignment(formula, solver.model()) if outcome == z3.sat else None
             yield limit if outcome == z3.unknown else (_effort(solver) - before) * cost
             if outcome == z3.unsat:
                 del self._cases[case], self._solvers[case]
@@ -82,7 +83,7 @@ class Question:
                 return model
             limit = min(limit * 3 // 2, LONGEST_SLICE)
 
-    def _load(self, case: Callable[[], Formula]) -> int:
+    def _load(self, case: Callable[[], Encoding]) -> int:
         formula = case()
         for demand in self._demands:
             formula.require(demand(formula))
