@@ -38,9 +38,10 @@ def hints_from(fields: Fields) -> Hints:
         raise AffineLogicError(f"they have version {version}, and this affinelogic reads up to version {VERSION}")
     for migrate in _MIGRATIONS[version - 1 :]:
         fields = migrate(fields)
+    rewrites = tuple(_rewrite(fields, f"rewrites.{index}") for index in range(fields["rewrites"]))
     return Hints(
-        rewrites=tuple(_rewrite(fields, f"rewrites.{index}") for index in range(fields["rewrites"])),
-        program=_program(fields, "program"),
+        rewrites=rewrites,
+        program=_program(fields, "program", len(rewrites[-1].circuit.inputs)),
         births=_integers(fields, "births"),
         units=_matrix(fields, "units"),
     )
@@ -56,8 +57,10 @@ def _program_fields(program: Program) -> Fields:
     }
 
 
-def _program(fields: Fields, at: str) -> Program:
-    return Program(
+def _program(fields: Fields, at: str, inputs: int) -> Program:
+    """The bounds `low` and `high` are not stored, since the checker ignores them."""
+    return Program.of(
+        inputs=inputs,
         forms=_matrix(fields, f"{at}.forms"),
         rectified=_integers(fields, f"{at}.rectified").astype(bool),
         literals=_integers(fields, f"{at}.literals"),
