@@ -1,21 +1,19 @@
-"""Evaluating a network on bits, by whichever way suits the job. All give what `forward` gives.
+"""Evaluating a network on bits. The size of the job picks one of three ways, and all give what `forward` gives.
 
-| job                                 | way                                              |
-|-------------------------------------|--------------------------------------------------|
-| a few rows through a gate           | dense NumPy                                      |
-| less work so far than a plan costs  | `forward`                                        |
-| a few rows, or steps in sequence    | the plan, row by row                             |
-| many rows                           | the plan, in blocks of 16-bit lanes on each core |
-| values too large for those          | 32-bit lanes, and then `forward`                 |
+| job                                       | way                                               |
+|-------------------------------------------|---------------------------------------------------|
+| too little work so far to pay for a plan  | matrix products                                   |
+| a few rows, or steps in sequence          | the plan, row by row                              |
+| many rows                                 | the plan, on blocks of rows and on every core     |
+
+A network that has no plan, or whose values or outputs don't fit the kernels, gets the matrix products.
 """
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -23,74 +21,97 @@ from numpy.typing import NDArray
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.jit import compiled
-from affinelogic.network.forward import LARGEST, last_values
+from affinelogic.network.forward import last_values
 from affinelogic.network.layer import Layer, activate
 from affinelogic.network.rows import are_bits, as_bits
 from affinelogic.network.runtime.kernels import LANES, Scratch, run_blocks, run_rows
 from affinelogic.network.runtime.plan import Plan, plan_of
 
 # Work is counted in multiplications, of which SciPy does about one a nanosecond.
-_DENSE_WORK = 1 << 14
-_LAYER_WORK = 40_000
-"""What one layer of `forward` costs however small it is."""
-_PLAN_AFTER_ROWS = 3
+_SPARSE_CALL_WORK = 10_000
+"""A sparse product costs this much however small it is."""
+_STEP_WORK = 20_000
+"""A step costs this much in Python, besides its products."""
 _NUMBA_WORK = 100_000_000
+"""Loading the kernels costs a few times this, once in a process. Waiting for it keeps small programs quick to start."""
 _THREAD_WORK = 4_000_000
+"""Less work than this does not pay for waking another thread."""
 _TASK_WORK = 200_000_000
-"""The most between two chances to notice Ctrl-C."""
+"""A kernel returns after this much, so that Python can notice Ctrl-C."""
+_PLAN_AFTER_ROWS = 3
+"""A network that has been given more rows than this is likely to get many more, which pay for its plan."""
 _FEW_ROWS = 16
+"""Fewer rows are quicker one by one than padded to a whole block."""
+_DENSE_ENTRIES = 4096
+"""A matrix up to this size is multiplied more quickly dense than sparse."""
+_CACHED_VALUES = 1 << 14
+"""This many values of a layer stay in the processor's cache."""
 
 Array = NDArray[Any]
 
 
 class Evaluator:
-    """Keeps what it has prepared for one network. Rows come as a table of numbers, with a column for each input."""
+    """Evaluates one network, and keeps what it prepares. Rows come as a table with a column for each input."""
+
+    _work_in_process = 0
+    """All networks share the cost of loading the kernels, so their work is counted together."""
 
     def __init__(self, layers: Sequence[Layer], inputs: Sequence[str]) -> None:
         self._layers, self._inputs = layers, inputs
         for layer in layers:
             layer.matrix.data.flags.writeable = False  # an edit would go unnoticed by what is prepared here
         self._row_work = sum(layer.matrix.nnz + 2 * layer.width + 1 for layer in layers)
-        self._entries = sum(prod(layer.matrix.shape) for layer in layers)
-        self._work_done = 0
+        self._call_work = _SPARSE_CALL_WORK * sum(not _is_small(layer) for layer in layers)
+        self._cached_rows = max(_CACHED_VALUES // max(max(layer.matrix.shape) for layer in layers), 32)
+        self._rows_seen = 0
         self._lane_types = [np.int16, np.int32]
 
     def outputs(self, rows: Array) -> Array:
-        if max(len(rows), 1) * self._entries <= _DENSE_WORK and self._dense:
-            values = as_bits(rows, self._inputs)
-            for weights, bias, activation in self._dense:
-                values = activate(activation, values.dot(weights) + bias)
-            return _narrowed(values)
         results = None
-        if plan := self._plan_for(len(rows), calls=1):
+        if plan := self._plan_for(len(rows), overhead=self._call_work):
             results = self._by_rows(plan, rows, ()) if len(rows) < _FEW_ROWS else self._by_blocks(plan, rows)
-        return _narrowed(last_values(self._layers, as_bits(rows, self._inputs))) if results is None else results
+        return self._by_products(as_bits(rows, self._inputs)) if results is None else results
 
     def steps(self, rows: NDArray[np.uint8], state: NDArray[np.uint8]) -> Array:
-        """The outputs of each step, where the rows lack the state and each step's last outputs are the next state."""
-        plan = self._plan_for(len(rows), calls=len(rows))
+        """Run a sequence. The rows lack the state, which each step takes from the last outputs of the one before."""
+        plan = self._plan_for(len(rows), overhead=len(rows) * (_STEP_WORK + self._call_work))
         results = self._by_rows(plan, rows, state) if plan else None
         return self._step_by_step(rows, state) if results is None else results
 
     @cached_property
-    def _dense(self) -> list[tuple[Array, Array, str]]:
-        """Dense layers, unless some input could make them overflow."""
-        matrices = [layer.matrix.toarray() for layer in self._layers]
-        if prod(int(np.abs(matrix).sum(axis=0, dtype=float).max()) for matrix in matrices) > LARGEST:
-            return []
-        pairs = zip(matrices, self._layers, strict=True)
-        return [(matrix[:-1, :-1].copy(), matrix[-1:, :-1].copy(), layer.activation) for matrix, layer in pairs]
+    def _products(self) -> list[tuple[Any, float, str]]:
+        """For each layer: its matrix transposed, the most by which it can scale a value, and its activation."""
+        products: list[tuple[Any, float, str]] = []
+        for layer in self._layers:
+            matrix = (layer.matrix.toarray() if _is_small(layer) else layer.matrix).T.astype(np.float64)
+            gain = np.bincount(layer.matrix.indices, np.abs(layer.matrix.data, dtype=np.float64)).max()
+            products.append((matrix, float(gain), layer.activation))
+        return products
 
     @cached_property
     def _plan(self) -> Plan | None:
         return plan_of(self._layers)
 
-    def _plan_for(self, rows: int, calls: int) -> Plan | None:
-        """The plan, once the work on this network is enough to pay for it and for loading Numba."""
-        overhead = _LAYER_WORK * len(self._layers)
-        self._work_done += rows * self._row_work + calls * overhead
-        price = _PLAN_AFTER_ROWS * (self._row_work + overhead) + ("numba" not in sys.modules) * _NUMBA_WORK
-        return self._plan if self._work_done > price else None
+    def _plan_for(self, rows: int, overhead: int) -> Plan | None:
+        """Count a job, and return the plan if the work so far pays for making it and for loading the kernels."""
+        self._rows_seen += rows
+        Evaluator._work_in_process += rows * self._row_work + overhead
+        return self._plan if self._rows_seen > _PLAN_AFTER_ROWS and self._work_in_process > _NUMBA_WORK else None
+
+    def _by_products(self, bits: Array) -> Array:
+        """Multiply in float64, which is quicker than int64, for as long as every sum is exact in it."""
+        if len(bits) > (size := self._cached_rows):
+            return np.concatenate(
+                [self._by_products(bits[start : start + size]) for start in range(0, len(bits), size)]
+            )
+        values, bound = np.empty((bits.shape[1] + 1, len(bits))), 1.0
+        values[:-1], values[-1] = bits.T, 1
+        for matrix, gain, activation in self._products:
+            bound *= gain
+            if bound >= 2**53 and (bound := float(np.abs(values).max(initial=0)) * gain) >= 2**53:
+                return _narrowed(last_values(self._layers, bits))
+            values = activate(activation, matrix.dot(values))
+        return _narrowed(values[:-1].T)
 
     def _step_by_step(self, rows: NDArray[np.uint8], state: Array) -> Array:
         results = [np.zeros((0, self._layers[-1].width), np.uint8)]
@@ -113,6 +134,7 @@ class Evaluator:
         return results
 
     def _by_blocks(self, plan: Plan, rows: Array) -> Array | None:
+        """Use the narrowest lanes that have not overflowed on this network."""
         results = np.empty((len(plan.outputs), len(rows)), np.uint8)
         for lane_type in self._lane_types:
             if self._fill(plan, rows, results, lane_type):
@@ -153,7 +175,7 @@ def _share(work: Callable[[Iterator[int]], bool], tasks: range, threads: int) ->
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """Threads that wait between calls. A forked process has none of its parent's, so each has its own pool."""
+    """Keep threads between calls. A forked process has none of its parent's, so each has its own pool."""
     return ThreadPoolExecutor(os.cpu_count(), "affinelogic")
 
 
@@ -162,7 +184,7 @@ def _cores() -> int:
 
 
 def _whole_blocks(rows: Array) -> NDArray[np.uint8]:
-    """Rows of bits as one flat array, with rows of zeros to fill the last block."""
+    """Flatten rows of bits, and fill the last block with rows of zeros."""
     if spare := -len(rows) % LANES:
         rows = np.vstack([rows, np.zeros((spare, rows.shape[1]), rows.dtype)])
     flat = np.ascontiguousarray(rows, np.uint8).reshape(-1)
@@ -171,4 +193,8 @@ def _whole_blocks(rows: Array) -> NDArray[np.uint8]:
 
 
 def _narrowed(outputs: Array) -> Array:
-    return outputs.astype(np.uint8) if are_bits(outputs) else outputs
+    return outputs.astype(np.uint8 if are_bits(outputs) else np.int64)
+
+
+def _is_small(layer: Layer) -> bool:
+    return layer.matrix.shape[0] * layer.matrix.shape[1] <= _DENSE_ENTRIES

@@ -1,4 +1,4 @@
-"""Taking the repetition out of a sparse matrix, whose rows are sums of its columns."""
+"""Finding the common subexpressions of a sparse matrix, in which each row is a weighted sum of values."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 _SUM_COST = 4
-"""What it costs to work out one more sum, counted in terms."""
+"""One more sum costs an operation of the plan, which has room for four terms."""
 
 
-class _Multiples(NamedTuple):
+class Multiples(NamedTuple):
     """Row i of a matrix is `scales[i]` times row `groups[i]` of `distinct`."""
 
     distinct: sparse.csr_array
@@ -20,7 +20,7 @@ class _Multiples(NamedTuple):
 
 
 def factors(units: sparse.csr_array) -> list[sparse.csr_array]:
-    """Stages of sums, the last of which gives the units. Each adds its rows to the values that later ones read."""
+    """Split the matrix into stages of sums. Each stage appends its sums to the values, and the last gives the units."""
     stages = []
     if readouts := _shared(units.T.tocsr(), lambda copies, length: (copies - 1) * length > copies + _SUM_COST):
         unshared, scales, readers = readouts
@@ -34,8 +34,8 @@ def factors(units: sparse.csr_array) -> list[sparse.csr_array]:
 
 
 def _shared(matrix: sparse.csr_array, pays: Callable[..., NDArray[np.bool_]]) -> tuple[sparse.csr_array, ...]:
-    """(rest, scales, distinct) with matrix = rest + scales @ distinct; or nothing, if no repeated row pays."""
-    distinct, groups, scales = _multiples(matrix)
+    """Return (rest, scales, distinct) with matrix = rest + scales @ distinct, or () if no row is worth sharing."""
+    distinct, groups, scales = multiples(matrix)
     chosen = pays(np.bincount(groups, minlength=distinct.shape[0]), np.diff(distinct.indptr))
     members = chosen[groups]
     if not members.any():
@@ -47,7 +47,7 @@ def _shared(matrix: sparse.csr_array, pays: Callable[..., NDArray[np.bool_]]) ->
     return rest, sparse.csr_array((scales[members], columns, starts), (len(groups), chosen.sum())), distinct[chosen]
 
 
-def _multiples(matrix: sparse.csr_array) -> _Multiples:
+def multiples(matrix: sparse.csr_array) -> Multiples:
     """Group the rows that are multiples of one another. A hash proposes the groups, and each is then checked."""
     lengths = np.diff(matrix.indptr)
     firsts = matrix.indptr[:-1][lengths > 0]
@@ -63,7 +63,10 @@ def _multiples(matrix: sparse.csr_array) -> _Multiples:
     mistaken = followers[np.diff((primitive[followers] != primitive[leaders[followers]]).indptr) > 0]
     leaders[mistaken] = mistaken
     kept, groups = np.unique(leaders, return_inverse=True)
-    return _Multiples(primitive[kept], groups, scales)
+    return Multiples(primitive[kept], groups, scales)
+
+
+_multiples = multiples
 
 
 def _hash_keys(count: int) -> NDArray[np.int64]:

@@ -15,9 +15,12 @@ from affinelogic.network.runtime.plan import BIAS, RECTIFIED, TARGET, TERMS, WEI
 LANES = 256
 """Rows in a block. A slot holds a value for each, side by side, so every loop over lanes is vector code."""
 _PACK = 16
+"""The transposition packs this many rows of bits into one 16-bit number."""
 _SPAN = LANES // _PACK
 _CACHE_LINE = 64
-_SMALL, _WIDE = 2**12, 2**31 - 1
+_SMALL = 2**12
+"""A bound up to this leaves later sums room in 16 bits, so the true peak need not be measured."""
+_WIDE = 2**31 - 1
 
 Array = NDArray[Any]
 unsigned = np.uint64  # an index that can't be negative needs no test for wrapping around
@@ -34,6 +37,7 @@ class Scratch(NamedTuple):
     peaks: Array
     """For each slot, a bound on its magnitude in this block."""
     wide: Array
+    """A 32-bit sum for each lane."""
     packed: Array
     """A block's inputs: bit k of `packed[r * inputs + j]` is input j of row `k * _SPAN + r`."""
 
@@ -96,7 +100,7 @@ def _operate(operations: Array, lanes: Array, peaks: Array, wide: Array, inputs:
         r, s = operations[index, WEIGHTS + 2], operations[index, WEIGHTS + 3]
         bias, target = operations[index, BIAS], unsigned(operations[index, TARGET])
         reach = abs(p) * peaks[a] + abs(q) * peaks[b] + abs(r) * peaks[c] + abs(s) * peaks[d] + abs(bias)
-        if reach <= _SMALL and not operations[index, RECTIFIED]:  # so small that its bound will do for its peak
+        if reach <= _SMALL and not operations[index, RECTIFIED]:
             for lane in range(_LANES):
                 first = p * lanes[a * _LANES + lane] + q * lanes[b * _LANES + lane]
                 second = r * lanes[c * _LANES + lane] + s * lanes[d * _LANES + lane]
@@ -121,7 +125,7 @@ def _operate(operations: Array, lanes: Array, peaks: Array, wide: Array, inputs:
 
 @kernel
 def _operate_widely(operations: Array, index: int, lanes: Array, wide: Array, waiting: bool) -> Any:
-    """One operation in 32 bits, and its peak. If `waiting`, its first term is in `wide` already."""
+    """Run one operation in 32 bits, and return its peak. If `waiting`, its first term is in `wide` already."""
     for term in range(int(waiting), TERMS):
         start, weight, kept = unsigned(operations[index, term]) * _LANES, operations[index, WEIGHTS + term], term > 0
         for lane in range(unsigned(len(wide))):
@@ -137,7 +141,7 @@ def _operate_widely(operations: Array, index: int, lanes: Array, wide: Array, wa
 
 @kernel
 def _store(outputs: Array, lanes: Array, results: Array, first: int, count: int) -> bool:
-    """Whether every output is a bit."""
+    """Copy a block's outputs to `results`, and return whether all of them are bits."""
     seen = lanes.dtype.type(0)
     for output in range(len(outputs)):
         start = unsigned(outputs[output] * LANES)

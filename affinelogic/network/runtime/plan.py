@@ -1,8 +1,8 @@
-"""The matrices of a network as a straight line of small operations, with each repeated sum worked out once.
+"""Turning the matrices into a *plan*: a straight-line program of small operations, for the kernels to run.
 
 Nothing but the matrices goes into a plan. Three kinds of repetition are taken out:
 
-- a pass-through unit is its source again, and costs nothing;
+- a pass-through unit is a copy of its source, and costs nothing;
 - values that are only ever read in one combination, as a read-out's units are, are combined first;
 - units with proportional weights, such as relu(t) and relu(t - 1), share one sum.
 """
@@ -18,6 +18,7 @@ from affinelogic.network.layer import Layer
 from affinelogic.network.runtime.factoring import factors
 
 TERMS = 4
+"""Every operation has this many terms, so the kernels need no inner loop. Most units have no more."""
 WEIGHTS, BIAS, RECTIFIED, TARGET = TERMS, 2 * TERMS, 2 * TERMS + 1, 2 * TERMS + 2
 """The columns of an operation, after its `TERMS` source slots."""
 MAX_WEIGHT = 2**28
@@ -45,7 +46,7 @@ class _Sums(NamedTuple):
 
 
 def plan_of(layers: Sequence[Layer]) -> Plan | None:
-    """The plan, or None for a network with step units or huge weights."""
+    """Make the plan, or return None for a network with step units or huge weights."""
     if any(layer.activation == "step" or np.abs(layer.matrix.data).max() > MAX_WEIGHT for layer in layers):
         return None
     widths = [layers[0].matrix.shape[0] - 1, *(layer.width for layer in layers)]
@@ -65,7 +66,7 @@ def plan_of(layers: Sequence[Layer]) -> Plan | None:
 
 
 def _end_to_end(layers: Sequence[Layer], ends: NDArray[np.int64]) -> tuple[sparse.csr_array, NDArray[np.int64]]:
-    """The weights of every value on the others, and its bias. The values are the inputs and then all units."""
+    """Join the layers into one square matrix, with a row and a bias for each input and then for each unit."""
     biases = np.zeros(ends[-1], np.int64)
     data, readers, lengths = [], [], []
     for layer, first in zip(layers, ends, strict=False):
@@ -87,7 +88,7 @@ def _in_order(
     units: NDArray[np.int64],
     depths: NDArray[np.int64],
 ) -> _Sums:
-    """All stages as one list. The sums of each come after the layer that they read, and before the next."""
+    """Put the sums of all stages in running order. A shared sum comes just after the layer that it reads."""
     times = depths * len(stages)
     for number, stage in enumerate(stages[:-1], 1):
         times = np.append(times, times[stage.indices[stage.indptr[:-1]]] // len(stages) * len(stages) + number)
@@ -102,7 +103,7 @@ def _in_order(
 
 
 def _originals(weights: sparse.csr_array, passes: NDArray[np.bool_], count: int) -> NDArray[np.int64]:
-    """For each value, the one that it is a copy of: itself, unless it is a pass-through."""
+    """Follow each pass-through back to the value that it copies. Any other value is its own original."""
     originals = np.arange(count)
     originals[: len(passes)][passes] = weights.indices[weights.indptr[:-1][passes]]
     while not np.array_equal(further := originals[originals], originals):
@@ -111,7 +112,7 @@ def _originals(weights: sparse.csr_array, passes: NDArray[np.bool_], count: int)
 
 
 def _slots(sums: _Sums, sources: NDArray[np.int64], outputs: NDArray[np.int64], inputs: int) -> NDArray[np.int64]:
-    """A slot for each value. One that nothing reads any more is reused, so that all stay in the processor's cache."""
+    """Give each value a slot. Slots are reused after their last reader, so that all stay in the processor's cache."""
     forever = sums.times.max(initial=0)
     last_use = np.zeros(sums.weights.shape[1], np.int64)
     np.maximum.at(last_use, sources, np.repeat(sums.times, np.diff(sums.weights.indptr)))
@@ -128,7 +129,7 @@ def _slots(sums: _Sums, sources: NDArray[np.int64], outputs: NDArray[np.int64], 
 
 
 def _operations(sums: _Sums, sources: NDArray[np.int64], targets: NDArray[np.int64], partial: int) -> NDArray[np.int32]:
-    """A long sum is a chain: each later link adds three terms to the partial sum in slot `partial` or the next."""
+    """Write each sum as a chain of operations. A later link adds three terms to slot `partial` or the one after."""
     starts, lengths = sums.weights.indptr[:-1], np.diff(sums.weights.indptr)
     links = np.maximum(-(-(lengths - 1) // (TERMS - 1)), 1)
     firsts = np.cumsum(links) - links

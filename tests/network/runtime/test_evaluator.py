@@ -15,14 +15,19 @@ from tests.matrices import augmented, by_hand, every_row, gate
 
 @pytest.fixture(autouse=True)
 def plan_at_once(monkeypatch):
-    for name in ("_DENSE_WORK", "_PLAN_AFTER_ROWS", "_NUMBA_WORK"):
+    for name in ("_PLAN_AFTER_ROWS", "_NUMBA_WORK"):
         monkeypatch.setattr(evaluator, name, 0)
     monkeypatch.setattr(evaluator, "_THREAD_WORK", 1)
 
 
 @pytest.fixture
 def kernels_only(monkeypatch):
-    monkeypatch.delattr(evaluator, "last_values")
+    monkeypatch.delattr(evaluator.Evaluator, "_by_products")
+
+
+@pytest.fixture
+def products_only(monkeypatch):
+    monkeypatch.setattr(evaluator, "plan_of", lambda layers: None)
 
 
 def repetitive_network(seed):
@@ -127,3 +132,25 @@ def test_networks_without_inputs_or_outputs():
     assert constant(np.zeros((40, 0))).tolist() == [[1, 0]] * 40
     silent = al.Network.from_matrices([sparse.csr_array([[0], [1]])])
     assert silent(np.ones((40, 1))).shape == (40, 0)
+
+
+@pytest.mark.parametrize("count", [1, 3000])
+def test_products_agree_with_the_matrices(count, products_only):
+    mixed = augmented(np.random.default_rng(0).integers(-2, 3, (12, 100)), np.arange(100) % 5)
+    rows = np.random.default_rng(1).integers(0, 2, (count, 12))
+    for network in (repetitive_network(0), al.Network.from_matrices([mixed])):
+        assert network(rows).tolist() == by_hand(network, rows)
+
+
+def test_products_past_53_bits_stay_exact(products_only):
+    network = al.Network.from_matrices([augmented([[2**30 + 1]], [0]), augmented([[2**30 + 1]], [0])])
+    assert network([[0], [1]]).tolist() == [[0], [(2**30 + 1) ** 2]]
+
+
+def test_a_small_job_loads_no_kernel_even_if_numba_is_imported(monkeypatch):
+    compiled(run_rows)
+    monkeypatch.undo()
+    monkeypatch.setattr(evaluator.Evaluator, "_work_in_process", 0)
+    monkeypatch.delattr(evaluator, "compiled")
+    network, rows = repetitive_network(0), every_row(12)
+    assert network(rows).tolist() == by_hand(network, rows)
