@@ -1,4 +1,4 @@
-"""Sources in, networks out."""
+"""The public functions that take a source and do the whole job."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Compilation:
-    """A network with all that is known about it."""
+    """A compiled network, with its source and the result of its check."""
 
     circuit: Circuit
     network: Network
@@ -63,7 +63,7 @@ def compile(
     precision: str = "float32",
     keep: Iterable[str] = (),
 ) -> Network:
-    """An exact network for a source, checked against it.
+    """Compile a source into an exact network, and check the network against it.
 
     By default depth and size are balanced; `optimize` is "depth" or "size" for either end. `keep` names internal
     signals, or words of them, that must be readable from some layer; `unit_map` says where.

@@ -27,11 +27,12 @@ Source: TypeAlias = Union[
 _NAME = re.compile(r"(?!(true|false)$)[^\W\d][\w-]*(\s*:(?!=).*)?", re.IGNORECASE)
 _PATH = re.compile(r"(?!.* #)(.*\.\w+|.*[/\\]\w.*|\S*/)")
 _LONGEST_PATH = 4096
+"""Linux allows no longer path, so longer text is an expression."""
 
 
 @collector_paused()
 def read(source: Source, *, outputs: Sequence[str] | None = None, top: str | None = None) -> Circuit:
-    """The circuit of a source.
+    """Read a source into a circuit.
 
     Text is a library name, a hexadecimal truth table, a file or an expression, tried in that order. A list of files
     is one Verilog design, and `top` names its top module. `outputs` picks the outputs among the columns of
@@ -53,7 +54,7 @@ def read(source: Source, *, outputs: Sequence[str] | None = None, top: str | Non
 
 
 def _paths(source: Source) -> list[Path]:
-    """The files that a source names, whether or not they exist."""
+    """List the files that a source names, whether or not they exist."""
     if isinstance(source, list | tuple) and all(isinstance(item, str | os.PathLike) for item in source):
         return [Path(item) for item in source]
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_file(source)):

@@ -23,7 +23,7 @@ SOURCE_HELP = (
 
 
 def _library_names(incomplete: str) -> list[str]:
-    """For shell completion. Where no name matches, the shell offers files."""
+    """Complete a library name in the shell. Where none matches, the shell offers files."""
     from affinelogic.library.catalogue import ENTRIES
 
     matches = [name for name in ENTRIES if incomplete and name.startswith(incomplete)]
@@ -61,12 +61,12 @@ Precision = Annotated[
 
 
 def names(text: str | None) -> list[str] | None:
-    """The names in a comma-separated option."""
+    """Split a comma-separated option into names."""
     return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
 
 
 def read_source(source: str | list[str], outputs: str | None = None, top: str | None = None) -> "Circuit":
-    """The circuit that a `Source` or `Sources` argument stands for."""
+    """Read the circuit that a `Source` or `Sources` argument stands for."""
     from affinelogic.sources import read
     from affinelogic.storage import is_network_file
 
@@ -81,7 +81,7 @@ def read_source(source: str | list[str], outputs: str | None = None, top: str | 
 
 
 def read_network(source: str, outputs: str | None, top: str | None) -> "Network | Mlp":
-    """A stored network as it is, or a source compiled with the defaults."""
+    """Load a stored network, or compile a source with the defaults."""
     from affinelogic import api, storage
 
     with progress("reading") as tell:

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from affinelogic.interpret.readouts import Readout
 
 MAX_TITLE = 48
+"""A longer title would not share a line with the network's size."""
 SEARCHABLE_INPUTS = 6
+"""Up to this many inputs, the search is likely enough to succeed that the report suggests it."""
 
 
 def title(circuit: Circuit) -> str:
-    """A gate's name in capitals, or the start of whatever else the source is called."""
+    """Write a gate's name in capitals, and shorten any other name that is too long."""
     if circuit.name in GATES:
         return circuit.name.upper()
     name = " ".join(circuit.name.split()) or "network"
@@ -38,7 +40,7 @@ def report(compiled: "Compilation", readouts: Mapping[str, "Readout"], side: int
 
 
 def verdicts(compiled: "Compilation") -> list[Fact]:
-    """What the check and the search established, and what the reader assumed."""
+    """List what the check and the search established, and what the reader assumed."""
     verdict = compiled.verdict
     proved = verdict.status == "proved"
     return [
