@@ -14,6 +14,7 @@ from affinelogic.interpret.readouts import Readout, readouts
 from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.graph import MUX_TABLE, Gate, gates_of
 from affinelogic.network.network import Network
+from affinelogic.network.printing import weighted_sum
 from affinelogic.proof.hints.audit import check_program
 from affinelogic.proof.hints.claims import FalseHint
 from affinelogic.proof.hints.matrices import Units
@@ -151,11 +152,8 @@ def _rows(matrix: sparse.csr_array) -> Iterator[Terms]:
 
 def _sum(terms: Iterable[tuple[str, int]]) -> str:
     """Such as `a - 2*b + 1`, with the constant last."""
-    parts: list[str] = []
-    for operand, weight in sorted(terms, key=lambda term: term[0] == "1"):
-        size = abs(weight)
-        parts += " - " if weight < 0 else " + ", operand if size == 1 else str(size) + f"*{operand}" * (operand != "1")
-    return "-" * (parts[0] == " - ") + "".join(parts[1:]) if parts else "0"
+    ordered = sorted(terms, key=lambda term: term[0] == "1")
+    return "".join(weighted_sum((weight, [operand] * (operand != "1")) for operand, weight in ordered))
 
 
 def _operand(formula: str) -> str:

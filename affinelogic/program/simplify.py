@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from affinelogic.logic.circuit import TRUE
-from affinelogic.network.runtime.factoring import _multiples
+from affinelogic.network.runtime.factoring import multiples
 from affinelogic.program.program import Program
 
 
@@ -40,7 +40,7 @@ def merge_equal_columns(program: Program, reach: int) -> Program:
     may_merge = (program.literals > TRUE) & (np.diff(columns.indptr) > 1)
     may_merge[program.outputs] = False
     signals = np.flatnonzero(may_merge)
-    _, multiples, scales = _multiples(columns[:, signals].T)
+    _, multiples, scales = multiples(columns[:, signals].T)
     signs = np.sign(scales)
     kinds = np.column_stack([multiples, np.abs(scales)])
     _, group, sizes = np.unique(kinds, axis=0, return_inverse=True, return_counts=True)
