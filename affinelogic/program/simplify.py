@@ -40,9 +40,9 @@ def merge_equal_columns(program: Program, reach: int) -> Program:
     may_merge = (program.literals > TRUE) & (np.diff(columns.indptr) > 1)
     may_merge[program.outputs] = False
     signals = np.flatnonzero(may_merge)
-    _, multiples, scales = multiples(columns[:, signals].T)
+    _, proportional, scales = multiples(columns[:, signals].T)
     signs = np.sign(scales)
-    kinds = np.column_stack([multiples, np.abs(scales)])
+    kinds = np.column_stack([proportional, np.abs(scales)])
     _, group, sizes = np.unique(kinds, axis=0, return_inverse=True, return_counts=True)
     merged = (sizes[group] > 1) & (sizes[group] <= reach)
     signals, signs = signals[merged], signs[merged]
