@@ -66,8 +66,5 @@ def multiples(matrix: sparse.csr_array) -> Multiples:
     return Multiples(primitive[kept], groups, scales)
 
 
-_multiples = multiples
-
-
 def _hash_keys(count: int) -> NDArray[np.int64]:
     return np.random.default_rng(0).integers(1 << 62, size=count)
