@@ -19,7 +19,7 @@ import affinelogic as al
 from affinelogic.api import compilation
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import gates_of
-from affinelogic.views import palette
+from affinelogic.views.drawing import palette
 
 
 class Size(NamedTuple):

@@ -1,12 +1,11 @@
-"""From a circuit to the best network that is found for it."""
+"""From a circuit to the best network that is found for it: by search, from its gates, or from its truth table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from math import isqrt
 
-from affinelogic.compiler.effort import BALANCED, BRIEF, SHALLOWEST, SMALLEST
+from affinelogic.compiler.effort import BALANCED, BRIEF
 from affinelogic.compiler.goal import Goal
-from affinelogic.errors import AffineLogicError, InternalError
+from affinelogic.errors import AffineLogicError
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.network.network import Network
@@ -15,16 +14,21 @@ from affinelogic.search.minimal import at_once
 from affinelogic.search.result import Found
 
 MOST_SEARCHED_INPUTS = 4
+"""The census goes this far."""
 MOST_CHEAP_INPUTS, MOST_TABULATED_INPUTS, MOST_TABLE_BITS = 12, 16, 1 << 22
+"""Synthesis from a truth table takes a fraction of a second up to the first size, and a few seconds at the others."""
 
 
 def compile_circuit(circuit: Circuit, goal: Goal, progress: Callable[[str], None]) -> tuple[Network, Found | None]:
-    """The network, and what the search proved about it if the search made it."""
+    """Return the network and, if the search made it, what the search proved about it."""
     found = _searched(circuit, goal)
     if found and found.network:
         networks = [found.network]
     else:
-        networks = _from_structure(circuit, goal, progress)
+        from affinelogic.compiler.pipeline import from_structure
+
+        strategy = BRIEF if _is_tabulated(circuit, goal, MOST_CHEAP_INPUTS) else BALANCED
+        networks = from_structure(circuit, goal, strategy, progress)
         networks += _from_table(circuit, goal, networks, progress)
     best = min(networks, key=goal.rank_of)
     if not goal.allows(best.depth):
@@ -43,44 +47,13 @@ def _searched(circuit: Circuit, goal: Goal) -> Found | None:
     return found if found and found.network and fits(found.network, goal.precision) else None
 
 
-def _from_structure(circuit: Circuit, goal: Goal, progress: Callable[[str], None]) -> list[Network]:
-    """Networks that follow the circuit's gates. Every goal starts with the default's, so that none loses to it."""
-    from affinelogic.compiler.portfolio import Portfolio
-    from affinelogic.compiler.stages import understand
-
-    progress(f"recognising {circuit.gate_count:,} gates")
-    source = understand(goal.with_kept_outputs(circuit))
-    for reach in _reaches(goal.precision):
-        portfolio = Portfolio(source, len(circuit.outputs), reach, goal.precision, progress)
-        portfolio.explore(BRIEF if _is_tabulated(circuit, goal, MOST_CHEAP_INPUTS) else BALANCED, Goal())
-        if not portfolio.networks:
-            continue
-        if goal.optimize == "size":
-            portfolio.explore(SMALLEST, goal)
-        if goal.optimize == "depth" or not any(goal.allows(network.depth) for network in portfolio.networks):
-            portfolio.explore(SHALLOWEST, goal)
-        return portfolio.networks
-    raise InternalError(f"no network fits {goal.precision}")
-
-
-def _reaches(precision: str) -> Iterator[int]:
-    """Ever tighter bounds on the sums inside a cell, until the partial sums of whole layers fit too."""
-    limits = PRECISIONS[precision]
-    reach = min(limits.largest, 1 << 20)
-    yield reach
-    reach = min(reach // 2, 2 * isqrt(limits.largest_sum))
-    while reach >= 2:
-        yield reach
-        reach //= 2
-
-
 def _is_tabulated(circuit: Circuit, goal: Goal, most_inputs: int) -> bool:
     inputs = len(circuit.inputs)
     return 0 < inputs <= most_inputs and 0 < len(circuit.outputs) << inputs <= MOST_TABLE_BITS and not goal.keep
 
 
 def _from_table(circuit: Circuit, goal: Goal, rivals: list[Network], progress: Callable[[str], None]) -> list[Network]:
-    """Networks made from the truth table alone, if that is small."""
+    """Make networks from the truth table alone, if that is small."""
     from affinelogic.compiler.tables.synthesis import flat_networks
 
     inputs = len(circuit.inputs)

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 
 class Effort(NamedTuple):
+    structure: int = 0
+    """Which of the source's structures is mapped."""
     most_units: int = 14
     """The size of the largest cell that may be made by merging gates into an AND or a table."""
     most_sum_units: int = 6
@@ -18,16 +20,16 @@ class Effort(NamedTuple):
     """Whether equalities become thresholds, and long chains are cut into blocks."""
 
 
-class Plan(NamedTuple):
+class Strategy(NamedTuple):
     changes: tuple[dict[str, Any], ...]
-    """Each is made in turn to the best effort so far."""
+    """Each is made in turn to the best effort so far. The first is tried on every structure."""
     slacks: tuple[int, ...]
     """For each effort, the percentages of layers that may be added to save units."""
     patience: int
     """How many times the usual work it may take."""
 
 
-BALANCED = Plan(
+BALANCED = Strategy(
     (
         {},
         {"most_units": 8, "most_sum_units": 4},
@@ -47,7 +49,7 @@ BALANCED = Plan(
 )
 BRIEF = BALANCED._replace(changes=BALANCED.changes[:3], slacks=(0,))
 """For a function of few inputs, whose best network nearly always comes from its truth table."""
-SHALLOWEST = Plan(
+SHALLOWEST = Strategy(
     (
         {"most_units": 14, "most_sum_units": 14, "widest_sum": 64},
         {"counter_span": 3},
@@ -64,7 +66,7 @@ SHALLOWEST = Plan(
     slacks=(0,),
     patience=12,
 )
-SMALLEST = Plan(
+SMALLEST = Strategy(
     (
         {"most_units": 6, "most_sum_units": 4},
         {"widest_sum": 16},

@@ -36,7 +36,7 @@ class Goal:
         return self.max_depth is None or depth <= self.max_depth
 
     def rank(self, depth: int, units: int, nonzeros: int) -> tuple[float, ...]:
-        """Lower is better. Among networks that are too deep, the shallowest comes first."""
+        """Rank a network, the lowest being the best. Among networks that are too deep, the shallowest comes first."""
         excess = 0 if self.max_depth is None else max(0, depth - self.max_depth)
         if self.optimize == "depth":
             return depth, units, nonzeros

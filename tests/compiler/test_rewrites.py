@@ -11,12 +11,12 @@ import affinelogic as al
 from affinelogic.compiler.extract.adders import AdderTrees
 from affinelogic.compiler.extract.dropped_halves import with_top_carries
 from affinelogic.compiler.extract.factor import factor_ands
-from affinelogic.compiler.extract.gates import recognise
+from affinelogic.compiler.extract.gates import extract_gates
 from affinelogic.compiler.rewrite.chains import shorten_chains
 from affinelogic.compiler.rewrite.equalities import compare_as_integers
 from affinelogic.compiler.rewrite.split import split_wide_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
-from affinelogic.compiler.stages import understand
+from affinelogic.compiler.structures import extract
 from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.graph import Graph, gates_of
@@ -70,19 +70,19 @@ def random_chain(seed, length):
 @pytest.mark.parametrize("seed", range(25))
 def test_recognising(seed):
     circuit = random_circuit(seed, gates=60)
-    assert_faithful(circuit, recognise(circuit))
+    assert_faithful(circuit, extract_gates(circuit))
     netlist = in_two_input_ands(random_circuit(seed, gates=40, kinds=("and", "or", "xor", "majority", "mux")))
-    assert_faithful(netlist, recognise(netlist))
+    assert_faithful(netlist, extract_gates(netlist))
 
 
 def test_an_adder_is_found_in_two_input_ands():
-    (rewrite,) = recognise(in_two_input_ands(al.read("adder:8")))
+    (rewrite,) = extract_gates(in_two_input_ands(al.read("adder:8")))
     assert shapes(rewrite.circuit) == {(Op.XOR, 3): 7, (Op.THRESHOLD, 3): 7, (Op.XOR, 2): 1, (Op.AND, 2): 1}
 
 
 @pytest.mark.parametrize("name", ["and:40", "parity:40"])
 def test_trees_become_wide_gates(name):
-    (rewrite,) = recognise(in_two_input_ands(al.read(name)))
+    (rewrite,) = extract_gates(in_two_input_ands(al.read(name)))
     assert [width for _, width in shapes(rewrite.circuit)] == [40]
 
 
@@ -99,28 +99,28 @@ def test_factoring_reveals_a_balanced_xor():
     a, b, c = graph.input_literals
     t = graph.and_((a, b))
     t_xor_c = graph.or_((graph.and_((a, graph.and_((b, c ^ 1)))), graph.and_((t ^ 1, c))))
-    assert shapes(understand(graph.circuit("ty", [t, t_xor_c])).circuit) == {(Op.AND, 2): 1, (Op.XOR, 2): 1}
+    assert shapes(extract(graph.circuit("ty", [t, t_xor_c])).circuit) == {(Op.AND, 2): 1, (Op.XOR, 2): 1}
 
 
 @pytest.mark.parametrize("span", [1, 2, 3])
 @pytest.mark.parametrize("seed", range(10))
 def test_rebuilding_sums(seed, span):
-    circuit = understand(in_two_input_ands(random_sum(seed))).circuit
+    circuit = extract(in_two_input_ands(random_sum(seed))).circuit
     assert_faithful(circuit, rebuild_sums(circuit, [2048, 8][seed % 2], span))
 
 
 def test_a_product_is_one_sum_of_its_partial_products():
-    circuit = understand(al.read("multiplier:8")).circuit
+    circuit = extract(al.read("multiplier:8")).circuit
     (found,) = AdderTrees(circuit).sums()
     assert list(map(len, found.columns)) == [*range(2, 9), *range(7, -1, -1)]
 
 
 def test_a_plain_adder_is_left_alone():
-    assert rebuild_sums(understand(al.read("adder:16")).circuit, 2048, 2) == []
+    assert rebuild_sums(extract(al.read("adder:16")).circuit, 2048, 2) == []
 
 
 def test_the_top_carry_is_put_back():
-    circuit = understand(al.circuit(lambda a, b: (a + b)[:4], a=4, b=4)).circuit
+    circuit = extract(al.circuit(lambda a, b: (a + b)[:4], a=4, b=4)).circuit
     assert shapes(with_top_carries(circuit)) - shapes(circuit) == {(Op.THRESHOLD, 3): 1}
 
 

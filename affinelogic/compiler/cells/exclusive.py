@@ -1,15 +1,24 @@
-"""Find the ORs whose operands are never true together, as behind a decoder. Such an OR is a sum, and takes no layer."""
+"""An OR whose operands are never true together, as behind a decoder. It is their sum, and takes no layer."""
 
-from itertools import combinations
+from itertools import combinations, repeat
 
+from affinelogic.compiler.cells.offers import Offers, Readout
+from affinelogic.compiler.cells.writer import over_nodes
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.graph import Gate
 
 MOST_IMPLIED, MOST_OPERANDS = 48, 64
+"""Every pair of operands is compared by what each implies, so both are limited. A decoder of 6 bits is within them."""
+
+
+def offer(offers: Offers) -> None:
+    for node, cut in exclusive_ors(offers.gates).items():
+        cases = [literal ^ 1 for literal in offers.gates[node].fanins]
+        offers.add(Readout(), [over_nodes(cases, repeat(-1), 1)], [node], cut.copy)
 
 
 def exclusive_ors(gates: list[Gate]) -> dict[int, list[int]]:
-    """The ANDs of which at most one fan-in is ever false, each with a cut over which that can be seen."""
+    """Find the ANDs of which at most one fan-in is ever false, each with a cut over which that can be seen."""
     implied: dict[int, frozenset[int]] = {}  # the literals that hold wherever an AND does
 
     def consequences(literal: int) -> frozenset[int]:

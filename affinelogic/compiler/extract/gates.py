@@ -21,7 +21,7 @@ UNWANTED = 9
 """The rank of a match that changes nothing, or of an XOR of three that has no carry beside it."""
 
 
-def recognise(circuit: Circuit) -> list[Rewrite]:
+def extract_gates(circuit: Circuit) -> list[Rewrite]:
     """Rewrite the circuit in the widest gates that it holds, and drop the gates that no output depends on."""
     rewriter = Rewriter(circuit)
     gates = list(rewriter.gates)

@@ -9,6 +9,7 @@ its node's gate to make it. A term is a coefficient, a length, and that many lit
 | `THRESHOLD` | sum(coefficient * literal) >= parameter | taking a leaf's sum as its least digits        |
 | `PARITY`    | XOR of the literals and the parameter   | taking a leaf's literals                       |
 | `SUM_BIT`   | that bit of sum(coefficient * literal)  |                                                |
+| `OFFERED`   | that of the offer with that number      |                                                |
 
 These kernels call each other, so Numba's cache needs them in one file.
 """
@@ -20,9 +21,9 @@ from affinelogic.jit import kernel
 
 Array = NDArray[np.int64]
 
-CUBES, THRESHOLD, PARITY, SUM_BIT = range(4)
-WHOLE_CONE, EXCLUSIVE = 1, 2
-"""Parameters of `CUBES` cuts that list no sources: one in terms of the inputs, and an OR that is a plain sum."""
+CUBES, THRESHOLD, PARITY, SUM_BIT, OFFERED = range(5)
+WHOLE_CONE = 1
+"""The parameter of a `CUBES` cut that is in terms of the inputs, and so lists no sources."""
 
 KIND, PARAMETER, NODE, UNITS, DELAY, TERMS, LEAVES, SOURCES, END, TIME, FLOW, HASH, ROOM, HEADER = range(14)
 """Header fields. UNITS and FLOW, the units of the whole cone that fall to this cut, count in 1/UNIT. TERMS is their
@@ -74,7 +75,7 @@ def enumerate_cuts(
             _copy(seeds, seed, pool, own, seeds[seed + END])
             seed += seeds[seed + END]
             top = _seal(pool, own, own + pool[own + LEAVES], nodes, small_units, limits)
-            may_grow = pool[own + DELAY] == 1 and pool[own + KIND] != SUM_BIT and limits[WORK] > 0
+            may_grow = pool[own + DELAY] == 1 and pool[own + KIND] < SUM_BIT and limits[WORK] > 0
             if may_grow and 2 * pool[own + END] < longest:
                 top = _grow(pool, own, beam, found, cubes, literals, nodes, small_units, limits)
         nodes[node, LAST_CUT] = top
@@ -213,8 +214,6 @@ def _seal(records: Array, cut: int, end: int, nodes: Array, small_units: Array, 
         if end - first_leaf <= 4 and units > 2 and cubes:
             units = min(units, small_units[_small_table(records, cut, first_leaf, nodes)])
         records[cut + UNITS], records[cut + DELAY] = units * UNIT, min(cubes, 1)
-        if records[cut + PARAMETER] == EXCLUSIVE:
-            records[cut + UNITS] = 0
     elif kind == THRESHOLD:
         room = max(records[cut + PARAMETER], total - records[cut + PARAMETER] + 1)
         records[cut + UNITS], size = 2 * UNIT, 2 * size

@@ -1,39 +1,43 @@
 """Cover a circuit with cells."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.compiler.cells.chosen import Mapping
+from affinelogic.compiler.cells.collapse import collapse
+from affinelogic.compiler.cells.cubes import LEAST_REACH_FOR_SEARCHED_CELLS
 from affinelogic.compiler.cells.digits import stages
-from affinelogic.compiler.cells.exclusive import exclusive_ors
+from affinelogic.compiler.cells.kinds import KINDS
+from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.extract.adders import Adder, find_adders
 from affinelogic.compiler.map import cuts
 from affinelogic.compiler.map.cover import cover
 from affinelogic.compiler.map.frontiers import frontiers
-from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, sum_bit_terms
+from affinelogic.compiler.map.mapping import Mapping
+from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, offer_seeds, sum_bit_terms
 from affinelogic.compiler.rewriter import count_uses
 from affinelogic.compiler.speed import run
-from affinelogic.compiler.tables.diagrams import Term
 from affinelogic.logic.circuit import TRUE, Circuit, Op
+from affinelogic.logic.cubes import Term
 from affinelogic.logic.graph import Gate, gates_of
-from affinelogic.program.builder import stretches
-from affinelogic.program.program import Lists
+from affinelogic.program.program import Lists, stretches
 from affinelogic.search.census.lookup import unit_counts
 
 Array = NDArray[np.int64]
 
-LEAST_REACH_FOR_SEARCHED_CELLS = 16
 WIDE_BEAM, NARROW_BEAM, MOST_GATES_FOR_WIDE_BEAM = 6, 3, 10_000
 """The sums of cubes kept for each node. Half as many cost about 1% in units, and take a third of the time."""
 LITERAL_COST = cuts.UNIT // 64
 """What a weight costs beside a unit."""
 HORIZON = 64 * cuts.UNIT
 """How much of the cost of its cone a shared node passes on to its readers."""
+COVERING_A_GATE, CUT_STEPS_A_UNIT, UNITS_A_COLLAPSE_STEP = 4, 160, 3
+"""The measured rates between steps and the portfolio's units of work."""
+MOST_COLLAPSED_CUBES, COLLAPSE_STEPS = 256, 30_000
+"""At the usual patience, collapsing takes a tenth of a second, and a larger cell would seldom be chosen."""
 POOL_LITERALS = 1 << 23
 """A cut's literals are limited to this over the number of gates, so that memory is linear in the circuit."""
 
@@ -50,22 +54,32 @@ class Mapper:
         self.is_sum[circuit.first_gate :] |= np.diff(other_fanins)[circuit.first_gate :] == 0
         plain = circuit.output_literals[:ports][circuit.output_literals[:ports] % 2 == 0] >> 1
         self.in_head = np.bincount(plain, minlength=circuit.node_count) == self.readers
-        self.exclusive = exclusive_ors(gates)
-        ors = {node: [(1, []), *((-1, [x ^ 1]) for x in gates[node].fanins)] for node in self.exclusive}
+        offers = Offers(circuit, reach)
+        for offer in KINDS:
+            offer(offers)
+        self.offers = offers.made
         adders = {node: found[0] for node, found in find_adders(circuit).items()}
         sum_bits = {node: sum_bit_terms(adder) for node, adder in adders.items()}
-        self.seeds = [*gate_seeds(circuit), cube_seeds(sum_bits), cube_seeds(ors, cuts.EXCLUSIVE)]
+        self.seeds = [*gate_seeds(circuit), cube_seeds(sum_bits), offer_seeds(self.offers)]
         self.order = _carries_first(circuit, adders)
         self.wide_sums = _wide_sums(gates)
+        self._cones: dict[int, dict[int, list[Term]]] = {}
+        self._tried: set[object] = set()
 
     def map(
-        self, effort: Effort, cones: dict[int, list[Term]], slacks: Sequence[int], work: int
+        self, effort: Effort, slacks: tuple[int, ...], patience: int, most_work: int | None
     ) -> tuple[list[Mapping], int]:
-        """A mapping for each slack, and the work done, which stops soon after `work`.
-
-        `cones` are further cells to choose from, in terms of the inputs.
-        """
-        circuit = self.circuit
+        """Return a mapping for each slack, and the work done. An effort that would repeat an earlier one gives none."""
+        circuit, collapsing = self.circuit, 0
+        if effort.most_cubes and patience not in self._cones:
+            self._cones[patience], collapsing = self._collapse(patience)
+        cones = {node: cone for node, cone in self._cones.get(patience, {}).items() if len(cone) <= effort.most_cubes}
+        sums = tuple(stages(total, effort.widest_sum) for total, _ in self.wide_sums)
+        sizes = effort.most_units, effort.most_sum_units * self.is_sum.any(), sum(map(len, cones.values()))
+        if (sums, sizes, slacks) in self._tried:
+            return [], collapsing
+        self._tried.add((sums, sizes, slacks))
+        work = 1 << 60 if most_work is None else CUT_STEPS_A_UNIT * most_work
         largest = max(effort.most_units, effort.most_sum_units)
         beam = WIDE_BEAM if circuit.gate_count <= MOST_GATES_FOR_WIDE_BEAM else NARROW_BEAM
         most_literals = max(POOL_LITERALS // max(circuit.gate_count, 1024), 48, 2 * largest)
@@ -77,7 +91,19 @@ class Mapper:
         small_units = _small_units(self.reach >= LEAST_REACH_FOR_SEARCHED_CELLS)
         seeds, starts = self._seeds(effort.widest_sum, cones)
         pool = run(cuts.enumerate_cuts, circuit)(self.order, seeds, starts, small_units, limits, nodes)
-        return [self._cover(pool, nodes, slack, effort.widest_sum) for slack in slacks], work - int(limits[cuts.WORK])
+        mappings = [self._cover(pool, nodes, slack, effort.widest_sum) for slack in slacks]
+        growing = (work - int(limits[cuts.WORK])) // CUT_STEPS_A_UNIT
+        return mappings, collapsing + growing + COVERING_A_GATE * circuit.gate_count * len(mappings)
+
+    def _collapse(self, patience: int) -> tuple[dict[int, list[Term]], int]:
+        """Find further cells in terms of the inputs, and say what work that took."""
+        cones, steps = collapse(self.circuit, MOST_COLLAPSED_CUBES * patience**2, COLLAPSE_STEPS * patience)
+        fitting = {
+            node: terms
+            for node, terms in cones.items()
+            if all(max(abs(weight), len(cube)) <= self.reach for weight, cube in terms)
+        }
+        return fitting, UNITS_A_COLLAPSE_STEP * steps
 
     def _seeds(self, widest_sum: int, cones: dict[int, list[Term]]) -> tuple[Array, Array]:
         seeds, starts = by_node([*self.seeds, cube_seeds(cones, cuts.WHOLE_CONE)], self.circuit.node_count)
@@ -93,17 +119,19 @@ class Mapper:
         outputs = circuit.output_literals >> 1
         layers, units = run(cover, circuit)(pool, self.order, nodes, outputs, slack, HORIZON, chosen)
         starts = np.zeros(circuit.node_count + 1, np.int64)
-        items = run(frontiers, circuit)(pool, chosen, circuit.starts, circuit.fanins, starts)
+        grown = chosen.copy()
+        grown[np.flatnonzero(chosen >= 0)[pool[chosen[chosen >= 0] + cuts.KIND] == cuts.OFFERED]] = -1
+        items = run(frontiers, circuit)(pool, grown, circuit.starts, circuit.fanins, starts)
         needed = chosen >= 0
         lengths = pool[chosen[needed] + cuts.LEAVES]
         records = pool[stretches(chosen[needed], lengths)]
         chosen[needed] = np.cumsum(lengths) - lengths
-        cells = records, self.order, chosen, Lists(starts, items), self.exclusive
+        cells = records, self.order, chosen, Lists(starts, items), self.offers
         return Mapping(circuit, self.reach, widest_sum, *cells, int(layers), int(units))
 
 
 def _carries_first(circuit: Circuit, adders: dict[int, Adder]) -> Array:
-    """The gates in order, but with each adder's carry before the sum bit that is read off it."""
+    """Order the gates so that each adder's carry comes before the sum bit that is read off it."""
     turns = list(range(0, 2 * circuit.node_count, 2))
     for node, adder in adders.items():
         turns[adder.carry >> 1] = min(turns[adder.carry >> 1], 2 * node - 1)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from affinelogic.compiler.cells.offers import Offer, measure
 from affinelogic.compiler.extract.adders import Adder
 from affinelogic.compiler.map import cuts
-from affinelogic.compiler.tables.diagrams import Term
-from affinelogic.compiler.tables.gate_tables import NO_TABLE, gate_table, table_polynomial
+from affinelogic.compiler.tables.gate_tables import NO_TABLE, gate_table, table_terms
 from affinelogic.logic.circuit import FALSE, Circuit, Op
+from affinelogic.logic.cubes import Term
 from affinelogic.logic.graph import gates_of
-from affinelogic.program.builder import stretches
-from affinelogic.program.program import lists_of
+from affinelogic.program.program import lists_of, stretches
 
 Array = NDArray[np.int64]
 
@@ -23,7 +23,7 @@ _PLACES = 1 << 62
 
 
 class Seeds(NamedTuple):
-    """For each of some nodes, records of so many integers in all."""
+    """Cuts before they are grown: each one's node and length, and their records end to end."""
 
     nodes: Array
     lengths: Array
@@ -31,7 +31,7 @@ class Seeds(NamedTuple):
 
 
 def gate_seeds(circuit: Circuit) -> list[Seeds]:
-    """Each gate itself, as a cut of each kind that can express it. A sum comes first."""
+    """Write each gate as a cut of each kind that can express it. A sum comes first."""
     shapes = defaultdict(list)
     for node, (op, fanins, weights, parameter) in enumerate(
         gates_of(circuit)[circuit.first_gate :], circuit.first_gate
@@ -60,36 +60,51 @@ def _templates(op: int, weights: tuple[int, ...], parameter: int, rising: Sequen
     templates = [] if op == Op.TABLE else [_record(kind, parameter, 0, operands)]
     if (table := gate_table(op, weights, parameter)) != NO_TABLE:
         terms = [
-            (coefficient, [fanins[j] + (negated >> j & 1) for j in rising if (plain | negated) >> j & 1])
-            for coefficient, plain, negated in table_polynomial(table, len(weights))
+            (weight, [fanins[x >> 1] + (x & 1) for x in sorted(cube, key=lambda x: rising.index(x >> 1))])
+            for weight, cube in table_terms(table, len(weights))
         ]
         templates.append(_record(cuts.CUBES, 0, 0, terms))
     return templates
 
 
 def sum_bit_terms(adder: Adder) -> list[Term]:
-    """An adder's XOR node, read off its carry, which takes no layer: a + b + c - 2 carry."""
+    """Read an adder's XOR node off its carry, as a + b + c - 2 carry. That takes no layer."""
     flipped = adder.total & 1
     sign = 1 - 2 * flipped
     return [(sign, [x]) for x in adder.operands if x != FALSE] + [(-2 * sign, [adder.carry])] + [(1, [])] * flipped
 
 
 def cube_seeds(sums: dict[int, list[Term]], parameter: int = 0) -> Seeds:
-    starts, records = lists_of([_record(cuts.CUBES, parameter, node, terms) for node, terms in sums.items()])
-    return Seeds(np.array(list(sums), np.int64), np.diff(starts), records)
+    return _seeds([_record(cuts.CUBES, parameter, node, terms) for node, terms in sums.items()])
+
+
+def offer_seeds(offers: Sequence[Offer]) -> Seeds:
+    """Make a cut for each result of each offer. The results share the cost evenly."""
+    records = []
+    for index, offer in enumerate(offers):
+        size, leaves = measure(offer.shape, len(offer.operands)), [(1, [2 * leaf]) for leaf in offer.leaves]
+        for node in offer.results:
+            records.append(_record(cuts.OFFERED, index, node, leaves, size.layers))
+            records[-1][cuts.UNITS] = size.units * cuts.UNIT // len(offer.results)
+    return _seeds(records)
+
+
+def _seeds(records: list[list[int]]) -> Seeds:
+    starts, items = lists_of(records)
+    return Seeds(items[starts[:-1] + cuts.NODE], np.diff(starts), items)
 
 
 def by_node(seeds: list[Seeds], node_count: int) -> tuple[Array, Array]:
-    """All the records in the order of their nodes, and where each node's start."""
+    """Sort the records by node, and say where each node's records start."""
     nodes, lengths, records = map(np.concatenate, zip(*seeds, strict=True))
     order = np.argsort(nodes, kind="stable")
     starts = np.append(0, np.cumsum(lengths[order]))[np.searchsorted(nodes[order], np.arange(node_count + 1))]
     return records[stretches((np.cumsum(lengths) - lengths)[order], lengths[order])], starts
 
 
-def _record(kind: int, parameter: int, node: int, terms: list[Term]) -> list[int]:
+def _record(kind: int, parameter: int, node: int, terms: list[Term], delay: int = 1) -> list[int]:
     record = [0] * cuts.HEADER
     for coefficient, literals in terms:
         record += (coefficient, len(literals), *literals)
-    record[: cuts.TIME] = kind, parameter, node, 0, 1, len(terms), len(record), len(record), len(record)
+    record[: cuts.TIME] = kind, parameter, node, 0, delay, len(terms), len(record), len(record), len(record)
     return record

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from affinelogic.compiler.cells.chosen import Cells, CubeCell
+from affinelogic.compiler.cells.cubes import CubeCell
+from affinelogic.compiler.map.mapping import Cells
 from affinelogic.compiler.rewriter import gates_between
 from affinelogic.compiler.tables.anneal import anneal
 from affinelogic.compiler.tables.cubes import MAX_READOUT, ZEROS, PackedTerms
@@ -42,7 +43,7 @@ def with_shared_cubes(circuit: Circuit, cells: Cells, steps: int) -> Cells:
         if borrowed:
             borrowed -= gates_between(gates, node, cell.cut).union(cell.cut)
         cells[node] = cell._replace(terms=terms, cut=[*cell.cut, *borrowed])
-    return dict(sorted(cells.items(), key=lambda item: item[1].layer))
+    return cells
 
 
 def _leaves(terms: list[Term]) -> set[int]:

@@ -1,41 +1,26 @@
 """The cells that the mapper chose, read out of its arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from affinelogic.compiler.cells.cubes import CubeCell
+from affinelogic.compiler.cells.offers import Offer
+from affinelogic.compiler.cells.sums import SumCell
+from affinelogic.compiler.cells.writer import Writer
 from affinelogic.compiler.map import cuts
-from affinelogic.compiler.tables.diagrams import Term
-from affinelogic.logic.circuit import Circuit
-from affinelogic.program.program import Lists
+from affinelogic.compiler.rewriter import with_gates
+from affinelogic.logic.circuit import Circuit, Op
+from affinelogic.logic.cubes import Term
+from affinelogic.logic.graph import Gate
+from affinelogic.program.program import Lists, Program
 
+Cells = dict[int, CubeCell | SumCell | Offer]
+"""The cell of each needed node, layer by layer and each after its leaves."""
 
-class CubeCell(NamedTuple):
-    """A signed sum of cubes. It equals its node over the nodes of `cut`."""
-
-    layer: int
-    delay: int
-    cut: list[int]
-    terms: list[Term]
-
-
-class SumCell(NamedTuple):
-    """A threshold, the parity or a digit of one weighted sum, by its kind in `cuts`."""
-
-    layer: int
-    delay: int
-    cut: list[int]
-    kind: int
-    parameter: int
-    literals: list[int]
-    weights: list[int]
-
-
-Cells = dict[int, CubeCell | SumCell]
-"""By node, each after its leaves."""
+_OPS = {cuts.THRESHOLD: Op.THRESHOLD, cuts.PARITY: Op.XOR, cuts.SUM_BIT: Op.SUM_BIT}
 
 
 @dataclass(frozen=True)
@@ -49,7 +34,7 @@ class Mapping:
     order: NDArray[np.int64]
     chosen: NDArray[np.int64]
     frontiers: Lists
-    exclusive_frontiers: dict[int, list[int]]
+    offers: Sequence[Offer]
     layers: int
     estimated_units: int
 
@@ -60,18 +45,30 @@ class Mapping:
     def cells(self) -> Cells:
         records, starts, frontiers = (array.tolist() for array in (self.records, *self.frontiers))
         nodes = self.order[self.chosen[self.order] >= 0]
+        nodes = nodes[np.argsort(self.records[self.chosen[nodes] + cuts.TIME], kind="stable")]
         cells: Cells = {}
         for node, start in zip(nodes.tolist(), self.chosen[nodes].tolist(), strict=True):
             kind, parameter = records[start + cuts.KIND], records[start + cuts.PARAMETER]
             layer, delay = records[start + cuts.TIME], records[start + cuts.DELAY]
+            if kind == cuts.OFFERED:
+                cells[node] = self.offers[parameter]
+                continue
             terms = records[start + cuts.HEADER : start + records[start + cuts.LEAVES]]
             cut = frontiers[starts[node] : starts[node + 1]]
             if kind == cuts.CUBES:
-                cut = self.exclusive_frontiers[node] if parameter == cuts.EXCLUSIVE else cut
                 cells[node] = CubeCell(layer, delay, cut, list(_cubes(terms)))
             else:
-                cells[node] = SumCell(layer, delay, cut, kind, parameter, terms[2::3], terms[0::3])
+                cells[node] = SumCell(delay, cut, Gate(_OPS[kind], tuple(terms[2::3]), tuple(terms[0::3]), parameter))
         return cells
+
+    def program(self, cells: Cells) -> tuple[Program, Circuit]:
+        """Write the cells as sums and ReLUs. The circuit comes back with any gates that only a cell needed."""
+        writer = Writer(self.circuit, self.reach, self.widest_sum)
+        sums = (cell.terms for cell in cells.values() if isinstance(cell, CubeCell))
+        writer.sharers.update(tuple(cube) for terms in sums for _, cube in terms if len(cube) > 1)
+        for node, cell in cells.items():
+            cell.write(writer, node)
+        return writer.program(), with_gates(self.circuit, writer.added)
 
 
 def _cubes(terms: list[int]) -> Iterator[Term]:

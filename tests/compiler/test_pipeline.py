@@ -2,36 +2,32 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
-from scipy.optimize import linprog
 
 import affinelogic as al
-from affinelogic.compiler import stages
 from affinelogic.compiler.cells.collapse import collapse
 from affinelogic.compiler.cells.digits import stages as digit_stages
 from affinelogic.compiler.cells.exclusive import exclusive_ors
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.map.mapper import Mapper
+from affinelogic.compiler.pipeline import build, build_with_shared_cubes
+from affinelogic.compiler.portfolio import Attempt
+from affinelogic.compiler.structures import extract, prepare
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.truth_table import all_rows
-from affinelogic.program.emission import Emitted
-from affinelogic.program.long_weights import with_long_weights_split
-from affinelogic.program.potentials import minimise
 from tests.circuits import KINDS, mixed_rows, random_circuit, reference, through_matrices
 
-EFFORTS = [Effort(), Effort(3, 3, 0, 3), Effort(64, 64, 64, 64)]
+EFFORTS = [Effort(), Effort(0, 3, 3, 0, 3), Effort(0, 64, 64, 64, 64)]
 
 
 def laid_out(circuit, effort=EFFORTS[0], slack=0, sharing_steps=0):
-    source = stages.prepare(stages.understand(circuit), 2048, restructure=True)
-    mapper = Mapper(source.circuit, 2048, len(circuit.outputs))
-    cones, _ = collapse(source.circuit, effort.most_cubes, 3000)
-    (mapping,), _ = mapper.map(effort, cones, [slack], 1 << 40)
-    return stages.lay_out(source, mapping, len(circuit.outputs), sharing_steps)
+    source = prepare(extract(circuit), 2048, restructure=True)
+    (mapping,), _ = Mapper(source.circuit, 2048, len(circuit.outputs)).map(effort, (slack,), 1, None)
+    built = build(Attempt(effort, source, mapping), "float32", len(circuit.outputs))
+    return build_with_shared_cubes(built, sharing_steps) or built
 
 
-def checked_network(layout, circuit):
-    network = stages.multiply_out(layout, "float32")
+def checked_network(built, circuit):
+    network = built.network
     rows = mixed_rows(len(circuit.inputs))
     assert np.array_equal(through_matrices(network, rows), reference(circuit, rows))
     verdict = al.verify(network, circuit)
@@ -57,7 +53,10 @@ def test_sharing_saves_cubes():
 def test_packing_saves_units_and_no_layer():
     circuit = al.read("divider:14")
     layout = laid_out(circuit)
-    loose, packed = checked_network(layout, circuit), checked_network(stages.pack(layout, 2048, 10), circuit)
+    loose, packed = (
+        checked_network(layout, circuit),
+        checked_network(layout._replace(layout=layout.layout.packed()), circuit),
+    )
     assert packed.depth <= loose.depth
     assert packed.units < 0.95 * loose.units
 
@@ -73,15 +72,6 @@ def test_collapsed_cones_sum_to_their_nodes(seed):
             assert (total == expected ^ (literal & 1)).all()
 
 
-def test_weights_and_biases_of_twelve_bits_are_split():
-    matrices = [[[1, 0, 0], [0, 1, 0], [0, 0, 1]], [[2049, 0], [-3, 0], [-4097, 1]]]
-    network = al.Network.from_matrices(matrices, ["relu", "identity"])
-    emitted = with_long_weights_split(Emitted(network.layers, None, sparse.eye_array(3, 4, k=1, format="csr")), 2048)
-    assert emitted.layers[0].matrix.toarray().T.tolist() == [[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1], [0, 0, 1]]
-    assert emitted.layers[1].matrix.toarray()[:, 0].tolist() == [1, -3, 2048, -4096, -1]
-    assert emitted.units.toarray().argmax(axis=1).tolist() == [1, 2, 1, 0, 3]
-
-
 def test_only_an_or_of_exclusive_operands_is_a_sum():
     graph = Graph("stabc")
     s, t, a, b, c = graph.input_literals
@@ -94,20 +84,3 @@ def test_only_an_or_of_exclusive_operands_is_a_sum():
 @pytest.mark.parametrize(("total", "widest", "plan"), [(64, 64, (64, ())), (63, 15, (22, (4,))), (15, 3, (9, (3, 2)))])
 def test_digit_plans(total, widest, plan):
     assert digit_stages(total, widest) == plan
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_potentials_reach_the_optimum_that_highs_finds(seed):
-    rng = np.random.default_rng(seed)
-    count = 30 if seed else 900
-    start = rng.integers(0, 20, count)
-    tails, heads = rng.integers(0, count, (2, 2 * count))
-    arcs = np.column_stack([tails, heads, start[heads] - start[tails] - rng.integers(0, 4, len(tails))])
-    costs, low, high = rng.integers(-2, 3, count), start - rng.integers(0, 9, count), start + rng.integers(0, 9, count)
-    rows = np.eye(count)[tails] - np.eye(count)[heads]
-    best = linprog(costs, rows, -arcs[:, 2], bounds=np.column_stack([low, high])).fun
-    for work, expected in ((1 << 30, round(best)), (20, None)):
-        x = minimise(costs, start, low, high, arcs, work)
-        assert (x[heads] - x[tails] >= arcs[:, 2]).all()
-        assert ((low <= x) & (x <= high)).all()
-        assert costs @ x == expected if expected is not None else costs @ x <= costs @ start

@@ -1,0 +1,9 @@
+"""The kinds of cell that are offered to the mapper. A new kind is a module with a function `offer`, and a line here.
+
+Sums of cubes, thresholds and parities are not offered, because there are too many: `map/cuts.py` grows them gate by
+gate, and `cubes.py` and `sums.py` build the chosen ones.
+"""
+
+from affinelogic.compiler.cells import exclusive
+
+KINDS = (exclusive.offer,)

@@ -1,0 +1,94 @@
+"""What a kind of cell gives to the mapper: offers, whose cost is measured from their construction."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+from affinelogic.compiler.cells.writer import Writer
+from affinelogic.logic.circuit import Circuit
+from affinelogic.logic.graph import gates_of
+from affinelogic.program.builder import Form, ProgramBuilder
+from affinelogic.program.program import ONE
+
+
+class Shape(Hashable, Protocol):
+    """A construction from sums and ReLUs. Equal shapes are measured once."""
+
+    def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:
+        """Add the shape's values to a program, and return the read-out of each result."""
+
+
+@dataclass(frozen=True)
+class Readout:
+    """The shape whose results are its operands. It takes no layer."""
+
+    def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:
+        return list(operands)
+
+
+class Offer(NamedTuple):
+    """A cell that the mapper may choose."""
+
+    shape: Shape
+    operands: Sequence[Form]
+    """Weighted sums of nodes. Node 0 stands for the constant 1."""
+    results: Sequence[int]
+    """The nodes that it computes."""
+    cut: Callable[[], Sequence[int]]
+    """Gives the nodes over which the checker will find the results right. It is called only if the cell is chosen."""
+
+    @property
+    def leaves(self) -> list[int]:
+        return sorted({node for form in self.operands for node in form} - {ONE})
+
+    def write(self, writer: Writer, node: int) -> None:
+        if id(self) not in writer.built:
+            cut = self.cut()
+            forms = self.shape.build(writer.builder, [writer.read(form) for form in self.operands])
+            writer.built[id(self)] = dict(zip(self.results, forms, strict=True)), cut
+        results, cut = writer.built[id(self)]
+        if node in results:
+            writer.define(node, results[node], cut)
+
+
+class Offers:
+    """The offers for one circuit, whose sums must stay within `reach`."""
+
+    def __init__(self, circuit: Circuit, reach: int) -> None:
+        self.circuit, self.gates, self.reach = circuit, gates_of(circuit), reach
+        self.made: list[Offer] = []
+
+    def add(
+        self, shape: Shape, operands: Sequence[Form], results: Sequence[int], cut: Callable[[], Sequence[int]]
+    ) -> None:
+        self.made.append(Offer(shape, operands, results, cut))
+
+
+class Size(NamedTuple):
+    layers: int
+    units: int
+    """These include the pass-throughs inside the shape."""
+    weights: int
+
+
+@lru_cache(maxsize=1 << 16)
+def measure(shape: Shape, operands: int) -> Size:
+    """Build a shape on its own, and count what it takes."""
+    builder = ProgramBuilder(operands)
+    results = shape.build(builder, [{ONE: 0, value: 1} for value in range(1, 1 + operands)])
+    forms, rectified = builder.forms, set(builder.rectified)
+    born: list[int] = []
+    for value, form in enumerate(forms):
+        born.append(max((born[x] for x, weight in form.items() if weight), default=0) + (value in rectified))
+    layers = max((born[x] for form in results for x, weight in form.items() if weight), default=0)
+    # Either each value waits for its last reader, or each reader collects its early operands in one partial sum.
+    readers = [(form, born[value] - (value in rectified)) for value, form in enumerate(forms)]
+    last_read, partial_sums = born.copy(), 0
+    for form, layer in [*readers, *((form, layers) for form in results)]:
+        read = [x for x, weight in form.items() if weight and x != ONE]
+        partial_sums += layer - min(map(born.__getitem__, read), default=layer)
+        for x in read:
+            last_read[x] = max(last_read[x], layer)
+    waits = min(partial_sums, sum(last_read) - sum(born))
+    return Size(layers, len(rectified) + waits, sum(map(len, [*forms, *results])))

@@ -1,0 +1,110 @@
+"""The stages from a circuit's gates to matrices. `from_structure` runs them in order."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from math import isqrt
+from typing import NamedTuple
+
+from affinelogic.compiler.effort import SHALLOWEST, SMALLEST, Strategy
+from affinelogic.compiler.goal import Goal
+from affinelogic.compiler.map.mapper import Mapper
+from affinelogic.compiler.map.sharing import with_shared_cubes
+from affinelogic.compiler.portfolio import Attempt, Portfolio
+from affinelogic.compiler.speed import is_large
+from affinelogic.compiler.structures import Rewritten, add_in_columns, prepare, structures
+from affinelogic.errors import InternalError
+from affinelogic.logic.circuit import Circuit
+from affinelogic.network.network import Network
+from affinelogic.network.precision import PRECISIONS
+from affinelogic.program.layout import Layout, lay_out
+
+MOST_REACH = 1 << 20
+"""Even in float64, a sum inside a cell stays within this, so that products of weights fit 64 bits."""
+
+
+def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Callable[[str], None]) -> list[Network]:
+    """Make networks that follow the circuit's gates. Every one is exact in the goal's precision."""
+    progress(f"extracting the structure of {circuit.gate_count:,} gates")
+    sources, ports = structures(goal.with_kept_outputs(circuit)), len(circuit.outputs)
+    summed, prepared, mapper_of = cache(add_in_columns), cache(prepare), cache(Mapper)  # efforts share their stages
+    for reach in _reaches(goal.precision):
+        portfolio = Portfolio(sources)
+        networks: list[Network] = []
+        for strategy, aim in _strategies(default, goal, networks):
+            for effort in portfolio.efforts(strategy, aim):
+                source = summed(sources[effort.structure], reach, effort.counter_span)
+                source = prepared(source, reach, effort.restructure)
+                progress(f"mapping {source.circuit.gate_count:,} gates onto cells of up to {effort.most_units} units")
+                portfolio.map(effort, source, mapper_of(source.circuit, reach, ports))
+
+            progress("scheduling the cells")
+            built = [build(attempt, goal.precision, ports) for attempt in portfolio.most_promising()]
+            if not (built := [each for each in built if each.layout.fits]):
+                continue
+            best = min(built, key=lambda each: aim.rank_of(each.network))
+            if shared := build_with_shared_cubes(best, portfolio.sharing_steps(best.attempt)):
+                built.append(shared)
+                best = min(best, shared, key=lambda each: aim.rank_of(each.network))
+            if packed := best.layout.packed():
+                built.append(best._replace(layout=packed))
+            networks += [each.network for each in built]
+        if networks:
+            return networks
+    raise InternalError(f"no network fits {goal.precision}")
+
+
+class Built(NamedTuple):
+    attempt: Attempt
+    source: Rewritten
+    layout: Layout
+
+    @property
+    def network(self) -> Network:
+        circuit, ports = self.source.circuit, self.layout.ports
+        rewrites = [replace(rewrite, circuit=_ports_only(rewrite.circuit, ports)) for rewrite in self.source.rewrites]
+        return Network(self.layout.layers, circuit.inputs, circuit.outputs[:ports], hints=self.layout.hints(rewrites))
+
+
+def build(attempt: Attempt, precision: str, ports: int) -> Built:
+    """Write a mapping's cells as a program, and hand that to the back end."""
+    program, circuit = attempt.mapping.program(attempt.mapping.cells())
+    layout = lay_out(program, precision, attempt.mapping.reach, ports)
+    return Built(attempt, attempt.source.extended_to(circuit), layout)
+
+
+def build_with_shared_cubes(plain: Built, steps: int) -> Built | None:
+    """Build again after letting the cells of each layer share cubes, if that changes any and still fits."""
+    mapping, layout = plain.attempt.mapping, plain.layout
+    if not steps or not is_large(mapping.circuit):
+        return None
+    cells = mapping.cells()
+    if (shared := with_shared_cubes(mapping.circuit, cells, steps)) == cells:
+        return None
+    program, circuit = mapping.program(shared)
+    layout = lay_out(program, layout.precision, layout.reach, layout.ports)
+    return Built(plain.attempt, plain.attempt.source.extended_to(circuit), layout) if layout.fits else None
+
+
+def _strategies(default: Strategy, goal: Goal, networks: list[Network]) -> Iterator[tuple[Strategy, Goal]]:
+    """Start with the default, so that no goal loses to it. `networks` fills as the strategies are run."""
+    yield default, Goal()
+    if networks and goal.optimize == "size":
+        yield SMALLEST, goal
+    if networks and (goal.optimize == "depth" or not any(goal.allows(network.depth) for network in networks)):
+        yield SHALLOWEST, goal
+
+
+def _reaches(precision: str) -> Iterator[int]:
+    """Give ever tighter bounds on the sums inside a cell, until the partial sums of whole layers fit too."""
+    limits = PRECISIONS[precision]
+    reach = min(limits.largest, MOST_REACH)
+    yield reach
+    reach = min(reach // 2, 2 * isqrt(limits.largest_sum))
+    while reach >= 2:
+        yield reach
+        reach //= 2
+
+
+def _ports_only(circuit: Circuit, ports: int) -> Circuit:
+    return replace(circuit, outputs=circuit.outputs[:ports], output_literals=circuit.output_literals[:ports])
