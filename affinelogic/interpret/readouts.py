@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from affinelogic.proof.hints.matrices import Units
-from affinelogic.proof.hints.program import Values
+from affinelogic.proof.hints.program import CheckedProgram
 from affinelogic.proof.solvers.formula import Integers
 
 Vector = dict[int, Fraction | int]
@@ -26,7 +26,7 @@ class Readout(TypedDict):
     bias: int
 
 
-def readouts(values: Values, units: Units) -> dict[str, Readout]:
+def readouts(values: CheckedProgram, units: Units) -> dict[str, Readout]:
     """For each named signal that is a value of the program, its read-out in the first layer that has one."""
     names: defaultdict[int, list[str]] = defaultdict(list)
     for name, literal in values.circuit.signals.items():
@@ -52,19 +52,19 @@ def _readout(layer: int, used: Vector, negated: bool) -> Readout:
     return Readout(layer=layer, units=list(weights), weights=list(weights.values()), bias=bias)
 
 
-def _single(values: Values, chosen: Integers) -> sparse.csr_array:
+def _single(values: CheckedProgram, chosen: Integers) -> sparse.csr_array:
     shape = len(chosen), len(values.literals)
     return sparse.csr_array((np.ones(len(chosen), np.int64), chosen, np.arange(len(chosen) + 1)), shape)
 
 
-def _rows_of_layer(values: Values, units: Units, layer: int) -> sparse.csr_array:
+def _rows_of_layer(values: CheckedProgram, units: Units, layer: int) -> sparse.csr_array:
     if layer == 0:
         return _single(values, np.arange(1, values.circuit.first_gate))
     first, stop = np.searchsorted(units.layers, [layer, layer + 1])
     return units.rows[first:stop]
 
 
-def _vectors(values: Values, rows: sparse.csr_array, layer: int) -> list[Vector]:
+def _vectors(values: CheckedProgram, rows: sparse.csr_array, layer: int) -> list[Vector]:
     rows = values.expanded(rows, np.full(rows.shape[0], layer))
     starts, columns, data = rows.indptr.tolist(), rows.indices.tolist(), rows.data.tolist()
     return [dict(zip(columns[a:b], data[a:b], strict=True)) for a, b in pairwise(starts)]

@@ -18,7 +18,7 @@ from affinelogic.network.printing import weighted_sum
 from affinelogic.proof.hints.audit import check_program
 from affinelogic.proof.hints.claims import FalseHint
 from affinelogic.proof.hints.matrices import Units
-from affinelogic.proof.hints.program import Values
+from affinelogic.proof.hints.program import CheckedProgram
 from affinelogic.proof.limits import Deadline, GaveUp
 
 LONGEST_INLINE = 40
@@ -81,7 +81,7 @@ def _from_matrices(network: Network) -> UnitMap:
     return UnitMap(units=layers[1:], definitions=glossary.definitions, signals={})
 
 
-def _from_hints(network: Network, values: Values, units: Units) -> UnitMap:
+def _from_hints(network: Network, values: CheckedProgram, units: Units) -> UnitMap:
     circuit = values.circuit
     glossary = _Glossary([*network.inputs, *network.outputs, *circuit.signals])
     by_literal, literals = _literal_formulas(network, circuit, glossary), values.literals.tolist()

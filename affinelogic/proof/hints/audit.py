@@ -7,7 +7,7 @@ from affinelogic.network.network import Network
 from affinelogic.program.hints import Hints
 from affinelogic.proof.hints.claims import FalseHint, require
 from affinelogic.proof.hints.matrices import Units, check_activations, check_inputs
-from affinelogic.proof.hints.program import Values
+from affinelogic.proof.hints.program import CheckedProgram
 from affinelogic.proof.hints.rewrites import check_form, check_rewrite
 from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.solvers.formula import Formula
@@ -44,12 +44,12 @@ def audit(network: Network, hints: Hints, source: Circuit, deadline: Deadline) -
     return result
 
 
-def check_program(network: Network, hints: Hints, deadline: Deadline) -> tuple[Values, Units, Audit]:
+def check_program(network: Network, hints: Hints, deadline: Deadline) -> tuple[CheckedProgram, Units, Audit]:
     """Prove that the matrices compute the program, and the program the last circuit."""
     require(len(hints.rewrites) > 0, "there is no circuit")
     for rewrite in hints.rewrites:
         check_form(rewrite.circuit, len(network.inputs), len(network.outputs))
-    values = Values.of(hints)
+    values = CheckedProgram.of(hints)
     units = Units.of(network, hints.units, values)
     check_inputs(network, units, values, deadline)
     ceilings_confirmed = check_activations(network, units, values)

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from affinelogic.network.network import Network
 from affinelogic.proof.hints.claims import FalseHint, require
-from affinelogic.proof.hints.program import Values, integer_matrix, product, row_intervals
+from affinelogic.proof.hints.program import CheckedProgram, integer_matrix, product, row_intervals
 from affinelogic.proof.limits import Deadline, absolute, check_magnitudes
 from affinelogic.proof.solvers.formula import Integers
 
@@ -31,7 +31,7 @@ class Units:
     """Which apply ReLU to the form of one value; the others take their row itself as their input."""
 
     @classmethod
-    def of(cls, network: Network, rows: sparse.csr_array, values: Values) -> Self:
+    def of(cls, network: Network, rows: sparse.csr_array, values: CheckedProgram) -> Self:
         require(all(layer.activation != "step" for layer in network.layers), "a layer has step units")
         layers = np.repeat(np.arange(1, network.depth + 1), [layer.width for layer in network.layers])
         rows = integer_matrix(rows, (len(layers), len(values.literals)), "the units' rows")
@@ -48,7 +48,7 @@ class Units:
         return f"unit {index - np.searchsorted(self.layers, layer)} of matrix {layer}"
 
 
-def check_inputs(network: Network, units: Units, values: Values, deadline: Deadline) -> None:
+def check_inputs(network: Network, units: Units, values: CheckedProgram, deadline: Deadline) -> None:
     """Check that each unit's column of its matrix gives the input that the hints claim for it.
 
     A few units may have been edited since, as long as their activations are proved to be the same.
@@ -67,7 +67,7 @@ def check_inputs(network: Network, units: Units, values: Values, deadline: Deadl
     require(len(edited) <= _MAX_EDITED, f"{len(edited):,} units have other weights than they claim")
 
 
-def check_activations(network: Network, units: Units, values: Values) -> bool:
+def check_activations(network: Network, units: Units, values: CheckedProgram) -> bool:
     """Check that no ReLU cuts a pass-through, and that the last units are the outputs.
 
     Returns whether the same intervals also confirm every ceiling.

@@ -17,7 +17,7 @@ from affinelogic.proof.solvers.formula import CLAIM, RELU, SUM, Builder, Integer
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
+class CheckedProgram:
     """A well-formed copy of a program, beside the last circuit. A *row* is a combination of its values."""
 
     circuit: Circuit
