@@ -55,8 +55,10 @@ class _Commands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in COMMANDS:
             raise KeyError(name)
+        from affinelogic.cli.options import with_reading_options
+
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        single.command(name, cls=_Command)(import_module(f"affinelogic.cli.{name}").command)
+        single.command(name, cls=_Command)(with_reading_options(import_module(f"affinelogic.cli.{name}").command))
         return typer.main.get_command(single)
 
     def __iter__(self) -> Iterator[str]:

@@ -22,8 +22,7 @@ def command(
     keep: Annotated[
         str | None, typer.Option(metavar="NAMES", help="Internal signals that must be readable in the activations.")
     ] = None,
-    outputs: options.Outputs = None,
-    top: options.Top = None,
+    reading: options.Reading = options.DEFAULT_READING,
     full: Annotated[bool, typer.Option("--full", help="Show matrices of up to 40 units, not only 12.")] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -49,7 +48,7 @@ def command(
         raise AffineLogicError("--dtype is the number type of a file, so it needs -o FILE.onnx or FILE.safetensors")
     kept = options.names(keep) or []
     with progress("reading") as tell:
-        circuit = options.read_source(source, outputs, top)
+        circuit = options.read_source(source, reading)
         compiled = api.compilation(
             circuit, optimize=optimize, max_depth=max_depth, precision=precision, keep=kept, progress=tell
         )

@@ -1,7 +1,10 @@
 """Arguments and options that several commands share, so that each is spelled and explained once."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
@@ -65,29 +68,63 @@ def names(text: str | None) -> list[str] | None:
     return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
 
 
-def read_source(source: str | list[str], outputs: str | None = None, top: str | None = None) -> "Circuit":
+@dataclass(frozen=True)
+class Reading:
+    """The options that say how to read a source. A command gets them all by having a parameter `reading`."""
+
+    outputs: Outputs = None
+    top: Top = None
+
+    def keywords(self) -> dict[str, Any]:
+        """Translate the options into the arguments of `read`."""
+        return {"outputs": names(self.outputs), "top": self.top}
+
+
+DEFAULT_READING = Reading()
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `Reading` in the place of the command's parameter `reading`, if it has one."""
+    own, shared = signature(command).parameters, signature(Reading).parameters
+    if "reading" not in own:
+        return command
+
+    @wraps(command)
+    def expanded(**given: Any) -> None:
+        reading = Reading(**{name: given.pop(name) for name in shared})
+        command(**given, reading=reading)
+
+    parameters = [each for name in own for each in (shared.values() if name == "reading" else [own[name]])]
+    vars(expanded)["__signature__"] = Signature(parameters)
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded
+
+
+def read_source(source: str | list[str], reading: Any = DEFAULT_READING, top: str | None = None) -> "Circuit":
     """Read the circuit that a `Source` or `Sources` argument stands for."""
     from affinelogic.sources import read
     from affinelogic.storage import is_network_file
 
+    if not isinstance(reading, Reading):  # for commands that still have their own --outputs and --top
+        reading = Reading(reading, top)
     parts = [source] if isinstance(source, str) else source
     if is_network_file(parts[0]) and os.path.isfile(parts[0]):  # noqa: PTH113 (Path raises on a long expression)
         raise AffineLogicError("this is a stored network, for run, verify, explain or plot; here, give logic", parts[0])
     if len(parts) == 1:
-        return read(parts[0], outputs=names(outputs), top=top)
+        return read(parts[0], **reading.keywords())
     if not any(Path(part).suffix for part in parts):
         raise AffineLogicError(f"expected one source and got {len(parts)}; put an expression in quotes")
-    return read([Path(part) for part in parts], outputs=names(outputs), top=top)
+    return read([Path(part) for part in parts], **reading.keywords())
 
 
-def read_network(source: str, outputs: str | None, top: str | None) -> "Network | Mlp":
+def read_network(source: str, reading: Any = DEFAULT_READING, top: str | None = None) -> "Network | Mlp":
     """Load a stored network, or compile a source with the defaults."""
     from affinelogic import api, storage
 
     with progress("reading") as tell:
         if storage.is_network_file(source):
             return storage.load(source)
-        return api.compilation(read_source(source, outputs, top), progress=tell).network
+        return api.compilation(read_source(source, reading, top), progress=tell).network
 
 
 def check_out(path: Path | None, suffixes: Collection[str], sources: Iterable[str] = ()) -> None:
