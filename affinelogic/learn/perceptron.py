@@ -15,9 +15,9 @@ from affinelogic.learn.separability import BitRows, Contradiction, Separator, se
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.simulate import unpack
 from affinelogic.logic.truth_table import TruthTable, all_rows
-from affinelogic.network.compose import series
 from affinelogic.network.layer import Layer
 from affinelogic.network.network import Network
+from affinelogic.program.compose import series
 
 SecondGate = Literal["and", "nor"]
 Real = int | float | str | Fraction

@@ -152,7 +152,7 @@ class Network:
 
     def __rshift__(self, other: "Network") -> "Network":
         """The two networks in series: this one's outputs feed the other's inputs, by position."""
-        from affinelogic.network.compose import series
+        from affinelogic.program.compose import series
 
         return series(self, other) if isinstance(other, Network) else NotImplemented
 

@@ -17,7 +17,7 @@ Form = dict[int, int]
 
 
 class ProgramBuilder:
-    """Equal sums and equal ReLUs are made once. Only a signal has a literal, so cells share nothing that has one."""
+    """Adds values one at a time. Equal sums and equal ReLUs are made once, but each signal is a value of its own."""
 
     def __init__(self, inputs: int) -> None:
         """Start after the constant and the inputs."""
@@ -45,7 +45,7 @@ class ProgramBuilder:
         return value
 
     def step(self, total: Form, bound: int, highest: int) -> Form:
-        """Whether an integer sum, which is at most `highest`, reaches a bound."""
+        """The bit that says whether an integer sum, which is at most `highest`, reaches a bound."""
         # [t >= b] = relu(t - b + 1) - relu(t - b)
         form = {ONE: 0, self.relu(total | {ONE: total[ONE] - bound + 1}): 1}
         if bound < highest:
@@ -53,12 +53,32 @@ class ProgramBuilder:
         return form
 
     def shared(self, form: Form) -> Form:
-        """The form as one value and a constant, so that all its readers wait on one partial sum."""
+        """Turn a form into one value plus a constant, so that all of its readers wait on one partial sum."""
         constant = form.pop(ONE)
         value = self._sums.setdefault(tuple(form.items()), len(self.forms))
         if value == len(self.forms):
             self.forms.append(form)
         return {value: 1, ONE: constant}
+
+    def inline(self, program: Program, operands: Sequence[Form]) -> list[Form]:
+        """Copy in a program whose inputs are these forms. Returns the form of each output.
+
+        Its ReLUs are shared with equal ones, and its sums are multiplied into their readers. Its bounds are left
+        behind, since the checker could not confirm them.
+        """
+        forms = [{ONE: 1}, *operands]
+        starts, values, weights = (
+            part.tolist() for part in (program.forms.indptr, program.forms.indices, program.forms.data)
+        )
+        for value in range(1 + program.inputs, program.count):
+            form = {ONE: 0}
+            for term in range(starts[value], starts[value + 1]):
+                for operand, weight in forms[values[term]].items():
+                    form[operand] = form.get(operand, 0) + weights[term] * weight
+            if program.rectified[value]:
+                form = {ONE: 0, self.relu(form): 1}
+            forms.append(form)
+        return [{ONE: 0} | forms[output] for output in program.outputs.tolist()]
 
     def bound(self, value: int, low: int, high: int) -> None:
         """Promise that a value, after its ReLU, lies within these bounds on every input."""

@@ -8,7 +8,7 @@ from affinelogic.jit import compiled, kernel
 from affinelogic.network.forward import LARGEST
 from affinelogic.program.program import Array, Program
 
-MOST_PLAIN_TERMS = 20_000
+MOST_PLAIN_TERMS = 100_000
 """Plain Python bounds this many terms in less time than Numba takes to load."""
 
 

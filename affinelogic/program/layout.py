@@ -29,6 +29,12 @@ def lay_out(program: Program, precision: str, reach: int, ports: int | None = No
     return _emitted(program, precision, reach, ports)
 
 
+def as_written(program: Program, depth: int = 1) -> tuple[Layer, ...]:
+    """Schedule and emit a program that is already as small as its maker wants it, in at least `depth` matrices."""
+    program = program.in_order()
+    return emit_layers(program, schedule(program, 1, depth=depth, once=True)).layers
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """A program in layers."""
@@ -69,7 +75,7 @@ class Layout:
 
 
 def _emitted(program: Program, precision: str, reach: int, ports: int) -> Layout:
-    times = schedule(program, ports, reach)
+    times = schedule(program, reach, ports)
     emitted = emit_layers(replace(program, outputs=program.outputs[:ports]), times)
     if PRECISIONS[precision].scales:
         emitted = with_long_weights_split(emitted, PRECISIONS[precision].largest)

@@ -3,7 +3,6 @@
 The bit that is needed first is the highest. Each is taken off the top with a threshold, and the rest waits on.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +14,9 @@ from affinelogic.program.program import ONE, Array, Program
 from affinelogic.program.scheduling import Schedule
 
 SHORTEST_WAIT = 3
+"""Packing a bit takes a layer and unpacking it takes two units, so a shorter wait can't gain."""
 OPEN_PACKS = 12
-"""A wait is offered to this many of the latest packs."""
+"""A wait is offered to only this many of the latest packs, which keeps the time linear. Older ones end too soon."""
 BIT, REST, LAST_BIT, OLD, PACK, STEP, PHASES = range(7)
 """The order of the values within a layer. A value's *turn* is PHASES times its layer, plus one of these."""
 
@@ -35,7 +35,7 @@ def packed(program: Program, inputs: int, ports: int, schedule: Schedule, most_b
 
 def pack(program: Program, ports: int, schedule: Schedule, most_bits: int) -> Program | None:
     """The program with its long waits packed, in no more layers; None if it has none worth packing."""
-    forms, count, depth = program.forms.tocoo(), len(program.literals), schedule.depth
+    forms, count, depth = program.forms.tocoo(), program.count, schedule.depth
     born = schedule.ready + program.rectified
     # when each edge, and then each output, reads its value at the earliest
     values = np.append(forms.col, program.outputs[:ports])
@@ -55,17 +55,16 @@ def pack(program: Program, ports: int, schedule: Schedule, most_bits: int) -> Pr
     new, values = added.forms.tocoo(), latest_copy(values, times)
     new_operands = latest_copy(new.col.astype(np.int64), np.array(turns)[new.row] // PHASES)
     places = np.append(forms.row, new.row), np.append(values[: forms.nnz], new_operands)
-    longer = program.extended(added, sparse.csr_array((np.append(forms.data, new.data), places), shape=new.shape))
-    longer = replace(longer, outputs=np.append(values[forms.nnz :], program.outputs[ports:]))
+    joined = sparse.csr_array((np.append(forms.data, new.data), places), shape=new.shape)
+    longer = program.extended([(added, count)], joined, np.append(values[forms.nnz :], program.outputs[ports:]))
     return longer.in_order(np.argsort(turns, kind="stable"))
 
 
 def _pack_values(
     program: Program, packs: list[list[Wait]], waits: list[Wait], turns: list[int]
 ) -> tuple[Program, list[int]]:
-    """The values that pack and unpack, numbered after the program's: first a copy of each wait's signal.
-
-    Also `turns` with a turn for each of them.
+    """Build the values that pack and unpack. They are numbered after the program's, and begin with a copy of each
+    wait's signal. Also returns `turns`, with a turn added for each of them.
     """
     builder = ProgramBuilder(len(turns) - 1)
 
@@ -117,7 +116,7 @@ def _packs(waits: list[Wait], most_bits: int) -> list[list[Wait]]:
 
 
 def _unpacking_layers(pack: list[Wait]) -> list[int]:
-    """One bit a layer, each as late as can be. The last is what remains when the one before it is taken."""
+    """Unpack one bit in each layer, as late as possible. The last bit is what remains, so it needs no layer."""
     layers = [pack[-1].end, pack[-2].end]
     for wait in pack[-3::-1]:
         layers.append(min(wait.end, layers[-1] - 1))
@@ -125,6 +124,7 @@ def _unpacking_layers(pack: list[Wait]) -> list[int]:
 
 
 def _units(pack: list[Wait]) -> float:
+    """Count the units of a pack: one in each layer, two for each threshold, and those of bits unpacked early."""
     layers, starts = _unpacking_layers(pack), [wait.start for wait in pack]
     if max(starts) >= layers[0] - 1:
         return float("inf")

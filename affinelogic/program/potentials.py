@@ -13,22 +13,22 @@ from affinelogic.jit import compiled, kernel
 
 Array = NDArray[np.int64]
 
-MOST_PLAIN_ARCS = 1500
 SEARCH_SIZES = (1 << 6, 1 << 9, 1 << 12, 1 << 15, 1 << 30)
-"""Rounds of ever wider searches, so that the cheap improvements come first."""
+"""The most arcs that one search may visit, in each round. The cheap improvements thus come first."""
 
 
-def minimise(costs: Array, start: Array, low: Array, high: Array, arcs: Array, work: int) -> Array:
+def minimise(costs: Array, start: Array, low: Array, high: Array, arcs: Array, work: int, plain: bool) -> Array:
     """Minimise `costs @ x` for low <= x <= high and x[head] - x[tail] >= gap in each row (tail, head, gap) of `arcs`.
 
     `start` is feasible. The answer is optimal unless that takes more than about `work` visits to arcs.
+    With `plain` it runs as Python, and gives the same answer.
     """
     ends = arcs[:, :2].ravel()
     incident = np.argsort(ends, kind="stable")  # twice an arc, plus 1 at its head
     starts = np.append(0, np.cumsum(np.bincount(ends, minlength=len(costs))))
     others, gaps = ends[incident ^ 1], arcs[incident >> 1, 2]
     x, excess, flows = start.copy(), -costs, np.zeros(len(arcs), np.int64)
-    push = compiled(_push, when=len(arcs) > MOST_PLAIN_ARCS)
+    push = compiled(_push, when=not plain)
     for size in SEARCH_SIZES:
         # pushing down is pushing up in the mirror image, where each arc is reversed
         for mirrored, bound in enumerate((high, -low)):

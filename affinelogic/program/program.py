@@ -1,7 +1,7 @@
 """The program: a network with skip connections, before it has layers."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, Self
 
@@ -53,10 +53,10 @@ class Program:
     the earlier values that have literals."""
     outputs: Array
     """The value of each output. In hints, its literal is that output's."""
-    inputs: int = 0
+    inputs: int
     """The number of inputs, which are bits."""
-    low: Array = field(default_factory=lambda: np.zeros(0, np.int64))
-    high: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    low: Array
+    high: Array
     """The bounds that the program's maker knows for each value, after its ReLU. Where they are -LARGEST or LARGEST,
     interval arithmetic supplies them. The back end relies on these bounds, and the checker ignores them."""
 
@@ -82,33 +82,41 @@ class Program:
         """The number of values."""
         return len(self.rectified)
 
-    def extended(self, more: "Program", forms: sparse.csr_array) -> Self:
-        """This program, followed by the values that `more` has beyond that many. `forms` are those of all values."""
-        added = np.arange(self.count, more.count)
-        joined = {name: _joined(entries, _taken(getattr(more, name), added)) for name, entries in self._per_value()}
-        return replace(self, forms=forms, **joined)
+    def extended(self, parts: Sequence[tuple["Program", int]], forms: sparse.csr_array, outputs: Array) -> Self:
+        """Append the values of each part from a given number on. `forms` and `outputs` are those of the whole."""
+        tails = [(part, np.arange(start, part.count)) for part, start in parts]
+        joined = {
+            name: _joined([getattr(self, name), *(_taken(getattr(part, name), tail) for part, tail in tails)])
+            for name in self._per_value()
+        }
+        return replace(self, forms=forms, outputs=outputs, **joined)
 
-    def in_order(self, order: Array) -> Self:
-        """The inputs and the values that an output depends on, renumbered in the given order."""
-        from scipy.sparse.csgraph import breadth_first_order
-
+    def needed(self) -> NDArray[np.bool_]:
+        """Mark the constant, the inputs and the values that an output depends on."""
         forms, count = self.forms, self.count
         reads = np.concatenate([forms.indices, np.arange(1 + self.inputs), self.outputs])
+        if (is_read := np.bincount(reads, minlength=count) > 0).all():
+            return is_read
+        from scipy.sparse.csgraph import breadth_first_order  # takes longer to import than a small job takes
+
         graph = sparse.csr_array((np.ones(len(reads)), reads, np.append(forms.indptr, len(reads))), (count + 1,) * 2)
-        numbers = np.full(count + 1, -1)
-        numbers[breadth_first_order(graph, count, return_predecessors=False)] = 0
-        order = order[numbers[order] == 0]
+        return np.bincount(breadth_first_order(graph, count, return_predecessors=False))[:-1] > 0
+
+    def in_order(self, order: Array | None = None) -> Self:
+        """The values that are needed, renumbered in the given order, or by default in their own."""
+        order = np.arange(self.count) if order is None else order
+        forms, numbers = self.forms, np.full(self.count, -1)
+        order = order[self.needed()[order]]
         numbers[order] = np.arange(len(order))
         rows = forms[order]
         forms = sparse.csr_array((rows.data, numbers[rows.indices], rows.indptr), shape=(len(order),) * 2)
         forms.sort_indices()
-        taken = {name: _taken(entries, order) for name, entries in self._per_value()}
+        taken = {name: _taken(getattr(self, name), order) for name in self._per_value()}
         return replace(self, forms=forms, outputs=numbers[self.outputs], **taken)
 
-    def _per_value(self) -> list[tuple[str, Any]]:
+    def _per_value(self) -> list[str]:
         """The fields that have an entry for each value, and don't hold the numbers of values."""
-        names = (field.name for field in fields(self))
-        return [(name, getattr(self, name)) for name in names if name not in ("forms", "outputs", "inputs")]
+        return [field.name for field in fields(self) if field.name not in ("forms", "outputs", "inputs")]
 
 
 def _taken(entries: Any, values: Array) -> Any:
@@ -118,8 +126,8 @@ def _taken(entries: Any, values: Array) -> Any:
     return Lists(np.append(0, np.cumsum(lengths)), entries.items[stretches(entries.starts[values], lengths)])
 
 
-def _joined(first: Any, second: Any) -> Any:
-    if isinstance(first, Lists):
-        starts = np.append(first.starts, first.starts[-1] + second.starts[1:])
-        return Lists(starts, np.append(first.items, second.items))
-    return sparse.vstack([first, second], "csr") if sparse.issparse(first) else np.concatenate([first, second])
+def _joined(parts: list[Any]) -> Any:
+    if isinstance(parts[0], Lists):
+        starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
+        return Lists(starts, np.concatenate([part.items for part in parts]))
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)

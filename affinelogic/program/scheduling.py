@@ -5,19 +5,27 @@ unit holds the sum of the operands that have come; afterwards, the value itself.
 in which both live. So the units are sum(last - first), and every constraint is a difference of two layers.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from affinelogic.jit import compiled, kernel
 from affinelogic.program.intervals import form_bounds, value_bounds
-from affinelogic.program.potentials import MOST_PLAIN_ARCS, minimise
+from affinelogic.program.potentials import minimise
 from affinelogic.program.program import ONE, Array, Program
 
 WORK_PER_ARC, LEAST_WORK = 40, 1 << 22
+"""The visits to arcs that the solver may make. They keep its time in proportion to the rest of the back end's."""
+MOST_PLAIN = 750, 1500
+"""The edges of the longest paths, and the arcs of the solver, beyond which each runs as machine code. That pays for
+loading Numba in a job that makes several schedules."""
+MOST_PLAIN_ONCE = 500_000, 30_000
+"""The same for a job that makes one schedule."""
 
 
 class Schedule(NamedTuple):
+    """The number of matrices, and for each value its layers. Layer 0 is the inputs."""
+
     depth: int
     first: Array
     ready: Array
@@ -28,29 +36,43 @@ class Schedule(NamedTuple):
     """Bounds on each value."""
 
 
-def schedule(program: Program, ports: int, largest: int) -> Schedule:
-    """The fewest matrices, and then the fewest units. No unit that waits holds more than `largest`.
+def schedule(
+    program: Program, reach: int, ports: int | None = None, *, depth: int = 1, fold: bool = True, once: bool = False
+) -> Schedule:
+    """Find the fewest matrices, but at least `depth`, and then the fewest units.
 
-    The outputs after the first `ports` have to be computed, but not carried to the end.
+    A value or a partial sum with a range beyond `reach` waits only where it must. The outputs after the first `ports`
+    are computed, but not carried to the end. Unless `fold`, a sum takes a layer just as a ReLU does, so that its
+    weights are not multiplied into those of its readers. `once` says that the job makes no other schedule.
     """
     low, high = value_bounds(program)
-    forms, count, delay = program.forms, len(low), program.rectified.astype(np.int64)
+    forms, count, outputs = program.forms, program.count, program.outputs
+    delay = np.where(program.rectified | (not fold) & (np.diff(forms.indptr) > 0), 1, 0)
     readers, operands = np.repeat(np.arange(count), np.diff(forms.indptr)), forms.indices.astype(np.int64)
     readers, operands = readers[operands != ONE], operands[operands != ONE]
+    most_plain_edges, most_plain_arcs = MOST_PLAIN_ONCE if once else MOST_PLAIN
     earliest, headroom = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    compiled(_longest_paths, when=2 * len(readers) > MOST_PLAIN_ARCS)(readers, operands, delay, earliest, headroom)
-    depth = 1 + int(earliest[program.outputs].max(initial=0))
+    if (low[outputs] < 0).any():  # the head must be linear, so it can't apply any output's ReLU
+        headroom[outputs] = delay[outputs]
+    arrays: list[Any] = [readers, operands, delay, earliest, headroom]
+    if len(readers) > most_plain_edges:
+        compiled(_longest_paths)(*arrays)
+    else:
+        _longest_paths(*(array.data for array in arrays))  # Python indexes memory views three times as fast
+    depth = max(depth, 1 + int((earliest + headroom).max()))
     latest = depth - 1 - headroom
     latest[: 1 + program.inputs] = 0
 
     born = earliest + delay
     needed = born.copy()
-    needed[program.outputs[:ports]] = depth
+    needed[outputs[:ports]] = depth
     least_last = needed.copy()
     np.maximum.at(needed, operands, earliest[readers])
+    if (needed.clip(max=depth - 1) <= born).all():  # nothing waits
+        return Schedule(depth, earliest, earliest, needed, low, high)
     least, most = form_bounds(forms, low, high)
-    no_partial_sum = np.flatnonzero(most - largest > least)
-    no_waiting = np.flatnonzero((high - largest > low) & (needed == born))
+    no_partial_sum = np.flatnonzero(most - reach > least)
+    no_waiting = np.flatnonzero((high - reach > low) & (needed == born))
 
     first, ready, last = (3 * np.arange(count) + offset for offset in range(3))
     arcs: list[tuple[Array, Array, Array | int]] = [
@@ -65,7 +87,9 @@ def schedule(program: Program, ports: int, largest: int) -> Schedule:
     zeros = np.zeros(count, np.int64)
     columns = (earliest, earliest, needed), (zeros, earliest, least_last), (latest, latest, zeros + depth)
     start, floor, ceiling = (np.column_stack(group).ravel() for group in columns)
-    x = minimise(np.tile([-1, 0, 1], count), start, floor, ceiling, table, LEAST_WORK + WORK_PER_ARC * len(table))
+    costs, work = np.tile([-1, 0, 1], count), LEAST_WORK + WORK_PER_ARC * len(table)
+    table = table[ceiling[table[:, 0]] + table[:, 2] > floor[table[:, 1]]]  # the bounds imply the others
+    x = minimise(costs, start, floor, ceiling, table, work, plain=len(table) <= most_plain_arcs)
     return Schedule(depth, x[first], x[ready], x[last], low, high)
 
 
@@ -73,13 +97,17 @@ Placement = Schedule
 
 
 def place(program: Program, inputs: int, ports: int, largest: int) -> Schedule:
-    return schedule(program, ports, largest)
+    return schedule(program, largest, ports)
 
 
 @kernel
-def _longest_paths(readers: Array, operands: Array, delay: Array, earliest: Array, headroom: Array) -> None:
-    """The ReLUs that must come before, and after, the form of each value. `readers` rises."""
+def _longest_paths(readers: Any, operands: Any, delay: Any, earliest: Any, headroom: Any) -> None:
+    """Count the ReLUs that must come before, and after, the form of each value. The edges are sorted by reader."""
     for edge in range(len(readers)):
-        earliest[readers[edge]] = max(earliest[readers[edge]], earliest[operands[edge]] + delay[operands[edge]])
+        before = earliest[operands[edge]] + delay[operands[edge]]
+        if before > earliest[readers[edge]]:
+            earliest[readers[edge]] = before
     for edge in range(len(readers) - 1, -1, -1):
-        headroom[operands[edge]] = max(headroom[operands[edge]], headroom[readers[edge]] + delay[operands[edge]])
+        after = headroom[readers[edge]] + delay[operands[edge]]
+        if after > headroom[operands[edge]]:
+            headroom[operands[edge]] = after

@@ -1,4 +1,4 @@
-"""Changes to a program that save units wherever its values are placed."""
+"""Changes to a program that save units however its values are scheduled."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from scipy import sparse
 
 from affinelogic.logic.circuit import TRUE
 from affinelogic.network.runtime.factoring import multiples
-from affinelogic.program.program import Program
+from affinelogic.program.program import ONE, Program
 
 
 def with_relu_outputs(program: Program, inputs: int, ports: int) -> Program:
@@ -18,8 +18,27 @@ def with_twins_merged(program: Program, inputs: int, reach: int) -> Program:
     return merge_equal_columns(program, reach)
 
 
+def skip_copies(program: Program, rectified: bool) -> Program:
+    """Read the original wherever a value only copies another. The copies remain, with no readers.
+
+    With `rectified`, the ReLU of a value that is never negative counts as a copy too.
+    """
+    forms, originals = program.forms, np.arange(program.count)
+    single = np.flatnonzero(np.diff(forms.indptr) == 1)
+    operands, weights = forms.indices[forms.indptr[single]], forms.data[forms.indptr[single]]
+    is_idle = ~program.rectified[single] | rectified & (program.low[operands] >= 0)
+    is_copy = (weights == 1) & (operands != ONE) & is_idle
+    originals[single[is_copy]] = operands[is_copy]
+    while not np.array_equal(further := originals[originals], originals):
+        originals = further
+    forms = sparse.csr_array((forms.data, originals[forms.indices], forms.indptr), forms.shape, copy=True)
+    forms.sum_duplicates()
+    forms.eliminate_zeros()
+    return replace(program, forms=forms, outputs=originals[program.outputs])
+
+
 def move_relus_to_head(program: Program, ports: int) -> Program:
-    """Make an output that is one ReLU, which nothing else reads, that ReLU itself: it can then be in the head."""
+    """If an output copies a ReLU that nothing else reads, make the output that ReLU. The head can apply it."""
     forms, outputs = program.forms, np.setdiff1d(program.outputs[:ports], program.outputs[ports:])
     readers = np.bincount(forms.indices, minlength=forms.shape[0])
     outputs = outputs[(np.diff(forms.indptr)[outputs] == 1) & (readers[outputs] == 0)]
@@ -28,7 +47,7 @@ def move_relus_to_head(program: Program, ports: int) -> Program:
     lone &= np.bincount(units[lone], minlength=len(readers))[units] == readers[units]
     rows, rectified = np.arange(forms.shape[0]), program.rectified.copy()
     rows[outputs[lone]], rectified[outputs[lone]] = units[lone], True
-    return replace(program, forms=forms[rows], rectified=rectified).in_order(np.arange(len(rows)))
+    return replace(program, forms=forms[rows], rectified=rectified).in_order()
 
 
 def merge_equal_columns(program: Program, reach: int) -> Program:
@@ -56,5 +75,5 @@ def merge_equal_columns(program: Program, reach: int) -> Program:
     turns = np.append(2 * np.arange(count), np.full_like(first, 2 * program.inputs + 1))
     np.maximum.at(turns, count + group, 2 * signals + 1)
     forms = sparse.vstack([program.forms @ redirect, sums], format="csr")
-    longer = program.extended(Program.of(program.inputs, forms, program.outputs), forms)
+    longer = program.extended([(Program.of(program.inputs, forms, program.outputs), count)], forms, program.outputs)
     return longer.in_order(np.argsort(turns, kind="stable"))

@@ -17,9 +17,9 @@ from affinelogic.formats.networks.dense import export_type
 from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.graph import Graph
 from affinelogic.network.bounds import ranges
-from affinelogic.network.compose import series, wire
 from affinelogic.network.layer import Layer
 from affinelogic.network.network import Network
+from affinelogic.program.compose import series, wire
 from affinelogic.proof.verify import verify
 
 MAX_MARGIN = 0.49

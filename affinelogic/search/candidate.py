@@ -9,8 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.errors import InternalError
+from affinelogic.logic.truth_table import all_rows
 from affinelogic.network.layer import Activation, Layer
 from affinelogic.network.network import Network
+from affinelogic.program.joining import program_of
+from affinelogic.program.layout import as_written
+from affinelogic.program.program import Program
 from affinelogic.search.problem import Constraints, Head, Target
 
 Matrices = Sequence[NDArray[Any]]
@@ -91,18 +95,21 @@ class Candidate:
             matrices[layer], matrices[layer + 1] = matrices[layer][:, order], matrices[layer + 1][[*order, -1]]
         return Candidate(tuple(matrices), self.head)
 
+    def program(self) -> Program:
+        """The network as a program, whose bounds come from trying every row."""
+        rows = all_rows(len(self.matrices[0]) - 1).astype(np.int64)
+        last: Activation = "relu" if self.head == "relu" else "identity"
+        activations: list[Activation] = ["relu"] * len(self.widths)
+        layers = zip(self.matrices, [*activations, last], sums(self.matrices, rows), strict=True)
+        return program_of(
+            [
+                Layer.from_weights(matrix[:-1], matrix[-1], activation, values.max(axis=0, initial=0))
+                for matrix, activation, values in layers
+            ]
+        )
+
     def network(self, target: Target) -> Network:
         """The network itself, checked on every row."""
         if not self.computes(target):
             raise InternalError("the search made a network that differs from its source")
-        last: Activation = "relu" if self.head == "relu" else "identity"
-        activations: list[Activation] = ["relu"] * len(self.widths)
-        layers = zip(self.matrices, [*activations, last], sums(self.matrices, target.rows), strict=True)
-        return Network(
-            tuple(
-                Layer.from_weights(matrix[:-1], matrix[-1], activation, values.max(axis=0, initial=0))
-                for matrix, activation, values in layers
-            ),
-            target.inputs,
-            target.outputs,
-        )
+        return Network(as_written(self.program(), len(self.matrices)), target.inputs, target.outputs)

@@ -11,22 +11,6 @@ Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Target:
-    """By output and row, whether the output must be 1 (`on`) and whether it must be 0 (`off`)."""
-
-    on: NDArray[np.bool_]
-    off: NDArray[np.bool_]
-
-    @property
-    def inputs(self) -> int:
-        return self.on.shape[1].bit_length() - 1
-
-    @property
-    def outputs(self) -> int:
-        return self.on.shape[0]
-
-
-@dataclass(frozen=True)
 class Expansion:
     """One sum an output: `relu(x @ weights.T + biases) @ readouts + offsets`. The first three have a row a unit."""
 

@@ -16,6 +16,7 @@ from affinelogic.compiler.tables.layers import three_layers, two_layers
 from affinelogic.compiler.tables.prune import SMALL_JOB, prune
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.network.network import Network
+from affinelogic.program.layout import as_written
 from affinelogic.search.cubes import one_matrix
 from affinelogic.search.problem import Target
 
@@ -38,11 +39,11 @@ def flat_networks(table: TruthTable, largest: int, most_units: int) -> list[Netw
     if not starts:
         return []
     exact = prune(min(starts, key=lambda start: start.units), target, largest, clipped=False)
-    networks = [Network(two_layers(exact, order), table.inputs, table.outputs)]
+    networks = [Network(as_written(two_layers(exact, order)), table.inputs, table.outputs)]
     if exact.units // PRUNE_GAIN + len(target.outputs) < min(exact.units, most_units + 1):
         signs = prune(exact, target, largest, clipped=True)
         if signs.units + len(target.outputs) < exact.units:
-            networks.append(Network(three_layers(signs, order), table.inputs, table.outputs))
+            networks.append(Network(as_written(three_layers(signs, order)), table.inputs, table.outputs))
     return [network for network in networks if network.units <= most_units]
 
 

@@ -1,6 +1,7 @@
 """What a network's file says besides its weights. Every format uses these keys."""
 
 import json
+import logging
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -81,8 +82,18 @@ def restored(matrices: Sequence[Any], details: Mapping[str, Any]) -> Network:
             replace(layer, ceilings=own) if (own >= 0).all() else layer
             for layer, own in zip(layers, stretches, strict=True)
         )
+    else:
+        warn_of_edits(details)
     ports = {key: details[key] for key in ("inputs", "outputs", "initial_state", "precision") if key in details}
     return Network.from_layers(layers, **ports)
+
+
+def warn_of_edits(details: Mapping[str, Any]) -> None:
+    """Call this where the layers are known not to be those that a checksum in the metadata was made for."""
+    if "checksum" in details:
+        logging.getLogger("affinelogic").warning(
+            "warning: the network no longer matches its checksum, so the file was edited or damaged after it was saved"
+        )
 
 
 @contextmanager

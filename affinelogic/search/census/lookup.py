@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.files import read_text
+from affinelogic.program.layout import as_written
+from affinelogic.program.program import Program
 from affinelogic.search.candidate import Candidate
 from affinelogic.search.census.entry import CensusEntry, Key, parse
 from affinelogic.search.census.symmetry import Tables, ones, restricted, support
@@ -34,7 +36,13 @@ def entries() -> dict[Key, CensusEntry]:
 
 
 def cell(table: int, inputs: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The two augmented matrices of a network with a linear head and the fewest units.
+    matrices = (layer.matrix.toarray() for layer in as_written(cell_program(table, inputs), 2))
+    return next(matrices), next(matrices)
+
+
+@cache
+def cell_program(table: int, inputs: int) -> Program:
+    """A program with one layer of ReLUs, and the fewest of them, whose output is a sum.
 
     The sparsest network can have large weights, so this is that of the function or of its complement, whichever
     has the smaller ones.
@@ -42,9 +50,7 @@ def cell(table: int, inputs: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]
     direct, opposite = (look_up(each, inputs, "linear").candidate for each in (table, table ^ ones(inputs)))
     first, second = opposite.matrices
     complemented = Candidate((first, np.vstack([-second[:-1], 1 - second[-1]])), "linear")
-    matrices = min(direct, complemented, key=lambda candidate: candidate.cost.total).matrices
-    first, second = (np.column_stack([matrix, np.arange(len(matrix)) == len(matrix) - 1]) for matrix in matrices)
-    return first, second
+    return min(direct, complemented, key=lambda candidate: candidate.cost.total).program()
 
 
 @cache

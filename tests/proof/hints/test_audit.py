@@ -133,12 +133,12 @@ def by_hand(circuit, layers, forms, rectified, literals, births, units):
     """A network of a, b -> y, whose program has the given values after 1, a and b. The last is the output."""
     count = 3 + len(forms)
     padded = [[*row, *[0] * (count - len(row))] for row in [[], [], [], *forms, *units]]
-    program = Program(
+    program = Program.of(
+        2,
         sparse.csr_array(np.array(padded[:count])),
-        np.array([False] * 3 + rectified),
-        np.array([1, 2, 4, *literals]),
-        lists(*[[]] * count),
         np.array([count - 1]),
+        rectified=np.array([False] * 3 + rectified),
+        literals=np.array([1, 2, 4, *literals]),
     )
     nodes = circuit.node_count
     same = Rewrite(circuit, 2 * np.arange(nodes), lists(*[[]] * nodes), lists(), NO_ADDERS, NO_ADDERS)

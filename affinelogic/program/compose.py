@@ -4,26 +4,30 @@ The state of a sequential part stays its own, and joins the state of the whole. 
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import count, pairwise
 from numbers import Integral
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.network.assembly import MAX_UNITS, Part, assemble
 from affinelogic.network.network import Network, checked_state
 from affinelogic.network.ports import checked_names, distinct, tagged
 from affinelogic.network.precision import PRECISIONS, fits, obstacle
+from affinelogic.program.assembly import MAX_UNITS, Part, layouts
 from affinelogic.wording import counted, listing
 
 MAX_STEPS = 10_000
+MOST_REACH = 1 << 11
+"""Partial sums are kept within float32's range even in float64, since a wider one saves next to nothing."""
 
 Port = tuple[str, int]
 """A name and the number of its signal."""
 
 
 def series(*networks: Network) -> Network:
-    """Each network's outputs feed the next one's inputs, by position."""
+    """Each network's outputs feed the next one's inputs, by position.
+
+    Every part keeps its pass-throughs, so the result is the parts applied in turn even on inputs that are not bits.
+    """
     diagram = _Diagram(networks)
     ports = diagram.new_inputs(networks[0].free_inputs)
     for number, network in enumerate(networks, 1):
@@ -34,7 +38,7 @@ def series(*networks: Network) -> Network:
                 f"but network {number} has {counted(len(wanted), 'input')} ({listing(wanted)})"
             )
         ports = diagram.add(network, ports)
-    return diagram.network(ports)
+    return diagram.network(ports, keep_copies=True)
 
 
 def parallel(*networks: Network) -> Network:
@@ -124,25 +128,17 @@ class _Diagram:
         self.parts.append(Part(network.layers, _signals(feed), _signals(results)))
         return results
 
-    def network(self, outputs: list[Port]) -> Network:
+    def network(self, outputs: list[Port], keep_copies: bool = False) -> Network:
         """Lay the parts out, in a precision that all of them fit."""
         inputs, outputs = self.inputs + self.state, outputs + self.next_state
-        numbers = {signal: number for number, signal in enumerate(_signals(inputs))}
-
-        def renumbered(signals: Sequence[int]) -> list[int]:
-            return [numbers.setdefault(signal, len(numbers)) for signal in signals]
-
-        parts = [Part(part.layers, renumbered(part.reads), renumbered(part.drives)) for part in self.parts]
-        layout = parts, len(inputs), renumbered(_signals(outputs))
         precision = self._shared_precision()
         names = distinct([name for name, _ in inputs]), distinct([name for name, _ in outputs])
-        whole = Network(assemble(*layout), *names, tuple(self.initial_state), precision or "float64")
-        if precision is None or fits(whole, precision):
-            return whole
-        whole = replace(whole, layers=assemble(*layout, fold=False))  # folding multiplies weights
-        if reason := obstacle(whole, precision):
-            raise AffineLogicError(f"the composed network would not be exact in {precision}: {reason}")
-        return whole
+        reach = min(PRECISIONS[precision].largest, MOST_REACH) if precision else 1
+        for layers in layouts(self.parts, _signals(inputs), _signals(outputs), reach, keep_copies):
+            whole = Network(layers, *names, tuple(self.initial_state), precision or "float64")
+            if precision is None or not (reason := obstacle(whole, precision)):
+                return whole
+        raise AffineLogicError(f"the composed network would not be exact in {precision}: {reason}")
 
     def _new_ports(self, names: Iterable[str]) -> list[Port]:
         return [(name, next(self._signals)) for name in names]

@@ -64,8 +64,35 @@ def test_networks_with_any_integer_outputs_compose_exactly(seed, first_head, sec
 
 def test_a_part_is_padded_on_its_narrower_side():
     decoder = al.Network.from_matrices([augmented([[1, -1] * 5], [0, 1] * 5)], ["relu"])
-    deep = al.series(*[gate("not") >> wide_and(1) >> gate("not")] * 3)
-    assert al.parallel(decoder, deep).units == deep.units + 10 + deep.depth - 2
+    deep = al.series(*[gate("not") >> wide_and(1)] * 4)
+    assert al.parallel(decoder, deep).units == deep.units + deep.depth - 1
+
+
+def test_operands_that_are_early_wait_as_one_sum():
+    late = al.series(*[gate("not") >> wide_and(1)] * 4).renamed(["p"], ["h"])
+    network = al.wire(late, wide_and(8))
+    assert (network.depth, network.units) == (5, 4 + 4)
+    assert by_hand(network, every_row(8)) == [[0]] * 255 + [[1]]
+
+
+def test_a_part_does_not_wait_for_the_pass_throughs_of_another():
+    slow = al.series(*[gate("not") >> wide_and(1)] * 4)
+    padded = al.parallel(gate("and"), slow).renamed(["a", "b", "c"], ["p", "q"])
+    network = al.wire(padded, slow.renamed(["p"], ["y"]), outputs=["y"])
+    assert network.depth == 5
+    assert by_hand(network, every_row(3)) == [[0]] * 6 + [[1]] * 2
+
+
+def test_a_series_is_its_parts_in_turn_on_real_inputs():
+    first, second = random_network(1, (3, 4, 4, 2)), random_network(2, (2, 3, 3, 1))
+    rows = np.random.default_rng(0).integers(-9, 9, (50, 3)) / 4
+    assert np.array_equal((first >> second)(rows, real=True), second(first(rows, real=True), real=True))
+
+
+def test_values_with_no_known_bound_wait_in_two_units():
+    wild = al.Network.from_matrices([augmented([[2**61], [-(2**61)]] * 12, [0])])
+    network = al.parallel(wild, gate("xor"))
+    assert by_hand(network, np.eye(26)[[0, 1, 25]]) == [[2**61, 0], [-(2**61), 0], [0, 1]]
 
 
 def test_repeated_names_are_numbered_and_words_stay_words():
@@ -80,8 +107,13 @@ def test_step_perceptrons_compose_with_step_pass_throughs():
     network = al.wire(*parts, step_gate([5, 5], -7, ["p", "q"], "y"), outputs=["y", "a"])
     assert network.activations == ("step", "step")
     assert network(every_row(2)).tolist() == [[0, 0], [1, 0], [1, 1], [0, 1]]
-    with pytest.raises(al.AffineLogicError, match="can't share a layer"):
-        al.parallel(parts[0], gate("and"))
+    assert (parts[0] >> gate("not") >> wide_and(1)).activations == ("step", "relu")
+
+
+def test_steps_that_would_share_a_layer_with_relus_become_relus():
+    network = al.wire(step_gate([5, 5], -2, ["a", "b"], "p"), gate("and"))
+    assert "step" not in network.activations
+    assert by_hand(network, every_row(2)) == [[0, 0], [1, 0], [1, 0], [1, 1]]
 
 
 def test_counters_in_series_keep_their_states():
@@ -132,7 +164,7 @@ def test_compiled_parts_keep_their_precision_and_lose_their_hints():
         (lambda: al.series(), "one or more"),
         (lambda: al.unroll(counter(), 0), "from 1 to"),
         (lambda: al.unroll(counter(), 9999), "the limit is"),
-        (lambda: al.series(*[al.Network.from_matrices([[[2**40, 0], [0, 1]]])] * 2), "64-bit"),
+        (lambda: al.series(*[al.Network.from_matrices([[[2**40, 0], [0, 1]]])] * 2), "not be exact in float64"),
     ],
 )
 def test_mistakes_are_named(compose, message):
