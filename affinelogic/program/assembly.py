@@ -16,7 +16,7 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.network.bounds import Range, ranges
 from affinelogic.network.forward import LARGEST
 from affinelogic.network.layer import Layer
-from affinelogic.program.emission import emit_layers
+from affinelogic.program.emission import emit
 from affinelogic.program.intervals import form_bounds, value_bounds
 from affinelogic.program.joining import Chain, program_of
 from affinelogic.program.program import Program
@@ -75,7 +75,7 @@ def _layers(program: Program, widest: int, fold: bool = True) -> tuple[Layer, ..
     times = schedule(program, widest, fold=fold, once=True)
     if (units := int((times.last.clip(max=times.depth - 1) - times.first).sum())) > MAX_UNITS:
         raise AffineLogicError(f"the composed network would have {units:,} units, and the limit is {MAX_UNITS:,}")
-    return emit_layers(program, times, widest).layers
+    return emit(program, times, widest).layers
 
 
 def _folds_within_64_bits(program: Program, widest: int) -> bool:

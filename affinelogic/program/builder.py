@@ -8,9 +8,7 @@ from scipy import sparse
 
 from affinelogic.logic.circuit import TRUE
 from affinelogic.network.forward import LARGEST
-from affinelogic.program.program import ONE as ONE
-from affinelogic.program.program import Program, lists_of
-from affinelogic.program.program import stretches as stretches
+from affinelogic.program.program import ONE, Program, lists_of
 
 Form = dict[int, int]
 """The weight of each value in a sum."""

@@ -24,11 +24,7 @@ class Emitted(NamedTuple):
     units: sparse.csr_array
 
 
-def emit(program: Program, inputs: int, placement: Schedule) -> Emitted:
-    return emit_layers(program, placement)
-
-
-def emit_layers(program: Program, schedule: Schedule, widest: int | None = None) -> Emitted:
+def emit(program: Program, schedule: Schedule, widest: int | None = None) -> Emitted:
     """A unit that passes a value on is shifted, so that its least is 0.
 
     With `widest`, a value that may be negative and has a wider range takes two units instead: x = relu(x) - relu(-x).

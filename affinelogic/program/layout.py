@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from affinelogic.network.layer import Layer
 from affinelogic.network.precision import PRECISIONS, fits
-from affinelogic.program.emission import Emitted, emit_layers
+from affinelogic.program.emission import Emitted, emit
 from affinelogic.program.hints import Hints, Rewrite
 from affinelogic.program.long_weights import with_long_weights_split
 from affinelogic.program.packing import pack
@@ -32,7 +32,7 @@ def lay_out(program: Program, precision: str, reach: int, ports: int | None = No
 def as_written(program: Program, depth: int = 1) -> tuple[Layer, ...]:
     """Schedule and emit a program that is already as small as its maker wants it, in at least `depth` matrices."""
     program = program.in_order()
-    return emit_layers(program, schedule(program, 1, depth=depth, once=True)).layers
+    return emit(program, schedule(program, 1, depth=depth, once=True)).layers
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Layout:
 
 def _emitted(program: Program, precision: str, reach: int, ports: int) -> Layout:
     times = schedule(program, reach, ports)
-    emitted = emit_layers(replace(program, outputs=program.outputs[:ports]), times)
+    emitted = emit(replace(program, outputs=program.outputs[:ports]), times)
     if PRECISIONS[precision].scales:
         emitted = with_long_weights_split(emitted, PRECISIONS[precision].largest)
     return Layout(program, times, emitted, precision, reach, ports)

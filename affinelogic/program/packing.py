@@ -29,10 +29,6 @@ class Wait(NamedTuple):
     signal: int
 
 
-def packed(program: Program, inputs: int, ports: int, schedule: Schedule, most_bits: int) -> Program | None:
-    return pack(program, ports, schedule, most_bits)
-
-
 def pack(program: Program, ports: int, schedule: Schedule, most_bits: int) -> Program | None:
     """The program with its long waits packed, in no more layers; None if it has none worth packing."""
     forms, count, depth = program.forms.tocoo(), program.count, schedule.depth

@@ -93,13 +93,6 @@ def schedule(
     return Schedule(depth, x[first], x[ready], x[last], low, high)
 
 
-Placement = Schedule
-
-
-def place(program: Program, inputs: int, ports: int, largest: int) -> Schedule:
-    return schedule(program, largest, ports)
-
-
 @kernel
 def _longest_paths(readers: Any, operands: Any, delay: Any, earliest: Any, headroom: Any) -> None:
     """Count the ReLUs that must come before, and after, the form of each value. The edges are sorted by reader."""

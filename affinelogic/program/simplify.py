@@ -10,14 +10,6 @@ from affinelogic.network.runtime.factoring import multiples
 from affinelogic.program.program import ONE, Program
 
 
-def with_relu_outputs(program: Program, inputs: int, ports: int) -> Program:
-    return move_relus_to_head(program, ports)
-
-
-def with_twins_merged(program: Program, inputs: int, reach: int) -> Program:
-    return merge_equal_columns(program, reach)
-
-
 def skip_copies(program: Program, rectified: bool) -> Program:
     """Read the original wherever a value only copies another. The copies remain, with no readers.
 
