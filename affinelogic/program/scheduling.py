@@ -68,7 +68,7 @@ def schedule(
     needed[outputs[:ports]] = depth
     least_last = needed.copy()
     np.maximum.at(needed, operands, earliest[readers])
-    if (needed.clip(max=depth - 1) <= born).all():  # nothing waits
+    if (np.minimum(needed, depth - 1 + delay) <= born).all():  # nothing waits
         return Schedule(depth, earliest, earliest, needed, low, high)
     least, most = form_bounds(forms, low, high)
     no_partial_sum = np.flatnonzero(most - reach > least)

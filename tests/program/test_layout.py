@@ -47,6 +47,11 @@ def test_layers_come_back_as_they_were_written(head):
     assert dense(al.Network.from_layers(as_written(program_of(network.layers)))) == dense(network)
 
 
+def test_a_constant_output_of_a_relu_head_takes_no_unit():
+    network = al.Network.from_matrices([[[1, 0], [0, 1]], [[1, 0, 0], [0, 1, 1]]], ["relu", "relu"])
+    assert dense(al.Network.from_layers(as_written(program_of(network.layers)))) == dense(network)
+
+
 def test_columns_whose_hashes_collide_are_not_merged(monkeypatch):
     monkeypatch.setattr(factoring, "_hash_keys", lambda count: np.zeros(count, np.int64))
     builder = ProgramBuilder(2)
