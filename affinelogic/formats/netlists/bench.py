@@ -30,6 +30,8 @@ GATES: dict[str, tuple[Function, int | None]] = {
     "NOR": (_gate(Graph.or_, negated=True), None),
     "XOR": (_gate(Graph.xor), None),
     "XNOR": (_gate(Graph.xor, negated=True), None),
+    "NXOR": (_gate(Graph.xor, negated=True), None),
+    "MUX": (lambda graph, fanins: [graph.mux(*fanins)], 3),
     "NOT": (_gate(Graph.and_, negated=True), 1),
     "BUF": (_gate(Graph.and_), 1),
     "BUFF": (_gate(Graph.and_), 1),
@@ -45,8 +47,11 @@ FLIP_FLOPS = {"DFF": None, "DFF0": 0, "DFF1": 1, "DFFRSE": None}
 def read(path: Path) -> Circuit:
     netlist = Netlist()
     lines = statements(path)
+    notes = set()
     for line, text in lines:
         if gate := _GATE.fullmatch(text):
+            if gate[2].upper() == "MUX":  # tools disagree about the order
+                notes.add("MUX(s, a, b) was read as ABC reads it: a where s is 1, and b where s is 0.")
             _add_gate(netlist, gate, (path, line))
         elif port := _PORT.fullmatch(text):
             declare = netlist.input if port[1].upper() == "INPUT" else netlist.output
@@ -59,7 +64,7 @@ def read(path: Path) -> Circuit:
     for constant in ("vdd", "gnd"):
         if constant not in netlist.drivers:
             netlist.drive([constant], (), GATES[constant.upper()][0], (path, None))
-    return netlist.circuit(path.stem, signals)
+    return netlist.circuit(path.stem, signals, list(notes))
 
 
 def _add_gate(netlist: Netlist, gate: re.Match[str], place: Place) -> None:
@@ -83,7 +88,7 @@ def _add_gate(netlist: Netlist, gate: re.Match[str], place: Place) -> None:
 
 def _check_fanins(word: str, count: int, wanted: int | None, place: Place) -> None:
     if count == 0 if wanted is None else count != wanted:
-        takes = {None: "at least one input", 0: "no inputs", 1: "one input"}[wanted]
+        takes = {None: "at least one input", 0: "no inputs", 1: "one input", 3: "three inputs"}[wanted]
         raise AffineLogicError(f"{word} takes {takes}, not {count}", *place)
 
 

@@ -11,6 +11,7 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.blif_models import BlifModel, Cover, Instance, parse
 from affinelogic.formats.netlists.fields import MAX_GATES, cube_literal
 from affinelogic.formats.netlists.netlist import Clock, Netlist
+from affinelogic.formats.netlists.yosys_gates import add_cell
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
@@ -39,10 +40,12 @@ def read(path: Path) -> Circuit:
     for line, name in top.outputs:
         netlist.output(name, name, (path, line))
     _flatten(netlist, Scope(top, "", {}), library, path)
-    signals = {str(net): net for net in netlist.drivers}
+    signals = {net: net for net in netlist.drivers if isinstance(net, str)}
     if top.dont_cares:
         _add_dont_cares(netlist, top.dont_cares, path)
     notes = [] if models[-1].ended else ["The file has no final .end, so it may be cut short."]
+    if any("FF" in use.model and not _has_logic(use, library) for model in models for use in model.instances):
+        notes.append("Yosys's flip-flop cells have no initial values. To keep them, run async2sync and dffunmap first.")
     return netlist.circuit(top.name or path.stem, signals, notes)
 
 
@@ -79,17 +82,27 @@ def _flatten(netlist: Netlist, top: Scope, library: Mapping[str, BlifModel], pat
     for scope in scopes:
         _add_logic(netlist, scope, path)
         for instance in scope.model.instances:
+            outer_nets = {port: scope.net(net) for port, net in instance.connections.items()}
+            if not _has_logic(instance, library) and add_cell(
+                netlist, instance.model, outer_nets, (path, instance.line)
+            ):
+                continue
             _check_instance(instance, library, ports, path)
             uses[instance.model] += 1
-            outer_nets = {port: scope.net(net) for port, net in instance.connections.items()}
             scopes.append(Scope(library[instance.model], f"{instance.model}#{uses[instance.model]}.", outer_nets))
+
+
+def _has_logic(instance: Instance, library: Mapping[str, BlifModel]) -> bool:
+    return instance.model in library and not library[instance.model].blackbox
 
 
 def _check_instance(
     instance: Instance, library: Mapping[str, BlifModel], ports: Mapping[str, set[str]], path: Path
 ) -> None:
-    if instance.model not in library or library[instance.model].blackbox:
-        raise AffineLogicError(f"the file doesn't give the logic of the model {instance.model!r}", path, instance.line)
+    if not _has_logic(instance, library):
+        advice = "; in Yosys, run synth before write_blif" * instance.model.startswith("$")
+        cause = f"the file doesn't give the logic of the model {instance.model!r}{advice}"
+        raise AffineLogicError(cause, path, instance.line)
     for port in instance.connections:
         if port not in ports[instance.model]:
             raise AffineLogicError(f"the model {instance.model!r} has no port {port!r}", path, instance.line)

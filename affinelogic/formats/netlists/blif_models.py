@@ -135,6 +135,8 @@ def _add_statement(model: BlifModel, directive: str, words: list[str], path: Pat
             model.latches.append(_latch(words, path, line))
         case ".subckt", [name, *pairs]:
             model.instances.append(Instance(line, name, _connections(pairs, path, line)))
+        case ".gate", [name, *pairs] if name.startswith("$_"):  # Yosys's write_blif -gates
+            model.instances.append(Instance(line, name, _connections(pairs, path, line)))
         case ".conn", [source, net]:
             model.covers.append(Cover(line, [source], net, ["1"]))
         case ".blackbox", _:

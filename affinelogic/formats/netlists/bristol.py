@@ -106,7 +106,7 @@ def _thirds(wires: int) -> tuple[str, str, int]:
 
 def _header(path: Path, lines: Statements) -> BristolHeader:
     line, text = lines[0]
-    what = "a Bristol circuit's numbers of gates and wires (a truth table needs the suffix .csv, .tsv or .md)"
+    what = "a Bristol circuit's numbers of gates and wires"
     if len(text.split()) != 2:
         raise unexpected(text, what, path, line)
     gates, wires = numbers(text.split(), what, path, line)

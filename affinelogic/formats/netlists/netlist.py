@@ -19,7 +19,9 @@ Place = tuple[Path | str, int | None]
 Function = Callable[[Graph, list[int]], Sequence[int]]
 """From the literals that a driver reads to those that it drives."""
 
-ONE_CLOCK = "a network steps on one edge of one clock, which comes straight from an input"
+ONE_CLOCK = (
+    "a network steps on one edge of one clock, which comes from an input through nothing but buffers and inverters"
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -62,7 +64,9 @@ class Netlist:
     drivers: dict[Net, Driver] = field(default_factory=dict)
     dont_cares: dict[Net, Net] = field(default_factory=dict)
     """For the net of an output, the net that is true where that output may be either 0 or 1."""
+    clocks: dict[tuple[Net, bool], Clock] = field(default_factory=dict)
     clock: Clock | None = None
+    """The edge of an input that all of `clocks` come from. It is known once the circuit is being built."""
 
     def input(self, name: str, net: Net, place: Place) -> None:
         self.drive([net], (), None, place)
@@ -88,13 +92,11 @@ class Netlist:
 
     def clocked_by(self, clock: Clock) -> None:
         """Say which edge a latch waits for. One step of the circuit is one such edge, so all must agree."""
-        self.clock = self.clock or clock
-        if clock[:2] != self.clock[:2]:
-            first = f"{self._edge(self.clock)} ({_near(self.clock.place, clock.place)})"
-            raise AffineLogicError(f"several clocks: {self._edge(clock)} and {first}; {ONE_CLOCK}", *clock.place)
+        self.clocks.setdefault((clock.net, clock.rising), clock)
 
     def circuit(self, name: str, signals: Mapping[str, Net], notes: Sequence[str] = ()) -> Circuit:
         """The logic that the outputs and latches need, with those of the named `signals` that lie in it."""
+        self._find_clock()
         inputs = self._data_inputs()
         ports = PortNames.of(_names(inputs), _names(self.outputs), _names(self.state), self.initial_state)
         graph = Graph(ports.inputs)
@@ -116,6 +118,26 @@ class Netlist:
             name=name,
             notes=(*notes, *stepping, *ports.notes),
         )
+
+    def _find_clock(self) -> None:
+        for clock in map(self._traced, self.clocks.values()):
+            self.clock = self.clock or clock
+            if clock[:2] != self.clock[:2]:
+                first = f"{self._edge(self.clock)} ({_near(self.clock.place, clock.place)})"
+                raise AffineLogicError(f"several clocks: {self._edge(clock)} and {first}; {ONE_CLOCK}", *clock.place)
+
+    def _traced(self, clock: Clock) -> Clock:
+        """Follow a clock back through buffers and inverters."""
+        seen = set()
+        while clock.net not in seen and (driver := self.drivers.get(clock.net)) and len(driver.fanins) == 1:
+            seen.add(clock.net)
+            graph = Graph(["clock"])
+            (source,) = graph.input_literals
+            literal = driver.function(graph, [source])[driver.nets.index(clock.net)] if driver.function else FALSE
+            if literal not in (source, source ^ 1):
+                break
+            clock = Clock(driver.fanins[0], clock.rising == (literal == source), clock.place)
+        return clock
 
     def _data_inputs(self) -> list[Port]:
         if self.clock is None:

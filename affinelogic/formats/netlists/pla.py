@@ -27,6 +27,7 @@ from affinelogic.formats.netlists.ports import PortNames
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.simulate import pack
+from affinelogic.wording import counted
 
 TYPES = ("f", "fd", "fr", "fdr", "r", "dr")
 SIGNS = {"f": "1", "d": "-", "r": "0"}
@@ -36,6 +37,7 @@ DIRECTIVES = (".i", ".o", ".p", ".ilb", ".ob", ".type", ".model", ".pair", ".pha
 SEARCHED_AT_ONCE = 4096
 """Up to this many rows, comparing all pairs is faster than splitting the rows into groups first."""
 
+_COUNTERS = {".ilb": ".i", ".ob": ".o"}
 _PLAIN = str.maketrans("243", "-1~", " \t|")
 
 
@@ -86,6 +88,8 @@ def read(path: Path) -> Circuit:
             graph.or_((listed, graph.and_((one ^ 1, zero ^ 1))))
             for one, listed, zero in zip(on, free, off, strict=True)
         ]
+    if count := sum(row.signs.count("-") for row in rows) * ("d" in kind):
+        notes.append("The outputs have " + counted(count, "don't-care") + ", each for one cube.")
     dont_cares = np.array(free, np.int64) if any(free) else None
     return graph.circuit(ports.outputs, on, dont_cares=dont_cares, name=path.stem, notes=(*notes, *ports.notes))
 
@@ -93,15 +97,20 @@ def read(path: Path) -> Circuit:
 def _parse(path: Path) -> Pla:
     lines = statements(path)
     pla = Pla(path, lines[-1][0])
+    labels: list[str] = []
+    wanted = 0
     for line, text in lines:
+        if len(labels) < wanted and not text.startswith(".") and not _is_row(text):
+            labels += text.removesuffix("\\").split()  # as in Espresso, a list of names may go on over several lines
+            continue
+        wanted = 0
         if not text.startswith("."):
-            signs = text.translate(_PLAIN)
-            if fields.is_cube(signs.replace("~", "")):
-                pla.pieces.append((line, signs))
+            if _is_row(text):
+                pla.pieces.append((line, text.translate(_PLAIN)))
             elif pla.directives or pla.pieces:  # else a title
                 raise unexpected(text, "a PLA row of 0, 1, - and ~", path, line)
             continue
-        word, *words = text.split()
+        word, *words = text.removesuffix("\\").split()
         directive = word.lower()
         if directive in (".e", ".end"):
             pla.ended = True
@@ -111,7 +120,13 @@ def _parse(path: Path) -> Pla:
             raise AffineLogicError(f"{quoted(word)} is not a directive of a two-valued PLA file", path, line)
         elif pla.directives.setdefault(directive, (line, words))[1] != words:
             raise AffineLogicError(f"'{word}' disagrees with line {pla.directives[directive][0]}", path, line)
+        elif _COUNTERS.get(directive) in pla.directives:
+            labels, wanted = words, pla.count(_COUNTERS[directive], "ports")
     return pla
+
+
+def _is_row(text: str) -> bool:
+    return fields.is_cube(text.translate(_PLAIN).replace("~", ""))
 
 
 def _type(pla: Pla) -> str:

@@ -60,3 +60,8 @@ def test_flip_flops_become_state(tmp_path):
 def test_faults(tmp_path, text, message):
     with pytest.raises(AffineLogicError, match=f"f.bench{message}"):
         read(tmp_path, "f.bench", HEAD + text)
+
+
+def test_mux_and_nxor_as_abc_reads_them(tmp_path):
+    text = "INPUT(s)\nINPUT(a)\nINPUT(b)\nOUTPUT(y)\nOUTPUT(z)\ny = MUX(s, a, b)\nz = NXOR(a, b)\n"
+    assert computes(read(tmp_path, "f.bench", text), lambda s, a, b: [a if s else b, a == b])

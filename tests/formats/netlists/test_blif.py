@@ -106,3 +106,10 @@ DOUBLING = "".join(f".model m{i}\n.subckt m{i + 1}\n.subckt m{i + 1}\n.end\n" fo
 def test_faults(tmp_path, text, message):
     with pytest.raises(AffineLogicError, match=f"f.blif{message}"):
         read(tmp_path, "f.blif", HEAD + text)
+
+
+def test_a_clock_may_pass_through_buffers_and_inverters(tmp_path):
+    text = ".inputs a clk\n.outputs y\n.names clk c\n1 1\n.names c n\n0 1\n.latch a k re c 0\n.latch k y {} n 0\n.end\n"
+    assert read(tmp_path, "f.blif", text.format("fe")).inputs == ("a", "k", "y")
+    with pytest.raises(AffineLogicError, match="several clocks: a falling edge of 'clk' and a rising"):
+        read(tmp_path, "f.blif", text.format("re"))

@@ -37,7 +37,6 @@ def test_an_undriven_wire_that_reaches_no_output_is_harmless(tmp_path):
         ("1 2\n1 1\n1 1\n1 1 0 7 INV\n", ":4: '7' is not one of the header's 2 wires"),
         ("1 2\n2 1\n1 1\n", ":2: expected a number of values, and then the width of each"),
         ("1 2\n", ":1: the file ends inside its header"),
-        ("a b y\n0 0 1\n", ":1: expected a Bristol .*a truth table needs the suffix .csv"),
         ("99999999999 3\n", ":1: 99,999,999,999 gates are more than the limit"),
         ("1 3\n1 99999999999\n1 1\n", ":2: 99,999,999,999 ports are more than the limit"),
     ],

@@ -86,3 +86,9 @@ def test_rows_are_refused_exactly_when_two_contradict(tmp_path, monkeypatch, at_
 def test_faults(tmp_path, text, message):
     with pytest.raises(AffineLogicError, match=f"f.pla{message}"):
         read(tmp_path, "f.pla", text)
+
+
+def test_names_may_go_on_over_several_lines(tmp_path):
+    circuit = read(tmp_path, "f.pla", ".i 4\n.o 2\n.ilb a b\n c\nd\n.ob y \\\nz\n1111 1-\n.e\n")
+    assert (circuit.inputs, circuit.outputs) == (("a", "b", "c", "d"), ("y", "z"))
+    assert "1 don't-care" in circuit.notes[0]
