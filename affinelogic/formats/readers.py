@@ -1,30 +1,38 @@
 """The one table of the file formats that hold logic."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from affinelogic.errors import AffineLogicError
+from affinelogic.files import read_start
 
 FORMATS = {
     "aiger": ("netlists.aiger", (".aag", ".aig")),
     "bench": ("netlists.bench", (".bench",)),
     "blif": ("netlists.blif", (".blif",)),
     "bristol": ("netlists.bristol", (".txt",)),
+    "dimacs": ("netlists.dimacs", (".cnf", ".dimacs")),
     "pla": ("netlists.pla", (".pla",)),
-    "table": ("tables.table", (".csv", ".md", ".tsv")),
+    "table": ("tables.table", (".cmp", ".csv", ".md", ".tsv", ".txt")),
     "truth": ("tables.truth", (".truth",)),
     "verilog": ("verilog.design", (".sv", ".v")),
 }
 """Each format has a module of this package, whose `read(path)` gives a `Circuit`, and one or more suffixes."""
+SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes}
+
+_BRISTOL = re.compile(r"\A(\s|#.*)*+(?=.*[2-9])\d+[ \t]+\d+[ \t]*(#.*)?$|^2 1 \d+ \d+ \d+ (XOR|AND)$", re.MULTILINE)
+"""A Bristol circuit starts with its numbers of gates and wires. If those could be bits, its gates show what it is."""
 
 
 def format_of(path: Path) -> str:
-    """Name a file's format from its suffix, in any letter case."""
-    names = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes}
-    if path.suffix.lower() not in names:
-        raise AffineLogicError(f"can't tell the format from the suffix; logic is read from {', '.join(names)}", path)
-    return names[path.suffix.lower()]
+    """Name a file's format from its suffix, in any letter case. Two formats use `.txt`, so there the text decides."""
+    if path.suffix.lower() == ".txt":
+        return "bristol" if _BRISTOL.search(read_start(path)) else "table"
+    if path.suffix.lower() not in SUFFIXES:
+        raise AffineLogicError(f"can't tell the format from the suffix; logic is read from {', '.join(SUFFIXES)}", path)
+    return SUFFIXES[path.suffix.lower()]
 
 
 def reader(path: Path) -> ModuleType:

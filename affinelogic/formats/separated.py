@@ -10,6 +10,8 @@ SplitRows = Iterator[tuple[int, list[str]]]
 Dialect = Callable[[Iterable[str]], SplitRows]
 
 COMMENT = re.compile(r"\s*(#+\s|//)\s*(?=\S)")
+RULE = re.compile(r"[-=:+|~_\s\u2500-\u257f]*")
+"""A row whose cells all match this is a line drawn across the table."""
 _MARKUP = re.compile(r"(\*\*|__|[`$*_])(.+)\1")
 
 
@@ -34,9 +36,9 @@ def _plain(cell: str) -> str:
 
 
 def _spaced(lines: Iterable[str]) -> SplitRows:
-    """Split at blanks. A bar, as in `0 1 | 1`, is a cell by itself."""
+    """Split at blanks. A bar, as in `0 1 | 1`, is a cell by itself, and a comment may end the line."""
     for number, line in enumerate(lines, 1):
-        yield number, [line] if COMMENT.match(line) else re.findall(r"\|+|[^\s,|]+", line)
+        yield number, [line] if COMMENT.match(line) else re.findall(r"[|│]+|[^\s,|│]+", line.partition(" # ")[0])
 
 
 DIALECTS: list[Dialect] = [*(partial(_delimited, delimiter) for delimiter in ",;\t"), _markdown, _spaced]

@@ -18,6 +18,7 @@ TEXTS = {
     "f.aag": "aag 3 2 0 1 1\n2\n4\n6\n6 2 5\ni0 a\ni1 b\no0 y\n",
     "f.bench": "INPUT(a)\nINPUT(b)\nOUTPUT(y)\nk = NOT(b)\ny = AND(a, k)\n",
     "f.blif": ".model f\n.inputs a b\n.outputs y\n.names a b y\n10 1\n.end\n",
+    "f.cnf": "c a and not b\np cnf 2 2\n1 0\n-2 0\n",
     "f.pla": ".i 2\n.o 1\n.ilb a b\n.ob y\n.p 1\n10 1\n.e\n",
     "f.txt": "2 4\n2 1 1\n1 1\n\n1 1 1 2 INV\n2 1 0 2 3 AND\n",
 }
@@ -27,6 +28,7 @@ RICHER = {
     "f.bench": "INPUT(a)\nOUTPUT(q)\nq = DFF(k)\nk = LUT 0x6 (a, q)\nv = vdd\n",
     "f.blif": ".model t\n.inputs a c\n.outputs y\n.subckt s p=a r=k\n.latch k y re c 1\n.exdc\n.names a y\n1 1\n.end\n"
     ".model s\n.inputs p\n.outputs r\n.names p \\\nr\n0 1\n.end\n",
+    "f.cnf": "p cnf 3 3\n1 -2\n3 0 -1 0\nx1 2 0\n%\n0\n",
     "f.pla": "title\n.i 2\n.o 2\n.type fdr\n1- 1~\n00|0\n-\n01 01\n",
     "f.txt": "3 6\n1 1 2\n\n4 2 0 1 1 0 2 3 MAND\n1 1 1 4 EQ\n2 1 2 3 5 XOR\n",
 }

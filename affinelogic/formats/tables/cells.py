@@ -1,11 +1,10 @@
-"""Finding the header and the cells of a truth table in a CSV, TSV or Markdown file."""
+"""Finding the header and the cells of a truth table in a file."""
 
 import csv
 import re
-import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,48 +14,42 @@ from numpy.typing import NDArray
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import read_text
-from affinelogic.formats.separated import COMMENT, DIALECTS, SplitRows
-
-ZERO, ONE, EITHER, BLANK, DIVIDER, TEXT = range(6)
-
-_SPELLINGS = {
-    ZERO: "0 f false no off low ⊥ 偽 假 falsch faux falso",
-    ONE: "1 t true yes on high ⊤ 真 wahr vrai verdadero verdadeiro vero",
-    EITHER: "x - – — − * ? d dc",
-    DIVIDER: "| || ‖ │ : = -> => → ⇒",
-}
-_KINDS = {"": BLANK} | {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
-_RULE = re.compile(r"[-=:+|\s]*")
-_SAMPLE_LINES = 1_000  # enough to get past any title, and few enough to try every dialect on
+from affinelogic.formats.separated import COMMENT, DIALECTS, RULE, SplitRows
+from affinelogic.formats.tables.values import BLANK, EITHER, EXPECTED, TEXT, kinds_of
 
 MAX_CHARACTERS = 1 << 27  # a table of 20 inputs and 40 outputs
+
+_SAMPLE_LINES = 1_000  # enough to get past any title, and few enough to try every dialect on
 
 
 class TableRow(NamedTuple):
     line: int
     cells: list[str]
     kinds: bytes
-    """What each cell is: `ZERO`, `ONE`, `EITHER`, `BLANK`, `DIVIDER` or `TEXT`."""
+    """The kind of each cell, as `values.py` lists them."""
 
 
 class TableRows:
     """All the rows of a file. Even a million rows have few different texts, so a cell stores its text's number."""
 
     def __init__(self, split: SplitRows) -> None:
-        numbering: dict[str, int] = defaultdict(count().__next__)
+        numbering: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
         numbers, lines, bounds = array("I"), array("q"), array("q", [0])
         for line, cells in split:
             if cells:
                 numbers.extend(map(numbering.__getitem__, cells))
                 lines.append(line)
                 bounds.append(len(numbers))
-        self._texts, self._numbers, self._bounds = list(numbering), np.asarray(numbers), bounds
+        self.texts, self._numbers, self._bounds = list(numbering), np.asarray(numbers), bounds
         self._starts = np.asarray(bounds)[:-1]
-        kinds = self._of_cells(_kind)
+        uses = np.zeros(len(self.texts), np.int64)
+        np.add.at(uses, self._numbers, 1)
+        self.uses = dict(zip(self.texts, uses.tolist(), strict=True))
+        kinds = self._of_cells(kinds_of(self.texts, uses.tolist()))
         self._kinds = kinds.tobytes()
         self.lines = np.asarray(lines)
-        self.value_count = self._count(kinds <= EITHER)
-        self.is_rule = self._count(self._of_cells(lambda text: not _RULE.fullmatch(text))) == 0
+        self.value_count = self._count(kinds < BLANK)
+        self.is_rule = self._count(self._of_cells([not RULE.fullmatch(text) for text in self.texts])) == 0
         self.is_wide = self._count(kinds != BLANK) > 1
         self.is_comment = (kinds[self._starts] == TEXT) & self.opens_with(COMMENT.match)
         self.holds_values = self.value_count >= np.maximum(2, self._count(kinds == TEXT))
@@ -64,23 +57,27 @@ class TableRows:
 
     def __getitem__(self, index: int) -> TableRow:
         numbers = self._numbers[self._bounds[index] : self._bounds[index + 1]]
-        return TableRow(int(self.lines[index]), [self._texts[number] for number in numbers.tolist()], self.kinds(index))
+        return TableRow(int(self.lines[index]), [self.texts[number] for number in numbers.tolist()], self.kinds(index))
 
     def kinds(self, index: int) -> bytes:
         return self._kinds[self._bounds[index] : self._bounds[index + 1]]
 
-    def column(self, indices: NDArray[np.int64], column: int) -> list[str]:
-        """Give one column of the rows at `indices`. A row that is too short gives an empty one."""
+    def column(self, indices: NDArray[np.int64], column: int) -> tuple[list[str], NDArray[np.int64]]:
+        """Give the different texts in one column of some rows, and which of them each row has.
+
+        A row that is too short has an empty cell there.
+        """
         places, stops = self._starts[indices] + column, np.asarray(self._bounds)[indices + 1]
-        numbers = np.where(places < stops, self._numbers.take(places, mode="clip"), len(self._texts))
-        return list(map([*self._texts, ""].__getitem__, numbers.data))
+        numbers = np.where(places < stops, self._numbers.take(places, mode="clip"), 0)
+        different, which = np.unique(numbers, return_inverse=True)
+        return [" ".join(self.texts[number].split()) for number in different.tolist()], which
 
     def opens_with(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
-        """For each row, whether its first cell passes a test."""
-        return np.array([bool(test(text)) for text in self._texts], bool)[self._numbers[self._starts]]
+        """Tell for each row whether its first cell passes a test."""
+        return np.array([bool(test(text)) for text in self.texts], bool)[self._numbers[self._starts]]
 
-    def _of_cells(self, function: Callable[[str], int]) -> NDArray[np.uint8]:
-        return np.array([function(text) for text in self._texts], np.uint8)[self._numbers]
+    def _of_cells(self, of_texts: Sequence[int]) -> NDArray[np.uint8]:
+        return np.array(of_texts, np.uint8)[self._numbers]
 
     def _count(self, marked: NDArray) -> NDArray[np.int32]:
         return np.add.reduceat(marked, self._starts, dtype=np.int32)
@@ -92,23 +89,16 @@ class Cells(NamedTuple):
     header: TableRow | None
     rows: TableRows
     body: NDArray[np.int64]
-    """Which of the rows make the table."""
+    """The indices of the rows that make the table."""
+    has_index: bool = False
+    """Whether the first column is the index of a data frame whose columns have no names."""
 
 
-def read_cells(path: Path) -> Cells:
-    """Find the table in a file, passing over titles, footnotes, rules and blank rows."""
-    rows = _read_rows(path)
-    found = np.flatnonzero(rows.holds_values)
-    if len(found) > 1 and _is_header(rows[found[0]], rows[found[1]]):
-        found = found[1:]
-    if not len(found):
-        raise AffineLogicError("found no truth table: no row has two cells such as 0, 1, T, F or x", path, 1)
-    above = np.flatnonzero((rows.is_wide & ~rows.is_rule)[: found[0]]).tolist()
-    return _with_header(rows, above, np.arange(found[0], found[-1] + 1))
-
-
-def _read_rows(path: Path) -> TableRows:
+def read_rows(path: Path) -> TableRows:
+    """Split a file in the dialect that finds the most values."""
     text = read_text(path)
+    if not text or text.isspace():
+        raise AffineLogicError("the file is empty", path, 1)
     if len(text) > MAX_CHARACTERS:
         raise AffineLogicError(f"a table has at most {MAX_CHARACTERS:,} characters", path)
     sample = list(islice(_lines(text), _SAMPLE_LINES))
@@ -119,15 +109,36 @@ def _read_rows(path: Path) -> TableRows:
         raise AffineLogicError(f"this is not a table: {error}", path) from None
 
 
+def find_table(rows: TableRows, path: Path) -> Cells:
+    """Find the table among a file's rows, passing over titles, footnotes, rules and blank rows."""
+    found = np.flatnonzero(rows.holds_values)
+    if not len(found):  # rows such as `0 | I0` make no table, but their columns will show what is wrong
+        found = np.flatnonzero(rows.opens_with(lambda text: text in ("0", "1")) & rows.is_wide)
+    if len(found) > 1 and (indexed := _numbers_columns(rows[found[0]], rows[found[1]])) is not None:
+        if indexed and len(found) == 3 and rows.value_count[found[0]] == 2:
+            cause = r"this could be a Karnaugh map or a data frame; name its variables, as in a\b or in a header"
+            raise AffineLogicError(cause, path, int(rows.lines[found[0]]))
+        return _with_header(rows, [], np.arange(found[1], found[-1] + 1))._replace(has_index=indexed)
+    if len(found) > 1 and _is_header(rows[found[0]], rows[found[1]], rows.uses):
+        found = found[1:]
+    if not len(found):
+        raise AffineLogicError(f"found no truth table: no row has two values, such as {EXPECTED}", path, 1)
+    above = np.flatnonzero((rows.is_wide & ~rows.is_rule)[: found[0]]).tolist()
+    last = int(found[-1])
+    while last + 1 < len(rows.lines) and _is_mistyped(rows[last + 1], rows[last]):
+        last += 1
+    return _with_header(rows, above, np.arange(found[0], last + 1))
+
+
 def _lines(text: str) -> Iterator[str]:
     """Give the lines one at a time, each with its line end."""
     return map(re.Match.group, re.finditer(r".*\n|.+", text))
 
 
 def _with_header(rows: TableRows, above: list[int], body: NDArray[np.int64]) -> Cells:
-    """The header is the last row above the body that has several cells."""
-    if above and not rows.is_comment[above[-1]] and {"0", "1"} & set(rows[above[-1]].cells):
-        body = np.insert(body, 0, above.pop())  # a mistyped first row, to be reported as that
+    """The header is the last row above the body that has several cells and is not itself a row of data."""
+    while above and not rows.is_comment[above[-1]] and _is_data(rows[above[-1]], rows[body[0]], rows.uses):
+        body = np.insert(body, 0, above.pop())  # its fault is reported later, by column
     spoken = [index for index in above if not rows.is_comment[index]]
     heads = [rows[index] for index in spoken[-2:]] or [_uncommented(rows[index]) for index in above[-1:]]
     header = heads[-1] if heads else None
@@ -138,15 +149,24 @@ def _with_header(rows: TableRows, above: list[int], body: NDArray[np.int64]) -> 
     return Cells(heads[0].cells if len(heads) > 1 else [], header, rows, body[kept[body]])
 
 
-def _kind(cell: str) -> int:
-    word = unicodedata.normalize("NFKC", cell).strip().lower().removeprefix("'")
-    return _KINDS.get(word[0] if re.fullmatch(r"[01]([.,]0+)?(e\+?0+)?", word) else word, TEXT)
+def _is_data(row: TableRow, below: TableRow, uses: dict[str, int]) -> bool:
+    """A header has no 0 or 1, and its names don't come again and again, as the V of a French table does."""
+    texts = [cell for cell, kind in zip(row.cells, row.kinds, strict=True) if kind < BLANK or kind == TEXT]
+    if len(row.kinds.rstrip(bytes([BLANK]))) != len(below.kinds.rstrip(bytes([BLANK]))):
+        return False
+    return bool({"0", "1"} & set(texts)) or (len(set(texts)) < len(texts) and all(uses[text] > 2 for text in texts))
 
 
-def _fit(rows: TableRows) -> int:
+def _is_mistyped(row: TableRow, before: TableRow) -> bool:
+    """Tell a last row with few values, such as `1,1,I3`, from a footnote."""
+    same_shape = row.line == before.line + 1 and row.kinds.count(BLANK) == before.kinds.count(BLANK)
+    return same_shape and len(row.cells) == len(before.cells) and row.kinds.lstrip(bytes([BLANK]))[:1] in (b"\0", b"\1")
+
+
+def _fit(rows: TableRows) -> tuple[int, int]:
     """Estimate how many values a dialect finds. Stray ones, in a title or a remark, don't count."""
     counts = sorted(rows.value_count[rows.holds_values].tolist())
-    return len(counts) * counts[len(counts) // 4] if counts else 0
+    return (len(counts) * counts[len(counts) // 4], 0) if counts else (0, int(rows.value_count.sum()))
 
 
 def _uncommented(row: TableRow) -> TableRow:
@@ -154,11 +174,22 @@ def _uncommented(row: TableRow) -> TableRow:
     return row._replace(cells=[COMMENT.sub("", row.cells[0], count=1), *row.cells[1:]])
 
 
-def _is_header(row: TableRow, next_row: TableRow) -> bool:
+def _numbers_columns(row: TableRow, next_row: TableRow) -> bool | None:
+    """If a row is the header `0,1,2` that pandas writes by default, tell whether an index stands before it."""
+    titles = [cell.strip() for cell in row.cells if cell.strip()]
+    indexed = len(titles) + 1 == len(next_row.kinds) - next_row.kinds.count(BLANK)
+    return indexed if titles == list(map(str, range(len(titles)))) and (indexed or len(titles) > 2) else None
+
+
+def _is_header(row: TableRow, next_row: TableRow, uses: dict[str, int]) -> bool:
     """Whether a row such as `x,y,f` holds names, though x and f could be values."""
-    values = [cell.strip().lower() for cell, kind in zip(row.cells, row.kinds, strict=True) if kind <= EITHER]
-    if not all(value.isalpha() for value in values) or len(set(values)) < len(values):
+    values = [(cell, kind) for cell, kind in zip(row.cells, row.kinds, strict=True) if kind < BLANK]
+    words = [cell.strip().lower() for cell, _ in values]
+    if not all(word.isalpha() for word in words) or len(set(words)) < len(words):
         return False
-    if any(kind == TEXT and below <= EITHER for kind, below in zip(row.kinds, next_row.kinds, strict=False)):
+    if any(kind == TEXT and below < BLANK for kind, below in zip(row.kinds, next_row.kinds, strict=False)):
         return True
-    return any(cell.strip() in ("0", "1") for cell in next_row.cells) and all(len(value) == 1 for value in values)
+    is_foreign = any(cell.strip() in ("0", "1") for cell in next_row.cells) or any(
+        kind < EITHER and uses[cell] == 1 and len(words) > 2 for cell, kind in values
+    )
+    return is_foreign and all(len(word) == 1 for word in words)
