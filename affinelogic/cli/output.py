@@ -1,6 +1,9 @@
 """Results go to standard output; progress and notes go to standard error."""
 
+import errno
+import io
 import json
+import os
 import sys
 import threading
 import time
@@ -12,6 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
+
+from affinelogic.errors import AffineLogicError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -35,6 +40,39 @@ class Status(IntEnum):
     UNDECIDED = 3
     FAULT = 70
     CLOSED_PIPE = 141
+
+
+class _StandardOutput(io.TextIOWrapper):
+    """A stream on which a failed write is a message for the user. Only a closed pipe stays an `OSError`."""
+
+    def write(self, text: str) -> int:
+        with self._explained():
+            return super().write(text)
+
+    def flush(self) -> None:
+        with self._explained():
+            super().flush()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            # What is left in the buffer would fail again when Python exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+            if error.errno == errno.EPIPE:
+                raise
+            raise AffineLogicError(f"can't write the result: {error.strerror}") from None
+
+
+def open_standard_output() -> None:
+    """Make standard output UTF-8, and make any failure to write to it an error, even if the shell has closed it."""
+    if sys.stdout is not sys.__stdout__:  # a caller has put its own stream there
+        return
+    descriptor = sys.stdout.fileno() if sys.stdout else os.open(os.devnull, os.O_RDONLY)
+    # It is always buffered, since an unbuffered stream takes a partial write for a whole one.
+    buffer = open(descriptor, "wb", closefd=False)  # noqa: SIM115 (it lives as long as the program)
+    sys.stdout = _StandardOutput(buffer, "utf-8", "backslashreplace", line_buffering=buffer.isatty())
 
 
 def console(*, stderr: bool = False) -> "Console":

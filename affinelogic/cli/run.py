@@ -32,8 +32,7 @@ def command(
     bits: Annotated[bool, typer.Option("--bits", help="Show each bit of a word by itself.")] = False,
     hexadecimal: Annotated[bool, typer.Option("--hex", help="Show words in hexadecimal.")] = False,
     real: Annotated[bool, typer.Option("--real", help="Allow inputs other than 0 and 1.")] = False,
-    outputs: options.Outputs = None,
-    top: options.Top = None,
+    reading: options.Reading = options.DEFAULT_READING,
     as_json: options.Json = False,
 ) -> None:
     """Evaluate a network on given inputs, or step it through them.
@@ -59,9 +58,9 @@ def command(
         raise AffineLogicError("with --rows each row is a step; leave out --steps")
     if as_json and out:
         raise AffineLogicError("--json prints the outputs and -o writes them; choose one")
-    run = Run(options.read_network(source, outputs, top), real, bits, hexadecimal)
+    run = Run(options.read_network(source, reading), real, bits, hexadecimal)
     if rows:
-        _write(run, run.results_of_file(rows, values or []), out, as_json)
+        _write(run, run.results_of_file(rows, values or [], note), out, as_json)
         return
     given = run.evaluate(*typed_rows(values or [], run.network.inputs, run.free, run.real, steps))
     if out:

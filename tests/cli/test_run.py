@@ -95,11 +95,26 @@ def test_networks_whose_outputs_are_not_bits(tmp_path):
         '"a"\t"b"\r1\t2\r255\t1\r7\t7\r',
         "Pairs\n1, 2\n\n255, 1\n7.0, 7.0\n",
         "# a b\n1.000000e+00 2.000000e+00\n2.550000e+02 1.000000e+00\n# the last\n7 7\n",
+        "case,a,b\n,(bits),8 bits\nsum,1,2\nmax,255,1\nsum,7,7\nTotal,7,10\nAverage,8,3\n",
+        "a,b\nV,V\n1,2\n255,1\n7,7\n合計,10\n",
+        "| a | b |\n|---|---|\n| 1 | 2 |\n| 255 | 1 |\n| 7 | 7 |\n",
     ],
 )
 def test_files_as_people_save_them(text, tmp_path):
     (tmp_path / "rows.csv").write_bytes(text.encode())
     assert run("adder.npz --rows rows.csv") == "sum,carry\n3,0\n0,1\n14,0\n"
+
+
+def test_a_skipped_row_is_reported_and_utf16_is_read(tmp_path):
+    (tmp_path / "rows.csv").write_text("a\tb\tnote\n1\t2\t\n1\t2\ttotal\n", encoding="utf-16")
+    result = invoke("run", "adder.npz", "--rows", "rows.csv")
+    assert (result.stdout, result.stderr) == ("sum,carry\n3,0\n", "rows.csv:3: skipped a row of totals\n")
+
+
+def test_a_name_that_looks_like_a_formula_stays_text(tmp_path):
+    (tmp_path / "f.pla").write_text(".i 1\n.o 2\n.ilb =1+1\n.ob =2+2 @y\n1 10\n.e\n")
+    (tmp_path / "rows.csv").write_text("'=1+1\n1\n")
+    assert run("f.pla --rows rows.csv") == "'=2+2,'@y\n1,0\n"
 
 
 def test_npy_holds_bits_or_words():

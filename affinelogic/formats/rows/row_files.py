@@ -3,7 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from io import TextIOWrapper
 from itertools import chain, islice, product
 from pathlib import Path
 from tokenize import TokenError
@@ -13,6 +14,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from affinelogic.errors import AffineLogicError
+from affinelogic.files import encoding_of
+from affinelogic.formats.rows.asides import is_units, without_asides
 from affinelogic.formats.rows.port_values import (
     Array,
     BadValue,
@@ -22,7 +25,7 @@ from affinelogic.formats.rows.port_values import (
     single_ports,
     whole_number,
 )
-from affinelogic.formats.separated import COMMENT, DIALECTS, Dialect
+from affinelogic.formats.separated import COMMENT, DIALECTS, RULE, Dialect
 from affinelogic.logic.ports import PortGroup
 from affinelogic.network.rows import are_bits
 from affinelogic.wording import counted
@@ -42,18 +45,22 @@ class _Layout(NamedTuple):
     """What each column gives. None stands for a column that is not an input, such as an expected output."""
 
 
-def read_rows(path: Path, inputs: Sequence[str], free: int, real: bool, widest: int) -> Iterator[Array]:
+def read_rows(
+    path: Path, inputs: Sequence[str], free: int, real: bool, widest: int, note: Callable[[str], None]
+) -> Iterator[Array]:
     """Chunks of rows, with a column for each input or, if the file doesn't give the state, for the first `free`.
 
-    `widest` is the most values that a row will take up, which bounds the size of a chunk.
+    `widest` is the most values that a row will take up, which bounds the size of a chunk. `note` is told of
+    each row of totals or units that is passed over.
     """
     size = max(min(CHUNK_ROWS, _CHUNK_VALUES // max(widest, 1)), 1)
     try:
         if path.suffix.lower() == ".npy":
             yield from _npy_chunks(path, inputs, free, real, size)
         else:
-            with path.open(encoding="utf-8-sig") as file:
-                yield from _text_chunks(_lines(file, path), path, PortFinder(inputs, words=not real), free, real, size)
+            with path.open("rb") as data, TextIOWrapper(data, encoding_of(data.peek(4))) as file:
+                ports = PortFinder(inputs, words=not real)
+                yield from _text_chunks(_lines(file, path), path, ports, free, real, size, note)
     except OSError as error:
         raise AffineLogicError(f"can't read the file: {error.strerror}", path) from None
     except UnicodeDecodeError:
@@ -126,12 +133,14 @@ def _lines(file: TextIO, path: Path) -> Iterator[str]:
 
 
 def _text_chunks(
-    lines: Iterator[str], path: Path, ports: PortFinder, free: int, real: bool, size: int
+    lines: Iterator[str], path: Path, ports: PortFinder, free: int, real: bool, size: int, note: Callable[[str], None]
 ) -> Iterator[Array]:
     head = list(islice(lines, _HEAD_LINES))
     layout = _by_header(head, path, ports, free) or _by_count(head, path, ports, free, real)
     rows = layout.dialect(chain(head[layout.first_row :], lines))
-    numbered = ((layout.first_row + line, cells) for line, cells in rows if _holds_values(cells))
+    filled = ((layout.first_row + line, cells) for line, cells in rows if _holds_values(cells))
+    gives_input = [group is not None for group in layout.columns]
+    numbered = without_asides(filled, gives_input, lambda line, what: note(f"{path}:{line}: skipped a row of {what}"))
     width = len(layout.columns)
     while chunk := list(islice(numbered, min(size, _CHUNK_CELLS // width + 1))):
         for line, cells in chunk:
@@ -146,7 +155,12 @@ def _text_chunks(
 
 
 def _holds_values(cells: list[str]) -> bool:
-    return bool("".join(cells).strip()) and cells[0] != "#" and not COMMENT.match(cells[0])
+    """Blank rows, comments and rules hold none."""
+    if cells and cells[0].isdigit():
+        return True
+    text = "".join(cells)
+    is_rule = RULE.fullmatch(text) and (len(text.strip()) > len(cells) or not text.strip())
+    return not is_rule and cells[0] != "#" and not COMMENT.match(cells[0])
 
 
 def _fitted(cells: list[str], width: int, path: Path, line: int) -> list[str]:
@@ -160,7 +174,7 @@ def _by_header(head: list[str], path: Path, ports: PortFinder, free: int) -> _La
     """The layout, if a line names all of the inputs. Any title above it is passed over."""
     for (index, line), dialect in product(enumerate(head), DIALECTS):
         cells = _split(line.removeprefix("# "), dialect)  # NumPy's `savetxt` writes the header as a comment
-        columns = [ports.find(cell) for cell in cells]
+        columns = [ports.find(cell) or ports.find(cell.removeprefix("'")) for cell in cells]
         given = [position for group in columns if group for position in group.positions]
         if not given or not set(given).issuperset(range(free)) or not _heads_rows(cells, head[index + 1 :], dialect):
             continue
@@ -175,7 +189,10 @@ def _by_header(head: list[str], path: Path, ports: PortFinder, free: int) -> _La
 
 def _heads_rows(cells: list[str], below: list[str], dialect: Dialect) -> bool:
     """A header has a row of numbers below it. A title that happens to name the inputs does not."""
-    first = next((row for _, row in dialect(below) if _holds_values(row)), None)
+    rows = (row for _, row in dialect(below) if _holds_values(row))
+    first = next(rows, None)
+    if first and is_units(first):
+        first = next(rows, first)
     return first is None or (any(map(_is_number, first)) and (len(first) > 1 or len(cells) == 1))
 
 
@@ -218,12 +235,17 @@ def write_csv(file: TextIO, names: Sequence[str], chunks: Iterable[Array | Itera
     """
     writer, remaining = csv.writer(file, lineterminator="\n"), iter(chunks)
     first = next(remaining, ())
-    writer.writerow(names)
+    writer.writerow(map(_as_text, names))
     for rows in chain([first], remaining):
         if isinstance(rows, np.ndarray):
             file.write(_bit_lines(rows))
         else:
             writer.writerows(rows)
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet runs a cell such as `=2+2` as a formula, unless an apostrophe stands before it."""
+    return f"'{name}" if name.lstrip().startswith(tuple("=+-@＝＋－＠")) else name
 
 
 def _bit_lines(bits: Array) -> str:

@@ -1,7 +1,7 @@
 """What `run` shows: a network's inputs and outputs, with words as numbers."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,11 +67,11 @@ class Run:
         states = np.vstack([np.array(first, np.uint8), results[:-1, -len(first) :]])
         return Evaluated(np.hstack([rows, states]), results, True)
 
-    def results_of_file(self, path: Path, words: Sequence[str]) -> Iterator[Array]:
+    def results_of_file(self, path: Path, words: Sequence[str], note: Callable[[str], None]) -> Iterator[Array]:
         """The outputs for a file of rows, a chunk at a time. `words` may give a starting state."""
         inputs, state_bits = self.network.inputs, len(self.network.inputs) - self.free
         start = starting_state(words, inputs, self.free)
-        for rows in read_rows(path, inputs, self.free, self.real, len(inputs) + len(self.network.outputs)):
+        for rows in read_rows(path, inputs, self.free, self.real, len(inputs) + len(self.network.outputs), note):
             if start and rows.shape[1] > self.free:
                 raise AffineLogicError("the state is given both by name and in the rows", path)
             _, results, in_sequence = self.evaluate(rows, start)
