@@ -3,8 +3,6 @@
 import atexit
 import errno
 import gc
-import io
-import os
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
@@ -15,7 +13,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from affinelogic.cli.output import Status, note
+from affinelogic.cli.output import Status, note, open_standard_output
 from affinelogic.errors import AffineLogicError
 
 COMMANDS = (
@@ -95,13 +93,9 @@ def _clean_ending() -> Iterator[None]:
     except MemoryError:
         _fail("there is not enough memory for this")
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+        if error.errno != errno.EPIPE:
             raise
-        # What is left in the buffer would fail again when Python exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if error.errno == errno.EPIPE:
-            raise typer.Exit(Status.CLOSED_PIPE) from None
-        _fail(f"can't write the result: {error.strerror}")
+        raise typer.Exit(Status.CLOSED_PIPE) from None
 
 
 def _fail(message: str) -> NoReturn:
@@ -143,8 +137,7 @@ def main() -> None:
     # Imports and circuits make many objects and few cycles. Looking for cycles took a fifth of a small job's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    open_standard_output()
     try:
         app(prog_name="affinelogic")
     except Exception:
