@@ -26,26 +26,40 @@ Source: TypeAlias = Union[
 
 _NAME = re.compile(r"(?!(true|false)$)[^\W\d][\w-]*(\s*:(?!=).*)?", re.IGNORECASE)
 _PATH = re.compile(r"(?!.* #)(.*\.\w+|.*[/\\]\w.*|\S*/)")
+_EXPRESSION = re.compile(r"[=+&|^'*{·⊕∧∨¬→]|\\[a-z]+\s|^[~!]?\w(\s*\.\s*[~!]?\w)+$")
+"""Text such as `A.B + C.D` or `p \\land q` is an expression, though it looks like a path."""
 _LONGEST_PATH = 4096
 """Linux allows no longer path, so longer text is an expression."""
+_PURPOSES = {
+    "outputs": "--outputs picks among a table's columns or an expression's statements, and this source is neither",
+    "missing": "--missing fills the rows that a table leaves out, and this source is not a table in a file",
+    "top": "--top names a Verilog module, and this source is not Verilog",
+}
+"""The message for each option of `read` when it is given with the wrong kind of source."""
+
+Options = dict[str, Any]
 
 
 @collector_paused()
-def read(source: Source, *, outputs: Sequence[str] | None = None, top: str | None = None) -> Circuit:
+def read(
+    source: Source, *, outputs: Sequence[str] | None = None, missing: str | int | None = None, top: str | None = None
+) -> Circuit:
     """Read a source into a circuit.
 
     Text is a library name, a hexadecimal truth table, a file or an expression, tried in that order. A list of files
     is one Verilog design, and `top` names its top module. `outputs` picks the outputs among the columns of
-    a table or the statements of an expression.
+    a table or the statements of an expression. `missing` is "x" (a don't-care), 0 or 1: the outputs on the rows that
+    a table leaves out.
     """
     if isinstance(outputs, str):
         outputs = [name.strip() for name in outputs.split(",")]
+    given = {"outputs": outputs, "missing": missing, "top": top}
+    options = {name: value for name, value in given.items() if value or value == 0}
     if paths := _paths(source):
-        return _read_files(paths, outputs, top)
+        return _read_files(paths, options)
     if isinstance(source, str):
-        _refuse_options(None, top)
-        return _read_text(source.strip(), outputs)
-    _refuse_options(outputs, top)
+        return _read_text(source.strip(), options)
+    _allow(options)
     if isinstance(source, Circuit):
         return source
     if isinstance(source, TruthTable):
@@ -63,39 +77,36 @@ def _paths(source: Source) -> list[Path]:
 
 
 def _names_file(text: str) -> bool:
-    if len(text) <= _LONGEST_PATH and _PATH.fullmatch(text.strip()):
+    looks_like_path = len(text) <= _LONGEST_PATH and _PATH.fullmatch(text.strip())
+    if looks_like_path and (Path(text).suffix.lower() in readers.SUFFIXES or not _EXPRESSION.search(text)):
         return True
     # os.path, unlike Path, answers False for a name that is too long to be a file's.
     return not catalogue.entry_name(text) and os.path.isfile(text)  # noqa: PTH113
 
 
-def _read_text(text: str, outputs: Sequence[str] | None) -> Circuit:
+def _read_text(text: str, options: Options) -> Circuit:
     if _NAME.fullmatch(text) or catalogue.entry_name(text):
-        _refuse_options(outputs, None)
+        _allow(options)
         return catalogue.lookup(text)
     if text[:2].lower() == "0x":
-        _refuse_options(outputs, None)
+        _allow(options)
         return hex_table.parse(text)
     from affinelogic.formats.expressions import expression
 
-    return expression.parse(text, outputs)
+    return expression.parse(text, **_allow(options, "outputs"))
 
 
-def _read_files(paths: list[Path], outputs: Sequence[str] | None, top: str | None) -> Circuit:
+def _read_files(paths: list[Path], options: Options) -> Circuit:
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110
             raise AffineLogicError("no such file", path)
     formats = {readers.format_of(path) for path in paths}
     if formats == {"verilog"}:
-        _refuse_options(outputs, None)
-        return readers.reader(paths[0]).read(paths, top)
+        return readers.reader(paths[0]).read(paths, **_allow(options, "top"))
     if len(paths) > 1:
         raise AffineLogicError("only Verilog can be read from several files; give one source")
-    if formats == {"table"}:
-        _refuse_options(None, top)
-        return readers.reader(paths[0]).read(paths[0], outputs)
-    _refuse_options(outputs, top)
-    return readers.reader(paths[0]).read(paths[0])
+    allowed = ("outputs", "missing") if formats == {"table"} else ()
+    return readers.reader(paths[0]).read(paths[0], **_allow(options, *allowed))
 
 
 def _read_object(source: object) -> Circuit:
@@ -114,10 +125,9 @@ def _read_object(source: object) -> Circuit:
     )
 
 
-def _refuse_options(outputs: Sequence[str] | None, top: str | None) -> None:
-    if outputs:
-        raise AffineLogicError(
-            "--outputs picks among a table's columns or an expression's statements, and this source is neither"
-        )
-    if top:
-        raise AffineLogicError("--top names a Verilog module, and this source is not Verilog")
+def _allow(options: Options, *allowed: str) -> Options:
+    """Refuse any option that would do nothing for this source, and return the options."""
+    for name in options:
+        if name not in allowed:
+            raise AffineLogicError(_PURPOSES[name])
+    return options

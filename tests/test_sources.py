@@ -62,7 +62,20 @@ def test_a_mistake_is_never_taken_for_an_expression(source, message):
         read(source)
 
 
-@pytest.mark.parametrize(("source", "option"), [("xor", "outputs"), ("a ^ b", "top"), ("my xor.CSV", "top")])
+@pytest.mark.parametrize(("text", "plain"), [("A.B + C.D", "A & B | C & D"), (r"p \land q", "p & q")])
+def test_an_expression_that_looks_like_a_path(text, plain):
+    assert TruthTable.of(read(text)) == TruthTable.of(read(plain))
+
+
+@pytest.mark.parametrize(("missing", "column"), [(0, 0b0110), ("1", 0b1110)])
+def test_missing_rows_of_a_table(missing, column):
+    Path("part.csv").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n")
+    assert TruthTable.of(read("part.csv", outputs="y", missing=missing)).columns == (column,)
+
+
+@pytest.mark.parametrize(
+    ("source", "option"), [("xor", "outputs"), ("a ^ b", "top"), ("my xor.CSV", "top"), ("a ^ b", "missing")]
+)
 def test_an_option_that_would_do_nothing_is_refused(source, option):
     with pytest.raises(AffineLogicError, match=f"--{option}"):
         read(source, **{option: "y"})

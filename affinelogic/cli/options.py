@@ -73,11 +73,15 @@ class Reading:
     """The options that say how to read a source. A command gets them all by having a parameter `reading`."""
 
     outputs: Outputs = None
+    missing: Annotated[
+        str | None,
+        typer.Option(metavar="x|0|1", help="The outputs on rows that a table leaves out; x is a don't-care."),
+    ] = None
     top: Top = None
 
     def keywords(self) -> dict[str, Any]:
         """Translate the options into the arguments of `read`."""
-        return {"outputs": names(self.outputs), "top": self.top}
+        return vars(self) | {"outputs": names(self.outputs)}
 
 
 DEFAULT_READING = Reading()
@@ -106,7 +110,7 @@ def read_source(source: str | list[str], reading: Any = DEFAULT_READING, top: st
     from affinelogic.storage import is_network_file
 
     if not isinstance(reading, Reading):  # for commands that still have their own --outputs and --top
-        reading = Reading(reading, top)
+        reading = Reading(reading, top=top)
     parts = [source] if isinstance(source, str) else source
     if is_network_file(parts[0]) and os.path.isfile(parts[0]):  # noqa: PTH113 (Path raises on a long expression)
         raise AffineLogicError("this is a stored network, for run, verify, explain or plot; here, give logic", parts[0])

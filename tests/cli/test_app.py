@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
@@ -79,6 +80,21 @@ def test_a_closed_pipe_is_no_error_message(arguments):
     result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_one_message():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "affinelogic", "compile", "and"]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "No space left" in result.stderr
+
+
+def test_options_for_reading_reach_the_reader(tmp_path):
+    (tmp_path / "part.csv").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n")
+    result = invoke("compile", str(tmp_path / "part.csv"), "--outputs", "y", "--missing", "0")
+    assert "relu(a - b) + relu(b - a)" in result.stdout
 
 
 def test_a_fault_of_ours_is_never_taken_for_an_answer(monkeypatch, capsys):
