@@ -97,7 +97,7 @@ def _are_neighbours(text: str, tokens: list[Token], index: int) -> bool:
     left, right = tokens[index - 1], tokens[index]
     if left.type not in ("NAME", "PRIME", *CLOSERS) or right.type not in ("NAME", "NOT", *OPENERS):
         return False
-    if "\n" in text[left.end_pos : right.start_pos]:
+    if {"\n", "\r"} & set(text[left.end_pos : right.start_pos]):
         return False
     following = tokens[index + 1 : index + 3]
     if right.type == "NOT":  # `a not b` and `a ~ b` mean other things to other people

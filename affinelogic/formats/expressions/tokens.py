@@ -37,17 +37,17 @@ OPERAND_ENDS = ("NAME", "PRIME", "TRUE", "FALSE", "LISTING", *CLOSERS)
 _TYPES = {spelling: kind for kind, spellings in SPELLINGS.items() for spelling in spellings.split()}
 _FULL_WIDTH, _MATHEMATICAL_LETTERS = [*range(0xFF01, 0xFF5F), 0xFFE2], range(0x1D400, 0x1D800)
 _PLAIN = {code: unicodedata.normalize("NFKC", chr(code)) for code in (*_FULL_WIDTH, *_MATHEMATICAL_LETTERS)}
-_PLAIN |= dict.fromkeys(map(ord, "’‘′ʹʼ´`"), "'")
+_PLAIN |= dict.fromkeys(map(ord, "’‘′ʹʼ´`"), "'") | {ord("\r"): "\n"}
 
 _MACRON, _OVERLINE = "\u0304", "\u0305"
 _BARS = _MACRON + _OVERLINE
 _NAME = rf"(?:[A-Za-z]_\{{\w+\}}|[^\W\d](?:(?![A-Za-z]_\{{)[\w{_BARS}])*+(?:\[[0-9]+\])?)"
 _STYLED = r"\\(?:text\w*|math\w+|operatorname)\{\s*(?P<styled>[^\W\d]\w*)\s*\}"
-_MATH_MODE = re.compile(r"^[ \t]*+\$\$?|\$\$?[ \t\r]*+$", re.MULTILINE)
+_MATH_MODE = re.compile(r"^[ \t]*+\$\$?|\$\$?[ \t]*+$", re.MULTILINE)
 _SPACE = re.compile(r"(?:[\s\u200b\ufeff]+|(?:#|//).*|\\[,;:! ()\[\]]|\\(?:left|right|q?quad|[bB]igg?[lr]?)\b)*+")
 _TOKEN = re.compile(
     rf"(?P<verilog>(?:assign|wire)[ \t]+(?={_NAME}\s*=))?"
-    rf"(?P<target>{_NAME}(?:\s*\(\s*{_NAME}(?:[\s,]++{_NAME})*+\s*\))?)\s*(?::|&)?=(?![=>])"
+    rf"(?P<target>{_NAME}(?:\s*\(\s*{_NAME}(?:[\s,]++{_NAME})*+\s*\))?)\s*:?=(?![=>])"
     rf"|(?P<name>{_NAME})|{_STYLED}"
     r"|(?P<arrow><?(?:-+|=+)>)|1'b[01]\b|\d\w*|\^\\prime|\^\{(?:\\prime|')\}|\\[A-Za-z]+|\\.|&&|\|\||~\^|[!=<]=|."
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 
 from affinelogic.formats.separated import SplitRows
 
@@ -10,7 +11,7 @@ _UNIT = re.compile(
     r"m?[vs]|ma|volts?|bin(ary)?|dec(imal)?|hex|bool(ean)?|u?int(eger)?|(un)?signed|counts?|flag|level|lsb|",
     re.IGNORECASE,
 )
-_TOTAL = re.compile(
+TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|totale|totaal|gesamt\w*|summe|итого|[合小総总][計计]|計|[Σ∑])(\s*[(:].*)?",
     re.IGNORECASE,
 )
@@ -24,17 +25,18 @@ def is_units(cells: Sequence[str]) -> bool:
 
 def without_asides(rows: SplitRows, gives_input: Sequence[bool], skipped: Callable[[int, str], None]) -> SplitRows:
     """Pass on the rows of data. `skipped` is told the line and the kind of each other row."""
-    others = [column for column, is_input in enumerate(gives_input) if not is_input]
+    columns = [0, *(column for column, is_input in enumerate(gives_input) if not is_input)]  # where a label may be
+    labels_in, last = itemgetter(*columns), columns[-1]
     held: list[tuple[int, list[str]]] = []  # rows that are totals if no data follows them
     labels_of_data: set[str] = set()
     for index, (line, cells) in enumerate(rows):
-        if index and not others and not held and cells[0].isdigit():  # the usual row, passed on quickly
+        if index and not held and len(cells) > last and "".join(labels_in(cells)).isdigit():  # the usual row
             yield line, cells
             continue
-        labels = [cells[column].strip() for column in (0, *others) if column < len(cells)]
+        labels = [cells[column].strip() for column in columns if column < len(cells)]
         if index == 0 and is_units([cell for cell, is_input in zip(cells, gives_input, strict=False) if is_input]):
             skipped(line, "units")
-        elif any(map(_TOTAL.fullmatch, labels)):
+        elif any(map(TOTAL.fullmatch, labels)):
             skipped(line, "totals")
         elif statistics := set(filter(_STATISTIC.fullmatch, labels)) - labels_of_data:
             held.append((line, cells))

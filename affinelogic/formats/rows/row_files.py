@@ -155,12 +155,12 @@ def _text_chunks(
 
 
 def _holds_values(cells: list[str]) -> bool:
-    """Blank rows, comments and rules hold none."""
+    """Blank rows, comments, rules and Markdown's fences hold none."""
     if cells and cells[0].isdigit():
         return True
     text = "".join(cells)
     is_rule = RULE.fullmatch(text) and (len(text.strip()) > len(cells) or not text.strip())
-    return not is_rule and cells[0] != "#" and not COMMENT.match(cells[0])
+    return not is_rule and cells[0] != "#" and not COMMENT.match(cells[0]) and not text.startswith("```")
 
 
 def _fitted(cells: list[str], width: int, path: Path, line: int) -> list[str]:

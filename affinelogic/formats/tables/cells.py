@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import read_text
 from affinelogic.formats.separated import COMMENT, DIALECTS, RULE, SplitRows
-from affinelogic.formats.tables.values import BLANK, EITHER, EXPECTED, TEXT, kinds_of
+from affinelogic.formats.tables.values import BLANK, EITHER, EXPECTED, ONE, TEXT, ZERO, kinds_of
 
 MAX_CHARACTERS = 1 << 27  # a table of 20 inputs and 40 outputs
 
@@ -160,7 +160,8 @@ def _is_data(row: TableRow, below: TableRow, uses: dict[str, int]) -> bool:
 def _is_mistyped(row: TableRow, before: TableRow) -> bool:
     """Tell a last row with few values, such as `1,1,I3`, from a footnote."""
     same_shape = row.line == before.line + 1 and row.kinds.count(BLANK) == before.kinds.count(BLANK)
-    return same_shape and len(row.cells) == len(before.cells) and row.kinds.lstrip(bytes([BLANK]))[:1] in (b"\0", b"\1")
+    first = next((kind for kind in row.kinds if kind != BLANK), BLANK)
+    return same_shape and len(row.cells) == len(before.cells) and first in (ZERO, ONE)
 
 
 def _fit(rows: TableRows) -> tuple[int, int]:
@@ -189,7 +190,7 @@ def _is_header(row: TableRow, next_row: TableRow, uses: dict[str, int]) -> bool:
         return False
     if any(kind == TEXT and below < BLANK for kind, below in zip(row.kinds, next_row.kinds, strict=False)):
         return True
-    is_foreign = any(cell.strip() in ("0", "1") for cell in next_row.cells) or any(
-        kind < EITHER and uses[cell] == 1 and len(words) > 2 for cell, kind in values
-    )
-    return is_foreign and all(len(word) == 1 for word in words)
+    if any(cell.strip() in ("0", "1") for cell in next_row.cells):
+        return True
+    is_lone = any(kind < EITHER and uses[cell] == 1 for cell, kind in values)  # the F of `X,Y,F` above rows of Y and N
+    return is_lone and len(words) > 2 and all(len(word) == 1 for word in words)

@@ -10,6 +10,7 @@ import numpy as np
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.expressions.letters import letters_of
+from affinelogic.formats.rows.asides import TOTAL
 from affinelogic.formats.tables.buses import stated_bits, word_bits
 from affinelogic.formats.tables.cells import TableRow, TableRows
 from affinelogic.formats.tables.columns import Columns
@@ -70,9 +71,9 @@ def _side(labels: list[str]) -> _Side | None:
 
 def _label(text: str) -> tuple[str, str, bool] | None:
     """Read `01`, `qr=01`, `q=0, r=1` or `q'r` as its bits, its variables, and whether it is a product."""
-    text = unicodedata.normalize("NFD", text).removeprefix("'")
-    if re.fullmatch(r"[01][01 ]*", text):
-        return text.replace(" ", ""), "", False
+    text = unicodedata.normalize("NFKD", text).removeprefix("'")
+    if bits := re.fullmatch(r"([01][01 ]*)(?:\.0+)?", text):
+        return bits[1].replace(" ", ""), "", False
     if re.fullmatch(r"(?:[^\W\d]\w*+ ?= ?[01]++[, ]*+)++", text):
         return "".join(re.findall(r"= ?([01]+)", text)), " ".join(re.findall(r"(\w+) ?=", text)), False
     if product := re.fullmatch(rf"((?:{_LITERAL})++) ?(?:\([01]+\))?", text) if len(text) < 40 else None:
@@ -80,18 +81,22 @@ def _label(text: str) -> tuple[str, str, bool] | None:
         code = "".join("0" if sign or bar or prime else "1" for sign, _, bar, _, prime in literals)
         if kind_of(text) not in (ZERO, ONE):
             return code, " ".join(letter + index for _, letter, _, index, _ in literals), True
+    if len(codes := re.findall(r"\b[01]{2,}\b", text)) == 1:  # such as `00 (q'r')`
+        return codes[0], "", False
     return {ZERO: ("0", "", False), ONE: ("1", "", False)}.get(kind_of(text))
 
 
 def _read_body(path: Path, top: _Side, corner: str, above: str, below: list[TableRow]) -> Columns | None:
     width = len(top.codes)
-    body = [row for row in below if len(row.cells) > 1 and min(row.kinds) < BLANK]
+    body = [row for row in below if len(row.cells) > 1 and min(row.kinds) < BLANK and not TOTAL.fullmatch(row.cells[0])]
     is_surely_map = bool(_SLASH.search(corner) or top.names or (width > 2 and corner)) and not top.are_products
     # A merged cell beside the labels of the rows may name their variables.
     beside = [row.cells[0] for row in body if len(row.cells) == width + 2 and row.kinds[0] == TEXT]
     misfit = next((row for row in body if len(row.cells) - (row.cells[0] in beside) != width + 1), None)
     left = None if misfit else _side([row.cells[-width - 1] for row in body])
-    if not left or left.are_products != top.are_products or not (corner or top.names or width > 2 or beside):
+    # Under `D,Q',Q` or `x,y,x'y',...` the products name outputs, and with no names at all, `0,1` is a row of a table.
+    are_outputs = left and top.are_products and not left.are_products and (width == 2 or corner in top.names.split())
+    if not left or are_outputs or not (corner or top.names or width > 2 or beside):
         if not (is_surely_map and body):
             return None
         if misfit:

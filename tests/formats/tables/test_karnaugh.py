@@ -16,6 +16,8 @@ MAPS = {
     "typed": "   qr;p  00 01 11 10;0   0  0  1  1;1   0  1  1  0",
     "merged cells": ",,qr,,,;,,00,01,11,10;p,0,0,0,1,1;,1,0,1,1,0",
     "products": ",q'r',q'r,qr,qr';p',0,0,1,1;p,0,1,1,0",
+    "products above bits": "p,q'r',q'r,qr,qr';0,0,0,1,1;1,0,1,1,0",
+    "full width, with totals": r"p\qr,００,０１,１１,１０;０,0,0,1,1;１,0,1,1,0;Total,0,1,2,1",
     "equations": ",qr=00,qr=01,qr=11,qr=10;p=0,0,0,1,1;p=1,0,1,1,0",
 }
 

@@ -83,7 +83,7 @@ def test_every_way_of_saving_gives_the_same_table(load, form):
 
 
 @pytest.mark.parametrize(
-    "header", ["入力1,入力2,出力", "x,y,f", "d,t,q", "on,off,y", "p,q,p|q", "A (in),B (in),<b>Y</b>"]
+    "header", ["入力1,入力2,出力", "x,y,f", "d,t,q", "on,off,y", "h,l,v", "p,q,p|q", "A (in),B (in),<b>Y</b>"]
 )
 @pytest.mark.parametrize("body", ["0,0,0\n0,1,1\n1,0,1\n1,1,1", "F,F,F\nF,T,T\nT,F,T\nT,T,T"])
 def test_headers_in_any_script_and_names_that_look_like_values(load, header, body):
