@@ -1,9 +1,11 @@
 """Networks in files. The suffix picks the format."""
 
+import sys
+from collections.abc import Sequence
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.network.mlp import Mlp
@@ -51,8 +53,11 @@ def save(network: Network | Mlp, path: str | PathLike[str], *, dtype: str | None
     import_module(f"affinelogic.{form.module}").write(network, path, **options)
 
 
-def load(path: str | PathLike[str]) -> Network | Mlp:
-    """Read a network. One whose weights are not all integers, or that has tanh or sigmoid units, is an `Mlp`."""
+def load(path: str | PathLike[str], *, activations: Sequence[str] | None = None) -> Network | Mlp:
+    """Read a network. It is an `Mlp` unless it is certain to compute as integers do, in its file's number type.
+
+    `activations`, one for each matrix, are for a plain state dict in safetensors, which does not hold them.
+    """
     path = Path(path)
     if not is_network_file(path):
         raise AffineLogicError(f"a network is read from a file that ends in {_suffixes('readable')}", path)
@@ -60,7 +65,36 @@ def load(path: str | PathLike[str]) -> Network | Mlp:
         path.open("rb").close()
     except OSError as error:
         raise AffineLogicError(f"can't read the file: {error.strerror}", path) from None
-    return import_module(f"affinelogic.{FORMATS[path.suffix.lower()].module}").read(path)
+    if activations is not None and path.suffix.lower() != ".safetensors":
+        raise AffineLogicError("this format holds its own activations; they can be given only for .safetensors", path)
+    options = {} if activations is None else {"activations": activations}
+    return import_module(f"affinelogic.{FORMATS[path.suffix.lower()].module}").read(path, **options)
+
+
+def as_network(given: Any) -> Network | Mlp:
+    """Take a network as it is, or read a `torch.nn.Sequential`, an `onnx.ModelProto` or a file."""
+    if isinstance(given, Network | Mlp):
+        return given
+    if not is_network(given):
+        raise AffineLogicError(f"expected a network, a PyTorch or ONNX model, or its file, not {type(given).__name__}")
+    if _is_instance(given, "torch.nn", "Module"):
+        return import_module("affinelogic.formats.networks.pytorch_modules").from_torch(given)
+    if _is_instance(given, "onnx", "ModelProto"):
+        return import_module("affinelogic.formats.networks.onnx_model").from_model(given)
+    return load(given)
+
+
+def is_network(given: Any) -> bool:
+    """Whether this is something for `as_network`, and so not a source."""
+    if isinstance(given, str | PathLike):
+        return is_network_file(given)
+    foreign = _is_instance(given, "torch.nn", "Module") or _is_instance(given, "onnx", "ModelProto")
+    return foreign or isinstance(given, Network | Mlp)
+
+
+def _is_instance(given: Any, module: str, name: str) -> bool:
+    """Check a type without importing its library: if that isn't imported yet, nothing is of the type."""
+    return isinstance(given, getattr(sys.modules.get(module), name, ()))
 
 
 def is_network_file(path: str | PathLike[str]) -> bool:

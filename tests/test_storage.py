@@ -51,13 +51,18 @@ def test_a_compiled_network_keeps_its_ceilings(multiplier, suffix, tmp_path):
     assert fits(loaded, "float32")
 
 
-def test_ceilings_are_dropped_from_an_edited_file(tmp_path):
+@pytest.mark.parametrize("weight", [200, 0.5])
+def test_an_edited_file_gives_a_warning_and_loses_its_ceilings(weight, tmp_path, caplog):
     path = tmp_path / "n.json"
     al.save(al.compile("and"), path)
+    al.load(path)
+    assert "checksum" not in caplog.text
     document = json.loads(path.read_text())
-    document["matrices"][0][0][0] = 200
+    document["matrices"][0][0][0] = weight
     path.write_text(json.dumps(document))
-    assert al.load(path).layers[0].ceilings is None
+    loaded = al.load(path)
+    assert isinstance(loaded, al.Mlp) or loaded.layers[0].ceilings is None
+    assert "no longer matches its checksum" in caplog.text
 
 
 @pytest.mark.parametrize("suffix", READABLE[1:])

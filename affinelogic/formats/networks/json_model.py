@@ -10,7 +10,8 @@ from scipy import sparse
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import read_text, write_text
 from affinelogic.formats.networks import metadata
-from affinelogic.formats.networks.dense import Affine, imported
+from affinelogic.formats.networks.dense import Affine
+from affinelogic.formats.networks.imported import imported
 from affinelogic.network.matrices import checked_activations, checked_matrices
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network

@@ -18,7 +18,10 @@ def in_runtime(path, rows):
 
 
 def foreign(path, nodes, shape=(1, 2), **constants):
-    tensors = [numpy_helper.from_array(np.float32(value), name) for name, value in constants.items()]
+    tensors = [
+        numpy_helper.from_array(value if isinstance(value, np.ndarray) else np.float32(value), name)
+        for name, value in constants.items()
+    ]
     ports = [
         [helper.make_tensor_value_info(*port)]
         for port in (("input", TensorProto.FLOAT, shape), ("y", TensorProto.FLOAT, None))
@@ -89,16 +92,58 @@ def test_a_trained_model_computes_what_onnx_runtime_does(tmp_path):
     assert al.load(path)(every_row(2)) == pytest.approx(in_runtime(path, np.float32(every_row(2))), abs=1e-6)
 
 
+PRODUCT = node("MatMul", ["input", "w"], ["p"])
+
+
+@pytest.mark.parametrize(
+    ("nodes", "shape"),
+    [
+        ([PRODUCT, node("Add", ["p", "column"], ["y"])], (1, 2)),
+        ([PRODUCT, node("Reshape", ["p", "tall"], ["q"]), node("Add", ["q", "row"], ["y"])], (1, 2)),
+        ([node("Constant", [], ["c"], value_floats=[1.0, 2.0]), PRODUCT, node("Sub", ["c", "p"], ["y"])], ("n", 2)),
+        ([node("Gemm", ["input", "w"], ["y"], transA=1, alpha=0.3)], (2, 1)),
+        (
+            [node("Sub", ["input", "column"], ["x"]), node("MatMul", ["x", "w"], ["p"]), node("Flatten", ["p"], ["y"])],
+            (1, 2, 2),
+        ),
+        ([node("Transpose", ["input"], ["x"]), node("MatMul", ["x", "w"], ["p"]), node("Relu", ["p"], ["y"])], (2, 3)),
+        ([PRODUCT, node("Div", ["p", "row"], ["q"]), node("Gather", ["q", "back"], ["y"], axis=1)], (1, 2)),
+        ([PRODUCT, node("Softmax", ["p"], ["q"]), node("Gather", ["q", "back"], ["y"], axis=1)], (1, 2)),
+        ([node("MatMul", ["input", "row"], ["y"])], (None, None)),
+        ([node("Add", ["input", "large"], ["p"]), node("Sub", ["p", "large"], ["y"])], (1, 2)),
+    ],
+)
+def test_shapes_broadcasting_and_rounding_are_onnx_runtimes(nodes, shape, tmp_path):
+    constants = {"w": [[1, 2], [3, -4]], "column": [[10], [20]], "row": [4, -1], "large": 2**24}
+    path = foreign(tmp_path / "n.onnx", nodes, shape, tall=np.array([2, 1]), back=np.array([1, 0]), **constants)
+    network = al.load(path)
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3  # it warns of each unused constant
+    session = onnxruntime.InferenceSession(path, options)
+    for row in np.float32(every_row(len(network.inputs))):
+        given = row.reshape([size if isinstance(size, int) else -1 if place else 1 for place, size in enumerate(shape)])
+        assert network(row) == pytest.approx(session.run(None, {"input": given})[0].ravel(), abs=1e-6)
+
+
+def test_a_model_that_rounds_in_its_own_type_is_not_proved(tmp_path):
+    nodes = [node("Gemm", ["input", "w", "b"], ["p"]), node("Relu", ["p"], ["h"]), node("Sub", ["h", "b"], ["y"])]
+    path = foreign(tmp_path / "n.onnx", nodes, ("n", 1), w=[[1]], b=[2**24])
+    assert in_runtime(path, np.float32([[1]])).tolist() == [[0]]
+    assert al.verify(al.load(path), "y = a").counterexample == {"a": 1}
+
+
 @pytest.mark.parametrize(
     ("nodes", "message"),
     [
-        ([node("Softmax", ["input"], ["y"], "last")], "Softmax 'last'"),
-        ([node("Relu", ["input"], ["h"]), node("Add", ["h", "input"], ["y"])], "joins or branches"),
+        ([node("Elu", ["input"], ["y"], "last")], "Elu 'last'"),
+        ([node("Relu", ["input"], ["h"]), node("Add", ["h", "input"], ["y"])], "joins two branches"),
         ([node("MatMul", ["w", "input"], ["y"])], "MatMul"),
         ([node("MatMul", ["input", "w"], ["y"])], "has 2 values, not the 3"),
-        ([node("Relu", ["input"], ["y"]), node("Relu", ["y"], ["z"])], "not the result of its last node"),
+        ([node("Dropout", ["input", "half", "yes"], ["y"])], "training mode"),
+        ([node("Softmax", ["input"], ["y"], axis=0)], "does not compare the two classes"),
+        ([node("Mul", ["input", "half"], ["h"]), node("Cast", ["h"], ["y"], to=TensorProto.INT64)], "cuts off"),
     ],
 )
 def test_what_is_no_plain_perceptron_is_refused_by_name(nodes, message, tmp_path):
     with pytest.raises(al.AffineLogicError, match=message):
-        al.load(foreign(tmp_path / "n.onnx", nodes, w=np.ones((3, 1))))
+        al.load(foreign(tmp_path / "n.onnx", nodes, w=[[1]] * 3, half=0.5, yes=np.array(True)))
