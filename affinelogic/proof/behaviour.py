@@ -10,7 +10,7 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.logic.truth_table import all_rows
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
-from affinelogic.proof.rows import Rows, reading_of
+from affinelogic.proof.rows import Rows, values_and_outputs
 
 MAX_INPUTS = 6  # 64 rows fill a screen
 
@@ -43,8 +43,7 @@ def behaviour(network: Network | Mlp, threshold: float | None = None) -> Behavio
             "give a source to compare it with"
         )
     rows = all_rows(len(network.inputs))[:, ::-1]
-    outputs = reading_of(network, threshold)(rows)
-    values = network(rows) if isinstance(network, Mlp) else reading_of(network, None)(rows)
+    values, outputs = values_and_outputs(network, threshold, rows)
     formulas = [_formula(rows, column) if np.isin(column, (0, 1)).all() else None for column in outputs.T]
     return Behaviour(rows, values, outputs, formulas)
 

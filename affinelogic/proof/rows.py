@@ -21,6 +21,7 @@ from affinelogic.network.layer import Layer
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
 from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline, absolute
+from affinelogic.proof.reals import Real
 
 Rows = NDArray[np.uint8]
 
@@ -75,34 +76,20 @@ def _product(matrix: sparse.csr_array, values: NDArray[Any], bound: int) -> NDAr
     return unbounded
 
 
-class Thresholded:
-    """Runs a network with real weights in float64, and reads an output as 1 if it is above the threshold."""
-
-    def __init__(self, mlp: Mlp, threshold: float) -> None:
-        self.mlp, self.threshold = mlp, threshold
-        self.widest = 1 + len(mlp.inputs) + sum(len(bias) for bias in mlp.biases)
-        self.margin = np.inf
-        """How near an output has come to the threshold on any row so far."""
-
-    def __call__(self, rows: Rows) -> NDArray[Any]:
-        with np.errstate(over="ignore", invalid="ignore"):
-            values = self.mlp(rows)
-        if not np.isfinite(values).all():
-            raise AffineLogicError("the network's outputs overflow in float64")
-        self.margin = np.abs(values - self.threshold).min(initial=self.margin)
-        return (values > self.threshold).astype(np.uint8)
+Reading = Exact | Real
 
 
-Reading = Exact | Thresholded
-
-
-def reading_of(network: Network | Mlp, threshold: float | None) -> Reading:
-    """Real outputs are always read by a threshold, by default 0.5 or 0 after tanh; integer ones only on request."""
+def check_threshold(threshold: float | None) -> None:
     if threshold is not None and not math.isfinite(threshold):
         raise AffineLogicError(f"the threshold must be a finite number, not {threshold}")
+
+
+def reading_of(network: Network | Mlp, threshold: float | None = None) -> Reading:
+    """Real outputs are always read by a threshold, by default 0.5 or 0 after tanh; integer ones only on request."""
+    check_threshold(threshold)
     if isinstance(network, Mlp):
         default = 0.0 if network.activations[-1] == "tanh" else 0.5
-        return Thresholded(network, default if threshold is None else threshold)
+        return Real(network, default if threshold is None else threshold)
     if threshold is None:
         return Exact(network)
     # For an integer y, y > threshold exactly where y - floor(threshold) > 0.
@@ -113,8 +100,16 @@ def reading_of(network: Network | Mlp, threshold: float | None) -> Reading:
     return Exact(replace(network, layers=(*network.layers, reader), hints=None))
 
 
+def values_and_outputs(
+    network: Network | Mlp, threshold: float | None, rows: Rows
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the network's outputs before and after the threshold, if one reads them."""
+    reading = reading_of(network, threshold)
+    return reading.read(rows) if isinstance(reading, Real) else (reading_of(network)(rows), reading(rows))
+
+
 def first_difference(evaluate: Reading, circuit: Circuit, rows: Rows, deadline: Deadline) -> Rows | None:
-    """Find the first row on which an output is not the circuit's. On a don't-care, both 0 and 1 are right."""
+    """Find the first row on which an output is not the circuit's."""
     expected, free = specification(circuit, rows)
     size = max(16, _BLOCK_VALUES // evaluate.widest)
     for start in range(0, len(rows), size):
@@ -122,10 +117,15 @@ def first_difference(evaluate: Reading, circuit: Circuit, rows: Rows, deadline: 
             deadline.check()
         block = slice(start, start + size)
         outputs = evaluate(rows[block])
-        wrong = (outputs != expected[block]) & ((free[block] == 0) | (outputs != 1 - expected[block]))
+        wrong = wrong_bits(outputs, expected[block], free[block])
         if wrong.any():
             return rows[block][wrong.any(axis=1).argmax()]
     return None
+
+
+def wrong_bits(outputs: NDArray[Any], expected: Rows, free: Rows) -> NDArray[np.bool_]:
+    """Mark the outputs that are not the expected bit. On a don't-care, both 0 and 1 are right."""
+    return (outputs != expected) & ((free == 0) | (outputs != 1 - expected))
 
 
 def specification(circuit: Circuit, rows: Rows) -> tuple[Rows, Rows]:

@@ -1,3 +1,4 @@
+import csv
 import json
 from functools import partial
 
@@ -73,3 +74,49 @@ def test_a_trained_network_shows_what_it_computes_instead(tmp_path):
     report = json.loads(result.stdout)
     assert (result.exit_code, report["formulas"]) == (1, {"y": "a & ~b"})
     assert report["truth_table"]["outputs"] == [[0], [0], [1], [0]]
+
+
+HOMEWORK = {
+    "exact.json": "[[[1,1,0],[1,1,0],[0,-1,1]],[[1,0],[-2,0],[0,1]]]",
+    "near.json": "[[[1,1,0],[1,1,0],[0,-1,1]],[[0.75,0],[-1.25,0],[0,1]]]",
+    "doubled.json": "[[[1,1,0],[1,1,0],[0,-1,1]],[[2,0],[-4,0],[0,1]]]",
+    "late/half.JSON": "[[[1,0],[-1,0],[0,1]]]",
+    "three.json": "[[[1,0],[1,0],[1,0],[0,1]]]",
+    "=1+1.json": "[[1,",
+    "essay.docx": "",
+    ".DS_Store": "",
+}
+
+
+def test_a_network_that_needs_a_threshold_says_so_first(tmp_path):
+    (tmp_path / "n.json").write_text(HOMEWORK["near.json"])
+    result = run(tmp_path / "n.json", "xor")
+    assert result.exit_code == 0 and "Right after a threshold" in result.stdout
+    assert "proved" not in result.stdout.lower()
+
+
+def test_a_folder_gets_a_row_for_each_file(tmp_path):
+    (tmp_path / "late").mkdir()
+    for name, text in HOMEWORK.items():
+        (tmp_path / name).write_text(text)
+    for _ in range(2):  # the second run does not take the first one's table for homework
+        result = run(tmp_path, "xor", "-o", tmp_path / "marks.csv")
+    assert result.exit_code == 1 and "2 matrices and 2 hidden units" in result.stdout
+    header, *rows = csv.reader((tmp_path / "marks.csv").read_text().splitlines())
+    assert header[:7] == ["file", "result", "depth", "units", "minimum_depth", "minimum_units", "wrong_rows"]
+    assert [row[:7] for row in rows] == [
+        ["'=1+1.json", "unreadable", "", "", "2", "2", ""],
+        ["doubled.json", "right after a threshold", "2", "2", "2", "2", ""],
+        ["essay.docx", "unreadable", "", "", "2", "2", ""],
+        ["exact.json", "exact", "2", "2", "2", "2", ""],
+        ["late/half.JSON", "wrong", "1", "0", "2", "2", "[01]"],
+        ["near.json", "right after a threshold", "2", "2", "2", "2", ""],
+        ["three.json", "wrong", "1", "0", "2", "2", ""],
+    ]
+    assert rows[0][7].startswith("line 1: not valid JSON") and "3 inputs" in rows[-1][7]
+
+
+@pytest.mark.parametrize("arguments", [[], ["xor", "--timeout", "0"], ["xor", "-o", "marks.txt"]])
+def test_a_bad_request_for_a_folder_is_one_message(arguments, tmp_path):
+    (tmp_path / "n.json").write_text(HOMEWORK["exact.json"])
+    assert run(tmp_path, *arguments).exit_code == 2

@@ -171,16 +171,17 @@ def sigmoid_of_sum(inputs, bias):
 
 def test_real_outputs_are_read_by_a_threshold():
     mlp = sigmoid_of_sum(2, -1.0)  # 0.27, 0.73 and 0.95
-    assert verify(mlp, al.read("or")).status == "proved"
+    assert verify(mlp, al.read("or")).status == "thresholded"
     assert verify(mlp, al.read("or"), threshold=0.8).status == "differs"
-    assert verify(mlp, al.read("and"), threshold=0.8).status == "proved"
+    assert verify(mlp, al.read("and"), threshold=0.8).status == "thresholded"
 
 
 def test_integer_outputs_are_read_by_a_threshold_only_on_request():
     total = network(([[1], [1]], [0], "identity"))
     assert verify(total, al.read("or")).network_outputs == {"y": 2}
-    assert verify(total, al.read("or"), threshold=0.5).status == "proved"
-    assert verify(total, al.read("and"), threshold=1).status == "proved"
+    assert verify(total, al.read("or"), threshold=0.5).status == "thresholded"
+    assert verify(total, al.read("and"), threshold=1).status == "thresholded"
+    assert verify(XOR, al.read("xor"), threshold=0.5).status == "proved"
 
 
 def test_real_weights_with_many_inputs_are_only_sampled():

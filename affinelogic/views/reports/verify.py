@@ -14,11 +14,14 @@ from affinelogic.proof.verdict import Verdict
 from affinelogic.views.renderers.document import Block, Fact, Facts, Formula, Formulas, Heading, Table, Variable, plain
 from affinelogic.wording import listing
 
-_TONES: dict[str, Any] = {"proved": "good", "differs": "bad", "undecided": "open"}
+_TONES: dict[str, Any] = {"proved": "good", "thresholded": "open", "differs": "bad", "undecided": "open"}
 
 
 def verdict_report(verdict: Verdict) -> list[Block]:
-    facts = [Fact(verdict.status.capitalize(), verdict.method, _TONES[verdict.status])]
+    label, text = verdict.status.capitalize(), verdict.method
+    if verdict.status == "thresholded":
+        label, text = text.split(": ", 1)
+    facts = [Fact(label, text[0].upper() + text[1:], _TONES[verdict.status])]
     if verdict.counterexample is not None and verdict.network_outputs and verdict.source_outputs:
         theirs = verdict.source_outputs
         wrong = [
@@ -33,7 +36,7 @@ def verdict_report(verdict: Verdict) -> list[Block]:
     facts.append(Fact("Ports", verdict.pairing))
     if verdict.ceilings_hold:
         facts.append(Fact("Ranges", "Every unit stays within its stored range, on which its precision rests."))
-    return [Facts(facts + [Fact("Note", note) for note in verdict.notes])]
+    return [Facts(facts + [Fact("Note", note) for note in verdict.advice + verdict.notes])]
 
 
 def _assignments(values: Mapping[str, int | None]) -> str:
@@ -53,7 +56,7 @@ def behaviour_report(network: Network | Mlp, found: Behaviour) -> list[Block]:
     raw = bool((found.values != found.outputs).any())
     header = [*network.inputs, *(f"{name} (raw)" for name in network.outputs if raw), *network.outputs]
     rows = [
-        [*row, *(f"{value:.3f}" if isinstance(value, float) else value for value in values if raw), *outputs]
+        [*row, *(_number(value) if isinstance(value, float) else value for value in values if raw), *outputs]
         for row, values, outputs in zip(found.rows.tolist(), found.values.tolist(), found.outputs.tolist(), strict=True)
     ]
     dividers = sorted({len(network.inputs), len(header) - len(network.outputs)})
@@ -62,6 +65,12 @@ def behaviour_report(network: Network | Mlp, found: Behaviour) -> list[Block]:
         for name, form in zip(network.outputs, found.formulas, strict=True)
     ]
     return [Heading("What the network computes"), Table(header, rows, dividers), Formulas(lines)]
+
+
+def _number(value: float) -> str:
+    """Write three decimals, or more where three would pass for a whole number or for the usual threshold."""
+    short = f"{value:.3f}"
+    return short if float(short) % 0.5 or float(short) == value else f"{value:.9g}"
 
 
 def behaviour_record(network: Network | Mlp, found: Behaviour) -> dict[str, Any]:
