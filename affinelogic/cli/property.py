@@ -1,7 +1,7 @@
 """`affinelogic property`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,24 +9,26 @@ from affinelogic.cli import options
 from affinelogic.cli.output import Status, note, print_json, progress, show
 from affinelogic.errors import AffineLogicError
 
+Version = Annotated[Literal["1.0", "2.0"], typer.Option("--vnnlib", help="The version of VNN-LIB to write.")]
+
 
 def command(
     source: options.NetworkOrSource,
     wanted: Annotated[
         list[str],
-        typer.Argument(metavar="OUTPUT=VALUE", help="The outputs to reach, as bits or words.", show_default=False),
+        typer.Argument(metavar="OUTPUT=VALUE", help="Outputs to reach: y=1, 'sum>=9'.", show_default=False),
     ],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="The .vnnlib file.", show_default=False)],
     fixed: Annotated[
         list[str] | None,
-        typer.Option("--fix", metavar="INPUT=VALUE", help="Hold an input near a value. The others are free."),
+        typer.Option("--fix", metavar="INPUT=VALUE", help="Hold an input near a value, or bound it: 'a>1'."),
     ] = None,
     margin: Annotated[
         float, typer.Option("--margin", metavar="M", help="How far a fixed input may stray from its bit.")
     ] = 0.25,
     timeout: Annotated[float, typer.Option(metavar="S", help="Seconds for finding the answer.")] = 60,
-    outputs: options.Outputs = None,
-    top: options.Top = None,
+    version: Version = "1.0",
+    reading: options.Reading = options.DEFAULT_READING,
     as_json: options.Json = False,
 ) -> None:
     """Write a VNN-LIB property, with its network and true answer.
@@ -39,26 +41,27 @@ def command(
     Examples:
       affinelogic property xor y=1 --fix a=1 --fix b=1 -o robust.vnnlib
       affinelogic property multiplier:4 product=143 -o factors.vnnlib
+      affinelogic property multiplier:4 'product>=100' --fix 'a<7' -o bound.vnnlib
     """
-    from affinelogic.formats.rows.port_values import single_values
+    from affinelogic import api
     from affinelogic.network.network import Network
     from affinelogic.properties import vnnlib
-    from affinelogic.properties.property import Property, answer
+    from affinelogic.properties.answer import answer
+    from affinelogic.properties.property import Property
     from affinelogic.views.reports.property import answer_record, answer_report
 
     options.check_out(out, [".vnnlib"], [source])
     for path in vnnlib.companions(out):
         options.check_out(path, [path.suffix], [source])
-    network = options.read_network(source, outputs, top)
+    network = options.read_network(source, reading)
     if not isinstance(network, Network):
-        raise AffineLogicError("a property needs an exact network, and this one has real weights", source)
-    targets = single_values(wanted, network.outputs, "output")
-    asked = Property(network, targets, single_values(fixed or [], network.inputs, "input"), margin)
+        raise AffineLogicError("a property needs an exact network, and this one has real weights or may round", source)
+    asked = Property.parse(network, wanted, fixed or [], margin)
     with progress("finding the answer") as tell:
-        found = answer(asked, timeout)
+        found = answer(asked, api.compile, timeout)
         if found.status != "undecided":
             tell(f"writing {out}")
-            vnnlib.write(asked, found, out)
+            vnnlib.write(asked.without_bounds(api.compile), found, [out, *vnnlib.companions(out)], version)
     if as_json:
         print_json(answer_record(asked, found))
     else:

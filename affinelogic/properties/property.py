@@ -1,114 +1,118 @@
-"""A property of a network, its true answer, and the network on which a verifier is to decide it.
+"""A property of a network: can its outputs take certain values, while its inputs stay in a certain region?"""
 
-A verifier reasons over real inputs, but a network is exact only on bits. So two layers in front snap values near 0 or 1
-to that bit. A free input ranges over all of [0, 1], and an extra output is 0 only where every free input has snapped.
-"""
-
-import math
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
-
-import numpy as np
-from scipy import sparse
+from typing import NamedTuple, Self
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.networks.dense import export_type
-from affinelogic.logic.circuit import FALSE
+from affinelogic.formats.rows.port_values import PortFinder, single_values, whole_number
+from affinelogic.logic import arithmetic
+from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.network.bounds import ranges
-from affinelogic.network.layer import Layer
+from affinelogic.program.compose import wire
 from affinelogic.network.network import Network
-from affinelogic.program.compose import series, wire
-from affinelogic.proof.verify import verify
 
 MAX_MARGIN = 0.49
 """The snapping layers get steeper without limit as the margin nears 1/2."""
 
+Compile = Callable[[Circuit], Network]
+"""Makes a network that is proved to compute a circuit."""
+
+
+class Bound(NamedTuple):
+    """A comparison of an unsigned word with a number."""
+
+    word: str
+    ports: tuple[int, ...]
+    """The word's bits from the least significant, as positions among the inputs followed by the outputs."""
+    relation: str
+    value: int
+
+    def __str__(self) -> str:
+        return f"{self.word}{self.relation}{self.value}"
+
+    def literal(self, graph: Graph, ports: Mapping[int, int] | Sequence[int]) -> int:
+        """Build the comparison, given the literal of each port."""
+        word, number = [ports[port] for port in self.ports], arithmetic.constant(self.value, len(self.ports))
+        if self.relation == "!=":
+            return arithmetic.equal(graph, word, number) ^ 1
+        smaller, larger = (word, number) if self.relation in ("<", ">=") else (number, word)
+        return arithmetic.less(graph, smaller, larger) ^ self.relation.endswith("=")
+
 
 @dataclass(frozen=True)
 class Property:
-    """Can the outputs in `wanted` take those bits, while the inputs in `fixed` have theirs? Ports go by position."""
+    """Can the outputs in `wanted` take those bits and the bounds hold, while the inputs in `fixed` have their bits?"""
 
     network: Network
     wanted: Mapping[int, int]
+    """Bits by the position of their port, as in `fixed`."""
     fixed: Mapping[int, int]
+    bounds: tuple[Bound, ...] = ()
     margin: float = 0.25
     """How far a fixed input may stray from its bit."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.margin <= MAX_MARGIN:
             raise AffineLogicError(f"the margin must be from 0 to {MAX_MARGIN}, not {self.margin}")
-        if not self.network.inputs or not self.wanted:
+        if not self.network.inputs or not (self.wanted or self.bounds):
             raise AffineLogicError("a property needs a network with inputs, and a value for at least one output")
         if not ranges(self.network.layers)[-1].is_boolean:
             raise AffineLogicError("a property needs a network whose outputs are known to be 0 or 1")
+
+    @classmethod
+    def parse(cls, network: Network, wanted: Sequence[str], fixed: Sequence[str], margin: float) -> Self:
+        """Read conditions such as `y=1` and `product>=100`, on the outputs and on the inputs."""
+        bits, bounds = _conditions(wanted, network.outputs, "output", len(network.inputs))
+        held, input_bounds = _conditions(fixed, network.inputs, "input", 0)
+        return cls(network, bits, held, (*bounds, *input_bounds), margin)
 
     @property
     def free(self) -> list[int]:
         return [position for position in range(len(self.network.inputs)) if position not in self.fixed]
 
+    def without_bounds(self, compile: Compile) -> Self:
+        """Return the same property with each bound as one more output, which must be 1.
 
-@dataclass(frozen=True)
-class Answer:
-    status: Literal["sat", "unsat", "undecided"]
-    witness: list[int] | None = None
-    """A row of input bits that gives the wanted outputs."""
-
-
-def answer(asked: Property, timeout: float | None = None) -> Answer:
-    """Append a unit that is 1 on the wanted outputs, and ask the checker whether that unit is always 0."""
-    network, free = _numbered(asked.network, "float64"), asked.free
-    inputs, outputs = len(network.inputs), len(network.outputs)
-    row = np.array([asked.fixed.get(position, 0) for position in range(inputs)])
-    spread = Layer.from_weights(_identity(inputs)[free], row, "identity", np.ones(inputs, np.int64))
-    signs = np.zeros((outputs, 1), np.int64)
-    signs[list(asked.wanted), 0] = [1 if bit else -1 for bit in asked.wanted.values()]
-    match = Layer.from_weights(signs, [1 - sum(asked.wanted.values())], "relu", np.ones(1, np.int64))
-    before, after = (Network.from_layers((layer,), precision="float64") for layer in (spread, match))
-    whole = series(before, network, after)
-    verdict = verify(whole, Graph(whole.inputs).circuit(whole.outputs, [FALSE]), timeout)
-    if verdict.counterexample is None:
-        return Answer("unsat" if verdict.status == "proved" else "undecided")
-    row[free] = [verdict.counterexample[name] for name in whole.inputs]
-    return Answer("sat", row.tolist())
+        Verifiers compare single outputs with numbers, and a wide word would not be exact as one floating-point sum.
+        """
+        if not self.bounds:
+            return self
+        network, first = self.network, len(self.network.outputs)
+        names = [f"port{position}" for position in range(len(network.inputs) + first + len(self.bounds))]
+        inputs, outputs = names[: len(network.inputs)], names[len(network.inputs) :]
+        used = sorted({port for bound in self.bounds for port in bound.ports})
+        graph = Graph([names[port] for port in used])
+        literals = [bound.literal(graph, dict(zip(used, graph.input_literals, strict=True))) for bound in self.bounds]
+        precision = export_type(network, None, ("float32", "float64"))
+        step = Network(network.layers, tuple(inputs), tuple(outputs[:first]), precision=precision)
+        comparisons = replace(compile(graph.circuit(outputs[first:], literals)), precision=precision)
+        whole = wire(step, comparisons, inputs=inputs, outputs=outputs)
+        whole = replace(whole, inputs=network.inputs, outputs=(*network.outputs, *map(str, self.bounds)))
+        return replace(
+            self, network=whole, wanted={**self.wanted, **dict.fromkeys(range(first, len(outputs)), 1)}, bounds=()
+        )
 
 
-def snapped(asked: Property) -> Network:
-    """Return the network behind its snapping layers, and with the extra output if some inputs are free."""
-    precision = export_type(asked.network, None, ("float32", "float64"))
-    network = _numbered(asked.network, precision)
-    bits = [f"bit{position}" for position in range(len(network.inputs))]
-    parts = [_snap(len(bits), asked.margin).renamed(network.inputs, bits), network.renamed(bits)]
-    if asked.free:
-        stray = _stray(len(asked.free))
-        parts.append(stray.renamed([bits[position] for position in asked.free], [f"Y_{len(network.outputs)}"]))
-    return wire(*(replace(part, precision=precision) for part in parts))
-
-
-def _numbered(network: Network, precision: str) -> Network:
-    """Return one step of the network, with its ports named as in VNN-LIB."""
-    inputs = tuple(f"X_{position}" for position in range(len(network.inputs)))
-    outputs = tuple(f"Y_{position}" for position in range(len(network.outputs)))
-    return Network(network.layers, inputs, outputs, precision=precision)
-
-
-def _snap(count: int, margin: float) -> Network:
-    """1 - relu(1 - relu(k x - k / 2)) is 0 up to 1/2 and 1 from 1/2 + 1/k, with no rounding if k is a power of two."""
-    slope = 1 << math.ceil(math.log2(1 / (0.5 - margin)))
-    each, ones = _identity(count), np.ones(count, np.int64)
-    rise = Layer.from_weights(slope * each, -slope // 2 * ones, "relu", slope // 2 * ones)
-    return Network.from_layers((rise, *(Layer.from_weights(-each, ones, kind, ones) for kind in ("relu", "identity"))))
-
-
-def _stray(count: int) -> Network:
-    """The sum of min(s, 1 - s) = s - relu(2 s - 1), which on [0, 1] is 0 only at the two ends."""
-    weights = sparse.hstack([2 * _identity(count), np.ones((count, 1), np.int64)])
-    ones = np.ones(count, np.int64)
-    hidden = Layer.from_weights(weights, np.append(-ones, 0), "relu", np.append(ones, count))
-    head = Layer.from_weights(np.append(-ones, 1)[:, None], [0], "identity", np.zeros(1, np.int64))
-    return Network.from_layers((hidden, head))
-
-
-def _identity(count: int) -> sparse.csr_array:
-    return sparse.eye_array(count, dtype=np.int64, format="csr")
+def _conditions(
+    texts: Sequence[str], names: Sequence[str], side: str, first: int
+) -> tuple[dict[int, int], list[Bound]]:
+    """Split conditions into bits by position, and bounds. `first` is the position of this side among all ports."""
+    ports, equalities, bounds = PortFinder(names), [], []
+    for text in texts:
+        match = re.fullmatch(r"(.+?)([<>]=?|!=)([^<>=]*)", text, re.DOTALL)
+        if ports.find(text):
+            raise AffineLogicError(f"expected NAME=VALUE or a bound; quote a bound for the shell, as in '{text}>=1'")
+        if not match or ports.find(text.rpartition("=")[0]):
+            equalities.append(text)
+            continue
+        group, value = ports.named(match[1], side), whole_number(match[3].strip())
+        if value is None or not 0 <= value < 1 << len(group.positions):
+            raise AffineLogicError(
+                f"the bound in {text!r} must be a whole number from 0 to 2^{len(group.positions)} - 1"
+            )
+        bounds.append(Bound(group.name, tuple(first + position for position in group.positions), match[2], value))
+    return single_values(equalities, names, side), bounds
