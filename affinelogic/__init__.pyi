@@ -4,6 +4,7 @@ from .api import compile as compile
 from .api import minimal as minimal
 from .api import verify as verify
 from .errors import AffineLogicError as AffineLogicError
+from .errors import NotProvedError as NotProvedError
 from .formats.networks.pytorch import to_torch as to_torch
 from .formats.networks.sympy_forms import to_sympy as to_sympy
 from .interpret.unit_map import unit_map as unit_map

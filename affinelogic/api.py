@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from affinelogic.errors import InternalError
+from affinelogic.errors import InternalError, NotProvedError
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.collector import collector_paused
 from affinelogic.logic.truth_table import TruthTable
-from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
 from affinelogic.sources import Source, read
 
@@ -36,8 +35,12 @@ def compilation(
     precision: str = "float32",
     keep: Iterable[str] = (),
     progress: Callable[[str], None] = lambda stage: None,
+    allow_unproved: bool = False,
 ) -> Compilation:
-    """Compile a source and check the matrices against it. `progress` is told each stage as it starts."""
+    """Compile a source and check the matrices against it. `progress` is told each stage as it starts.
+
+    An undecided proof raises `NotProvedError`, unless the caller allows it and so takes on showing the verdict.
+    """
     from affinelogic.compiler.driver import compile_circuit
     from affinelogic.compiler.goal import Goal
     from affinelogic.proof.verify import verify as check
@@ -52,6 +55,8 @@ def compilation(
         raise InternalError(f"the compiled network differs from its source on {verdict.counterexample}")
     if verdict.ceilings_hold is False:
         raise InternalError("a unit of the compiled network exceeds the bound that its precision rests on")
+    if verdict.status == "undecided" and not allow_unproved:
+        raise NotProvedError(verdict.method, network)
     return Compilation(circuit, network, verdict, found)
 
 
@@ -90,7 +95,7 @@ def minimal(source: Source, **options: Any) -> "Found":
 
 
 def verify(
-    network: Network | Mlp,
+    network: Any,
     source: Source,
     *,
     timeout: float | None = None,
@@ -99,8 +104,10 @@ def verify(
 ) -> "Verdict":
     """Does the network compute the source? The verdict is true only if that was proved.
 
+    The network may also be a PyTorch or ONNX model, or the path of a stored network.
     `timeout` is in seconds. With a `threshold`, and always for real weights, an output is 1 if it is above that.
     """
     from affinelogic.proof.verify import verify as check
+    from affinelogic.storage import as_network
 
-    return check(network, read(source), timeout, threshold=threshold, progress=progress)
+    return check(as_network(network), read(source), timeout, threshold=threshold, progress=progress)

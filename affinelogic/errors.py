@@ -11,5 +11,13 @@ class AffineLogicError(ValueError):
         super().__init__(f"{place}: {cause}" if place else cause)
 
 
+class NotProvedError(AffineLogicError):
+    """The proof of a compiled network ended undecided. The unproved network is in `network`."""
+
+    def __init__(self, method: str, network: object = None) -> None:
+        super().__init__(f"the network was built, but its check is undecided. {method}")
+        self.network = network
+
+
 class InternalError(RuntimeError):
     """A fault in affinelogic itself, such as a compiled network that fails its check."""

@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from affinelogic.cli.output import Status, note, open_standard_output
-from affinelogic.errors import AffineLogicError
+from affinelogic.errors import AffineLogicError, NotProvedError
 
 COMMANDS = (
     "compile",
@@ -27,6 +27,7 @@ COMMANDS = (
     "train",
     "perceptron",
     "property",
+    "suite",
     "census",
 )
 """Each is the function `command` of the module of that name, imported only when it is needed."""
@@ -45,8 +46,9 @@ class _Command(TyperCommand):
                 for parameter in self.get_params(ctx)
                 if parameter.param_type_name == kind and (record := parameter.get_help_record(ctx))
             ]
-            with formatter.section(f"{kind.capitalize()}s"):
-                formatter.write_dl(records)
+            if records:
+                with formatter.section(f"{kind.capitalize()}s"):
+                    formatter.write_dl(records)
 
 
 class _Commands(Mapping[str, Any]):
@@ -88,6 +90,9 @@ def _clean_ending() -> Iterator[None]:
             yield
         finally:
             print(end="", flush=True)
+    except NotProvedError as error:
+        note(f"error: {error}")
+        raise typer.Exit(Status.UNDECIDED) from None
     except AffineLogicError as error:
         _fail(str(error))
     except MemoryError:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from affinelogic.cli import options
-from affinelogic.cli.output import print_json, progress, save, show
+from affinelogic.cli.output import Status, print_json, progress, save, show
 from affinelogic.errors import AffineLogicError
 
 
@@ -50,7 +50,13 @@ def command(
     with progress("reading") as tell:
         circuit = options.read_source(source, reading)
         compiled = api.compilation(
-            circuit, optimize=optimize, max_depth=max_depth, precision=precision, keep=kept, progress=tell
+            circuit,
+            optimize=optimize,
+            max_depth=max_depth,
+            precision=precision,
+            keep=kept,
+            progress=tell,
+            allow_unproved=True,
         )
         readouts = kept_readouts(compiled.network, kept)
     if out:
@@ -59,3 +65,5 @@ def command(
         print_json(record(compiled) | {"kept": readouts})
     else:
         show(report(compiled, readouts, PAGE_SIDE if full else SCREEN_SIDE))
+    if not compiled.verdict:
+        raise typer.Exit(Status.UNDECIDED)
