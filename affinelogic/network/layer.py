@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from affinelogic.display import Displayed
+
 Activation = Literal["relu", "identity", "step"]
 
 
@@ -33,7 +35,7 @@ def activate(activation: str, values: NDArray[Any]) -> NDArray[Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class Layer(Displayed):
     """`next = activation(current @ matrix)`, where both rows end in a constant 1.
 
     The matrix is (n + 1) x (m + 1), of int64: its last row is the bias, and its last column carries the constant.

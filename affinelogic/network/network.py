@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 from numpy.typing import ArrayLike, NDArray
 
+from affinelogic.display import Displayed
 from affinelogic.errors import AffineLogicError
 from affinelogic.network.forward import forward, last_values
 from affinelogic.network.layer import Layer, Values
@@ -16,6 +17,7 @@ from affinelogic.network.ports import checked_names, default_names
 from affinelogic.network.precision import fits, precision_named
 from affinelogic.network.rows import as_bits, as_numbers, as_reals
 from affinelogic.network.runtime.evaluator import Evaluator
+from affinelogic.network.words import call_by_name
 from affinelogic.wording import listing
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ Names = Sequence[str] | Mapping[str, str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network:
+class Network(Displayed):
     """An immutable feed-forward network. Call it on rows of bits.
 
     The last `len(initial_state)` inputs are the state, and as many last outputs are the next state.
@@ -107,11 +109,20 @@ class Network:
         """The outputs other than the next state."""
         return self.outputs[: len(self.outputs) - len(self.initial_state)]
 
-    def __call__(self, rows: ArrayLike, *, real: bool = False) -> NDArray[Any]:
+    @overload
+    def __call__(self, rows: Mapping[str, ArrayLike] | None = None, **words: ArrayLike) -> dict[str, Any]: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, rows: ArrayLike, *, real: bool = False) -> NDArray[Any]: ...
+    def __call__(self, rows: Any = None, *, real: Any = False, **words: Any) -> Any:
         """The outputs for one row of bits, or for each of several: uint8 if all are 0 or 1, else int64.
 
-        With `real`, the inputs may be any numbers, and the outputs are float64.
+        With `real`, the inputs may be any numbers, and the outputs are float64. Words given by name, as in
+        `net(a=75, b=214)` or in a dict, give a dict of the output words.
         """
+        if rows is None or isinstance(rows, Mapping):
+            return call_by_name(self, {**(rows or {}), **words, **({} if real is False else {"real": real})})
+        if words:
+            raise AffineLogicError("give either rows of bits or words by name, and not both")
         given = as_reals(rows, self.inputs) if real else as_numbers(rows, self.inputs)
         table = _as_table(given)
         outputs = last_values(self.layers, table) if real else self._evaluator.outputs(table)
@@ -159,11 +170,6 @@ class Network:
     def __repr__(self) -> str:
         ports = f"({listing(self.inputs, 4)}) -> ({listing(self.outputs, 4)})"
         return f"<Network {ports}: depth {self.depth}, units {self.units}, non-zeros {self.nonzeros}>"
-
-    def _repr_html_(self) -> str:
-        from affinelogic.views.notebook import html
-
-        return html(self)
 
 
 def _as_table(rows: NDArray[Any]) -> NDArray[Any]:
