@@ -29,8 +29,7 @@ def command(
         bool, typer.Option("--thorough", help="Go on until non-zeros and weights are proved minimal too.")
     ] = False,
     out: options.Out = None,
-    outputs: options.Outputs = None,
-    top: options.Top = None,
+    reading: options.Reading = options.DEFAULT_READING,
     as_json: options.Json = False,
 ) -> None:
     """Find the fewest units for a small function, with a proof.
@@ -53,7 +52,7 @@ def command(
     options.check_out(out, storage.FORMATS, source)
     constraints = {"head": head, "bias": not no_bias, "max_weight": max_weight, "width": width, "depth": depth}
     with progress("reading") as tell:
-        circuit = options.read_source(source, outputs, top)
+        circuit = options.read_source(source, reading)
         found = api.minimal(circuit, **constraints, timeout=timeout, thorough=thorough, all=every, progress=tell)
     if as_json:
         print_json(record(circuit, found))

@@ -69,7 +69,7 @@ class Bracket:
 
     def offer(self, candidate: Candidate) -> bool:
         """Keep an exact network that meets the constraints, if it is the best so far. Always true."""
-        candidate = candidate.tidied(self.target)
+        candidate = candidate.canonical(self.target)
         if self.best is None or candidate.cost < self.best.cost:
             self.best = candidate
             self._report(self)

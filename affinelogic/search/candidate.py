@@ -86,7 +86,7 @@ class Candidate:
             following[:-1] *= factors[:, None]
         return Candidate(tuple(matrices), self.head)
 
-    def tidied(self, target: Target) -> "Candidate":
+    def canonical(self, target: Target) -> "Candidate":
         """The same function without idle units, and with the others in a fixed order."""
         matrices = list(self.matrices)
         for layer, values in enumerate(sums(matrices, target.rows)[:-1]):

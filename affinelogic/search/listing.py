@@ -30,12 +30,12 @@ class Listing:
         while model := (yield from query.solve()):
             candidate = self.space.candidate(model)
             query.require(partial(_differs_from, candidate))
-            tidy = candidate.tidied(self.space.target)
-            key = repr([matrix.tolist() for matrix in candidate.primitive().tidied(self.space.target).matrices])
+            canonical = candidate.canonical(self.space.target)
+            key = repr([matrix.tolist() for matrix in candidate.primitive().canonical(self.space.target).matrices])
             if key not in self._distinct and len(self._distinct) == MAX_SOLUTIONS:
                 return
-            if key not in self._distinct or tidy.rank < self._distinct[key].rank:
-                self._distinct[key] = tidy
+            if key not in self._distinct or canonical.rank < self._distinct[key].rank:
+                self._distinct[key] = canonical
         self.complete = True
 
 

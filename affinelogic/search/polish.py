@@ -119,7 +119,7 @@ class Polisher:
         linear = replace(candidate, head="linear")
         if self.constraints.head is None and linear.computes(self.target):
             candidate = linear
-        candidate = candidate.tidied(self.target)
+        candidate = candidate.canonical(self.target)
         if candidate.obeys(self.constraints) and candidate.rank < self.best.rank:
             self.best = candidate
 

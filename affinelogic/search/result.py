@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from affinelogic.display import Displayed
 from affinelogic.network.network import Network
 from affinelogic.wording import counted
 
@@ -10,7 +11,7 @@ Status = Literal["minimal", "constrained", "best", "impossible", "undecided"]
 
 
 @dataclass(frozen=True)
-class Found:
+class Found(Displayed):
     """The best network that a search reached, with a lower bound and the reasons for it."""
 
     status: Status

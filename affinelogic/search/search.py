@@ -55,7 +55,7 @@ class Search:
                 self._close(1, single)
         if self.status == "impossible" and limits.depth != 1:
             depth = limits.depth or 2
-            self._close(depth, cover(self.target, limits, depth).tidied(self.target))
+            self._close(depth, cover(self.target, limits, depth).canonical(self.target))
         fewest_matrices = limits.depth in (None, 2 if single is None else 1)
         if self.status == "minimal" and not (fewest_matrices and limits.bias and limits.max_weight is None):
             self.status = "constrained"

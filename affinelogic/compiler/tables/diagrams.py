@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from operator import sub
 
-from affinelogic.logic.cubes import Term as Term
+from affinelogic.logic.cubes import Term
 
 LOW, HIGH, DIFFERENCE = range(3)
 """The parts of a function f for a variable x: the cofactors f0 and f1, and f1 - f0."""

@@ -44,10 +44,3 @@ def _cost(terms: list[Term]) -> tuple[int, int, int]:
     sizes = [len(cube) for _, cube in terms]
     cubes = sum(size > 1 for size in sizes)
     return cubes + (1 in sizes), cubes, sum(sizes)
-
-
-def table_polynomial(table: int, inputs: int) -> list[tuple[int, int, int]]:
-    return [
-        (weight, sum(~x % 2 << x // 2 for x in cube), sum(x % 2 << x // 2 for x in cube))
-        for weight, cube in table_terms(table, inputs)
-    ]

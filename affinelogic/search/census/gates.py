@@ -26,7 +26,9 @@ def from_census(table: TruthTable) -> Found:
     units, (evident, reason) = best.cost.units, reasons.evident(target, 2)
     why = [reasons.beyond_one_matrix(target, "relu"), reason if evident == units else reasons.refuted(units - 1, 2)]
     widest = listings[0]["relu"]  # what holds of every relu head holds of every linear one
-    return _found(target, best.tidied(target), why, complete and widest.sparsest, complete and widest.smallest_weights)
+    return _found(
+        target, best.canonical(target), why, complete and widest.sparsest, complete and widest.smallest_weights
+    )
 
 
 def _filled(table: TruthTable) -> list[int]:
