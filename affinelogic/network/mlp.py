@@ -92,7 +92,9 @@ class Mlp(Displayed):
         return result
 
     def _rounded(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return values if self.precision in (None, "float64") else FLOAT_TYPES[self.precision].rounded(values)
+        if self.precision in (None, "float32", "float64"):  # NumPy's own conversion is far quicker
+            return values.astype(self.precision or "float64", copy=False).astype(np.float64, copy=False)
+        return FLOAT_TYPES[self.precision].rounded(values)
 
 
 def merge_linear(layers: list[Any]) -> list[tuple[Any, NDArray[Any], str]]:

@@ -38,11 +38,14 @@ class Real:
             raise AffineLogicError(f"unknown precision {mlp.precision!r}; choose from {', '.join(FLOAT_TYPES)}")
         if not all(np.isfinite(array).all() for array in self.mlp.weights + self.mlp.biases):
             raise AffineLogicError("the network has a weight that is not a finite number")
+        # Decimals get the errors of float32, which are far above those that float64 makes here.
+        self._type = FLOAT_TYPES[self.precision or "float32"]
+        self._last_place = 2.0 ** (1 - self._type.digits)
+        self._sum_place = 2.0 ** -max(self._type.digits, 24)  # runtimes add up half-precision numbers in float32
+        self._smooth_error = max(self._last_place, _SMOOTH_ULPS * self._sum_place)
         # What the rows so far have shown.
         self.exact = True
         """Whether every output was exactly the bit that it is read as."""
-        self.rounds = False
-        """Whether the number type may have rounded a sum."""
         self.unsure = False
         """Whether rounding could have put an output on the other side of the threshold."""
         self.margin = math.inf
@@ -54,20 +57,20 @@ class Real:
     def read(self, rows: NDArray[np.uint8]) -> tuple[Reals, NDArray[np.uint8]]:
         """Return the outputs, and the bits that they are read as."""
         with np.errstate(all="ignore"):
-            values, errors = self._with_errors(rows)
-            unsure = (errors > 0) & ~(np.abs(values - self.threshold) > errors)
-            if self.precision:
-                values = self.mlp(rows)
-                self.unsure |= bool(unsure.any())
-                self.rounds |= bool(errors.any())
+            values = self.mlp(rows)
             if not np.isfinite(values).all():
                 raise AffineLogicError(f"the network's outputs overflow in {self.precision or 'float64'}")
-        bits = (values > self.threshold).astype(np.uint8)
+            bits = (values > self.threshold).astype(np.uint8)
+            # Once the network is known to be inexact, only the rows near the threshold need a closer look.
+            near = np.flatnonzero(self._in_doubt(values, 2 * self._largest_errors).any(axis=1) | self.exact)
+            unrounded, errors = self._with_errors(rows[near])
+            unsure = self._in_doubt(unrounded, errors).any(axis=1)
         if self.precision:
-            self.exact &= bool((values == bits).all()) and not self.rounds
+            self.unsure |= bool(unsure.any())
+            self.exact &= bool((values == bits).all()) and not errors.any()
         else:
-            self.exact &= bool((unsure | ~(np.abs(values - bits) > errors)).all())
-            doubtful = np.flatnonzero(unsure.any(axis=1) | self.exact)
+            self.exact &= bool((unsure | ~(np.abs(unrounded - bits[near]) > errors).any(axis=1)).all())
+            doubtful = near[unsure | self.exact]
             if len(doubtful):
                 numerators, denominator = self._rationals(rows[doubtful])
                 bits[doubtful] = numerators > math.floor(_decimal(self.threshold) * denominator)
@@ -76,28 +79,46 @@ class Real:
         self.margin = np.abs(values - self.threshold).min(initial=self.margin)
         return values, bits
 
-    def _with_errors(self, rows: NDArray[np.uint8]) -> tuple[Reals, Reals]:
-        """Return the outputs in float64, and how far rounding may move each. An error of 0 is a proof, not an estimate.
+    def is_unsure(self, rows: NDArray[np.uint8]) -> bool:
+        """Whether the number type's rounding could put an output on either side of the threshold on these rows."""
+        with np.errstate(all="ignore"):
+            return self.precision is not None and bool(self._in_doubt(*self._with_errors(rows)).any())
 
-        Decimals get the errors of float32, which are far above those that float64 makes here.
-        """
-        kind = FLOAT_TYPES[self.precision or "float32"]
-        last_place, sum_place = 2.0 ** (1 - kind.digits), 2.0 ** -max(kind.digits, 24)  # half types add up in float32
+    def _in_doubt(self, values: Reals, errors: Reals) -> NDArray[np.bool_]:
+        return (errors != 0) & ~(np.abs(values - self.threshold) > errors)  # written so that NaN is in doubt
+
+    def _rounding(self, sums: Reals, totals: Reals, bias: Reals, terms: Reals) -> Reals:
+        """Estimate the error of sums of so many terms, whose sizes add up to `totals`."""
+        adding = _SAFETY * self._sum_place * np.sqrt(terms) * totals
+        return adding + self._last_place * (np.abs(sums) + np.abs(bias)) + max(2.0**self._type.lowest, _TINY)
+
+    @cached_property
+    def _largest_errors(self) -> Reals:
+        """A bound on what `_with_errors` estimates, for all rows."""
+        totals, errors = np.ones(len(self.mlp.inputs)), np.zeros(len(self.mlp.inputs))
+        for (_, bias, activation), (sizes, squares, terms, _) in zip(self.mlp.layers, self._tables, strict=True):
+            totals = totals @ sizes + np.abs(bias)
+            errors = np.sqrt(errors**2 @ squares) + self._rounding(totals, totals, bias, terms)
+            if activation not in ("relu", "identity"):
+                totals, errors = np.ones_like(totals), errors + (1 if activation == "step" else self._smooth_error)
+        return errors
+
+    def _with_errors(self, rows: NDArray[np.uint8]) -> tuple[Reals, Reals]:
+        """Return the outputs in float64, and an estimate of how far rounding moves each. An error of 0 is certain."""
         values, errors = rows.astype(np.float64), np.zeros(rows.shape)
         for (weights, bias, activation), (sizes, squares, terms, limits) in zip(
             self.mlp.layers, self._tables, strict=True
         ):
             sums, totals = values @ weights + bias, np.abs(values) @ sizes + np.abs(bias)
             carried = np.sqrt(errors**2 @ squares)
-            rounding = _SAFETY * sum_place * np.sqrt(terms) * totals + last_place * (np.abs(sums) + np.abs(bias))
             # The positive terms, or the negative ones, add up to this at most.
             exact = (carried == 0) & ((totals + np.abs(sums)) / 2 <= limits)
-            errors = np.where(exact, 0, carried + rounding + max(2.0**kind.lowest, _TINY))
+            errors = np.where(exact, 0, carried + self._rounding(sums, totals, bias, terms))
             values = activate(activation, sums)
             above, below = activate(activation, sums + errors), activate(activation, sums - errors)
             errors = np.maximum(above - values, values - below)
             if activation in _SMOOTH:  # both are exact at 0, where two classes tie
-                errors += np.where(exact & (sums == 0), 0, max(last_place, _SMOOTH_ULPS * sum_place))
+                errors += np.where(exact & (sums == 0), 0, self._smooth_error)
         return values, errors
 
     @cached_property
@@ -106,8 +127,7 @@ class Real:
 
         If every term is a multiple of 2^g, then so is every partial sum, and the type holds it up to 2^(g + digits).
         """
-        kind = FLOAT_TYPES[self.precision or "float32"]
-        grid, tables = np.zeros(len(self.mlp.inputs)), []
+        kind, grid, tables = self._type, np.zeros(len(self.mlp.inputs)), []
         for weights, bias, activation in self.mlp.layers:
             grid = np.minimum((grid[:, None] + _lowest_bit(weights)).min(axis=0, initial=np.inf), _lowest_bit(bias))
             digits = min(kind.digits, 52)  # the comparison with the limit is itself made in float64

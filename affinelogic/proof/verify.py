@@ -273,6 +273,8 @@ class _Check:
         given = f"{name} = {ours[name]}"
         if isinstance(self.evaluate, Real):
             value = self.evaluate.read(row[None])[0][0, names.index(name)]
+            if self.evaluate.is_unsure(row[None]):
+                self.notes.append("Rounding decides an output on this row, so another runtime may give other bits.")
             given = given if value == ours[name] else f"{name} = {value:.7g}, which is read as {ours[name]},"
         method = f"On one input row, the network gives {given} where the source gives {wanted}."
         return Verdict("differs", method, dict(zip(self.circuit.inputs, row.tolist(), strict=True)), ours, theirs)

@@ -129,7 +129,8 @@ def test_a_model_that_rounds_in_its_own_type_is_not_proved(tmp_path):
     nodes = [node("Gemm", ["input", "w", "b"], ["p"]), node("Relu", ["p"], ["h"]), node("Sub", ["h", "b"], ["y"])]
     path = foreign(tmp_path / "n.onnx", nodes, ("n", 1), w=[[1]], b=[2**24])
     assert in_runtime(path, np.float32([[1]])).tolist() == [[0]]
-    assert al.verify(al.load(path), "y = a").counterexample == {"a": 1}
+    verdict = al.verify(path, "y = a")
+    assert verdict.counterexample == {"a": 1} and "Rounding decides" in verdict.notes[0]
 
 
 @pytest.mark.parametrize(
