@@ -24,6 +24,7 @@ SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix i
 
 _BRISTOL = re.compile(r"\A(\s|#.*)*+(?=.*[2-9])\d+[ \t]+\d+[ \t]*(#.*)?$|^2 1 \d+ \d+ \d+ (XOR|AND)$", re.MULTILINE)
 """A Bristol circuit starts with its numbers of gates and wires. If those could be bits, its gates show what it is."""
+_YOSYS_JSON = re.compile(r'\s*\{\s*"(creator"\s*:\s*"Yosys|modules"\s*:)')
 
 
 def format_of(path: Path) -> str:
@@ -33,6 +34,11 @@ def format_of(path: Path) -> str:
     if path.suffix.lower() not in SUFFIXES:
         raise AffineLogicError(f"can't tell the format from the suffix; logic is read from {', '.join(SUFFIXES)}", path)
     return SUFFIXES[path.suffix.lower()]
+
+
+def is_yosys_json(path: Path) -> bool:
+    """Tell a netlist that Yosys wrote from a stored network, which also ends in `.json`."""
+    return path.suffix.lower() == ".json" and bool(_YOSYS_JSON.match(read_start(path)))
 
 
 def reader(path: Path) -> ModuleType:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 _LETTER = re.compile(r"[A-Z]_?(?:in|out|[ino])(?![a-z0-9])|[A-Za-zΑ-Ωα-ω](?:_?[0-9₀-₉]+)?")
 _ALPHABETS = ("abcdefgh", "pqrs", "uvwxyz", "αβγδ")
 """Textbooks take the variables of one function from one of these runs."""
+_SIGNALS = ("ce", "de", "rs", "sr")
+"""These lie in such a run but are also common signals, so they are products only beside other letters of the run."""
 
 
 class Notation(Enum):
@@ -58,6 +60,7 @@ def read_words(words: Collection[str], declared: Collection[str], notation: Nota
     # A word is surely a product if each of its letters also stands alone, and likely one if it looks like one.
     sure = {word for word, letters in several.items() if _made_of(letters, alone)}
     usual = {word for word, letters in several.items() if is_usual_product(letters)}
+    usual -= {word for word in usual if word.lower() in _SIGNALS and _is_only_user(word, alone | usual)}
     seen = alone.union(*(several[word] for word in usual))
     likely = usual | {word for word, letters in several.items() if _made_of(letters, seen)}
     likely |= {word for word in several if usual and len(word) == 2 and ord(word[1]) - ord(word[0]) == 1}
@@ -79,6 +82,12 @@ def read_words(words: Collection[str], declared: Collection[str], notation: Nota
         if not has_and and not among_names:
             unclear = short or unclear
     return Readings({word: several[word] for word in products}, [word for word in several if word in unclear])
+
+
+def _is_only_user(word: str, words: set[str]) -> bool:
+    """Whether no other word is made of the letters of this word's run."""
+    run = next(set(run if word.islower() else run.upper()) for run in _ALPHABETS if word[0].lower() in run)
+    return not any(other != word and run.issuperset(other) for other in words)
 
 
 def _one_case(letters: list[str]) -> bool:
