@@ -1,25 +1,29 @@
 """`affinelogic plot`."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from affinelogic.cli import options
 from affinelogic.cli.output import note, progress
 from affinelogic.errors import AffineLogicError
+from affinelogic.extras import require
 
 if TYPE_CHECKING:
-    from affinelogic.logic.circuit import Circuit
-    from affinelogic.network.network import Network
+    from affinelogic.lesson import Topic
+
+FIGURES, PAGE = (".svg", ".png", ".pdf"), ".html"
+PICTURE_FORMATS = (*FIGURES, PAGE)
 
 
 class Kind(StrEnum):
     NETWORK = "network"
     REGIONS = "regions"
     HIDDEN = "hidden"
+    TABLE = "table"
     MATRICES = "matrices"
     WIDTHS = "widths"
     SCHEMATIC = "schematic"
@@ -32,12 +36,17 @@ Kinds = Annotated[
     ),
 ]
 TitleOption = Annotated[str | None, typer.Option("--title", metavar="TEXT", help="The picture's title; '' for none.")]
+Against = Annotated[
+    str | None,
+    typer.Option("--against", metavar="SOURCE", help="What the network should compute. Its wrong rows are marked."),
+]
 
 
 def command(
     source: Annotated[list[str], options.source_argument("Or a stored network.")],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="A .svg, .png, .pdf or .html file.")],
     kinds: Kinds = None,
+    against: Against = None,
     step: Annotated[bool, typer.Option("--step", help="Draw step perceptrons in place of the ReLU network.")] = False,
     numbers: Annotated[
         list[int] | None, typer.Option("--matrix", metavar="N", help="Show matrix N, counted from 1. Repeatable.")
@@ -45,8 +54,7 @@ def command(
     title: TitleOption = None,
     optimize: options.Optimize = None,
     max_depth: options.MaxDepth = None,
-    outputs: options.Outputs = None,
-    top: options.Top = None,
+    reading: options.Reading = options.DEFAULT_READING,
 ) -> None:
     """Draw a network, or write a page to play with it.
 
@@ -58,41 +66,35 @@ def command(
       affinelogic plot xor -o xor.svg
       affinelogic plot xor --step -k regions -k hidden -o lesson.pdf
       affinelogic plot full_adder -k schematic -o gates.png
+      affinelogic plot mine.json --against xor -o mine.svg
       affinelogic plot counter:3 -o counter.html
     """
     from affinelogic import storage
-    from affinelogic.views import pictures
-    from affinelogic.views.drawing.subject import Subject
-    from affinelogic.views.reports import compile as compile_report
 
-    options.check_out(out, pictures.SUFFIXES, source)
-    pictures.check(out, bool(kinds or numbers))
+    check_picture(out, bool(kinds or numbers), [*source, against or ""])
     stored = len(source) == 1 and storage.is_network_file(source[0])
-    if stored and (step or optimize or max_depth):
-        raise AffineLogicError("a stored network is drawn as it is; --step, --optimize and --max-depth need a source")
     with progress("reading") as tell:
-        if stored:
-            name = Path(source[0]).stem if title is None else title
-            pictures.write(Subject(storage.load(source[0])), out, name, kinds or (), numbers or ())
-        else:
-            circuit = options.read_source(source, outputs, top)
-            name = compile_report.title(circuit) if title is None else title
-            if kinds == [Kind.SCHEMATIC]:
-                pictures.write_schematic(circuit, out, name)
-            else:
-                subject = Subject(_network(circuit, step, optimize, max_depth, tell), circuit)
-                tell("drawing")
-                pictures.write(subject, out, name, kinds or (), numbers or ())
+        topic = source[0] if stored else options.read_source(source, reading)
+        goal = options.read_source(against, reading) if against else None
+        choices = {"step": step, "title": title, "optimize": optimize, "max_depth": max_depth}
+        draw(topic, out, kinds or (), numbers or (), against=goal, progress=tell, **choices)
     note(f"Wrote {out}")
 
 
-def _network(
-    circuit: "Circuit", step: bool, optimize: str | None, max_depth: int | None, tell: Callable[[str], None]
-) -> "Network":
-    if step:
-        from affinelogic.learn.perceptron import centred_perceptrons
+def check_picture(out: Path, chosen: bool, sources: Sequence[str]) -> None:
+    """Refuse a picture that can't be made, before any work. `chosen` says that the user picked its parts."""
+    options.check_out(out, PICTURE_FORMATS, sources)
+    if out.suffix.lower() != PAGE:
+        require("matplotlib", "plot")
+    elif chosen:
+        raise AffineLogicError(f"a page has all its parts; to choose among them, write {', '.join(FIGURES)}", out)
 
-        return centred_perceptrons(circuit)
-    from affinelogic.api import compilation
 
-    return compilation(circuit, optimize=optimize, max_depth=max_depth, progress=tell).network
+def draw(topic: "Topic", out: Path, kinds: Sequence[str] = (), numbers: Sequence[int] = (), **choices: Any) -> None:
+    """Write the page or a figure, as the suffix says."""
+    from affinelogic import lesson
+
+    if out.suffix.lower() == PAGE:
+        lesson.page(topic, **choices).save(out)
+    else:
+        lesson.plot(topic, *kinds, matrices=numbers, **choices).save(out)

@@ -22,18 +22,16 @@ def command(
       affinelogic table -o gates.md
       affinelogic table half_adder full_adder "a -> b"
     """
-    from affinelogic import api
-    from affinelogic.library.catalogue import GATES
+    from affinelogic import lesson
     from affinelogic.views.renderers import markdown
-    from affinelogic.views.reports.compile import record
-    from affinelogic.views.reports.gate_table import gate_table
 
     options.check_out(out, REPORT_FORMATS, sources or ())
+    folder = out.parent if out and out.suffix.lower() == ".md" else None
     with progress("compiling") as tell:
-        entries = [api.compilation(options.read_source(source), progress=tell) for source in sources or GATES]
+        report = lesson.table(*map(options.read_source, sources or ()), folder=folder, progress=tell)
     if out:
-        show(gate_table(entries, out.parent if out.suffix.lower() == ".md" else None), out)
+        show(report.blocks, out)
     if as_json:
-        print_json([record(entry) for entry in entries])
+        print_json(report.data)
     elif not out:
-        print(markdown.render(gate_table(entries)), end="")
+        print(markdown.render(report.blocks), end="")

@@ -1,12 +1,12 @@
 """`affinelogic train`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from affinelogic.cli import options
 from affinelogic.cli.output import note, print_json, progress, show
-from affinelogic.cli.plot import Kinds, TitleOption
+from affinelogic.cli.plot import PICTURE_FORMATS, Kinds, TitleOption, check_picture, draw
 from affinelogic.errors import AffineLogicError
 
 
@@ -22,8 +22,7 @@ def command(
     out: options.Out = None,
     kinds: Kinds = None,
     title: TitleOption = None,
-    outputs: options.Outputs = None,
-    top: options.Top = None,
+    reading: options.Reading = options.DEFAULT_READING,
     as_json: options.Json = False,
 ) -> None:
     """Train a small network, and compare it with the exact one.
@@ -38,32 +37,25 @@ def command(
       affinelogic train xor --runs 400 --activation relu
       affinelogic train xor --seed 1 -o trained.svg
     """
-    from affinelogic import api, storage
-    from affinelogic.learn.training import Recipe, train
-    from affinelogic.views import pictures
-    from affinelogic.views.reports import compile as compile_report
-    from affinelogic.views.reports import training as training_report
+    from affinelogic import lesson, storage
+    from affinelogic.views.reports.training import record, report
 
-    options.check_out(out, [*pictures.SUFFIXES, *(key for key, form in storage.FORMATS.items() if form.real)], source)
+    options.check_out(out, [*PICTURE_FORMATS, *(key for key, form in storage.FORMATS.items() if form.real)], source)
     if out and not storage.is_network_file(out):
-        pictures.check(out, bool(kinds))
+        check_picture(out, bool(kinds), source)
     elif kinds:
         raise AffineLogicError("--kind chooses the pictures of a figure; name one with -o, such as -o trained.svg")
-    recipe = Recipe(width, activation, rate, epochs, batch, seed)
     with progress("reading") as tell:
-        circuit = options.read_source(source, outputs, top)
-        training = train(
-            circuit, recipe, runs, lambda done, loss: tell(f"epoch {done:,} of {epochs:,}, loss {loss:.4f}")
-        )
-        exact = api.compilation(circuit, progress=tell).network
-    name = compile_report.title(circuit)
+        circuit = options.read_source(source, reading)
+        settings: dict[str, Any] = {"rate": rate, "epochs": epochs, "batch": batch, "seed": seed, "runs": runs}
+        training = lesson.train(circuit, width=width, activation=activation, progress=tell, **settings)
     if as_json:
-        print_json(training_report.record(training, exact))
+        print_json(record(training))
     else:
-        show(training_report.report(training, exact, name))
+        show(report(training))
     if out:
         if storage.is_network_file(out):
             storage.save(training.network(), out)
         else:
-            pictures.write_training(training, exact, out, name if title is None else title, kinds or ())
+            draw(training, out, kinds or (), title=title)
         note(f"Wrote {out}")

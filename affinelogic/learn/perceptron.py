@@ -10,12 +10,14 @@ from typing import Literal, Self
 import numpy as np
 from scipy import sparse
 
+from affinelogic.display import Displayed
 from affinelogic.errors import AffineLogicError
 from affinelogic.learn.separability import BitRows, Contradiction, Separator, separate
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.simulate import unpack
 from affinelogic.logic.truth_table import TruthTable, all_rows
 from affinelogic.network.layer import Layer
+from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
 from affinelogic.program.compose import series
 
@@ -29,7 +31,7 @@ MAX_DIGITS = 15
 
 
 @dataclass(frozen=True)
-class Perceptron:
+class Perceptron(Displayed):
     """Outputs 1 where w·x + b > 0, else 0. It keeps its numbers exactly as they were given."""
 
     weights: tuple[Fraction, ...]
@@ -56,6 +58,11 @@ class Perceptron:
         if sum(map(abs, whole)) >= 10**MAX_DIGITS:
             raise AffineLogicError(f"scaled to integers, the weights need more than {MAX_DIGITS} digits; round them")
         return _network([_layer([Separator(tuple(weights), bias)])], inputs, (output,))
+
+    def unscaled(self) -> Mlp:
+        """The same layer in the numbers as they were given, for a picture."""
+        network, weights = self.network(), np.array(self.weights, np.float64)[:, None]
+        return Mlp((weights,), (np.array([float(self.bias)]),), ("step",), network.inputs, network.outputs)
 
 
 def _exact(value: Real) -> Fraction:
@@ -116,9 +123,9 @@ def step_network(table: TruthTable, form: SecondGate = "and") -> Network:
     return _network([_layer(hidden), _layer(heads)], table.inputs, table.outputs)
 
 
-def centred_perceptrons(circuit: Circuit) -> Network:
+def centred_perceptrons(circuit: Circuit, form: SecondGate = "and") -> Network:
     """Make the smallest step network, with each line moved off the rows' points so that a picture can show it."""
-    network = step_network(tabulate(circuit))
+    network = step_network(tabulate(circuit), form)
     # For an integer t, t > 0 exactly where 2t - 1 > 0, and 2t - 1 is never 0.
     layers = tuple(Layer.from_weights(2 * layer.weights, 2 * layer.bias - 1, "step") for layer in network.layers)
     return replace(network, layers=layers, initial_state=circuit.initial_state)

@@ -7,11 +7,13 @@ so it can be repeated by itself.
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from affinelogic.display import Displayed
 from affinelogic.errors import AffineLogicError
 from affinelogic.jit import compiled
 from affinelogic.learn.descent import ACTIVATIONS, Reals, descend
@@ -20,6 +22,8 @@ from affinelogic.logic.simulate import simulate
 from affinelogic.logic.truth_table import counting_rows
 from affinelogic.network.layer import activate
 from affinelogic.network.mlp import Mlp
+from affinelogic.network.network import Network
+from affinelogic.wording import counted
 
 MAX_INPUTS = 10  # every epoch visits every row of the truth table
 MAX_VALUES = 1 << 24  # numbers in any one array, over all runs, which is 128 MB
@@ -43,9 +47,8 @@ class Recipe:
         if self.activation not in ACTIVATIONS:
             raise AffineLogicError(f"unknown activation {self.activation!r}; choose from {', '.join(ACTIVATIONS)}")
         for name, least in (("width", 1), ("epochs", 1), ("batch", 1), ("seed", 0)):
-            if getattr(self, name) < least:
-                raise AffineLogicError(f"{name} must be at least {least}, not {getattr(self, name)}")
-        if not 0 < self.rate < math.inf:
+            _check_count(name, getattr(self, name), least)
+        if not isinstance(self.rate, Real) or not 0 < self.rate < math.inf:
             raise AffineLogicError(f"the learning rate must be a positive number, not {self.rate}")
 
 
@@ -66,8 +69,8 @@ class Parameters(NamedTuple):
     output_biases: Reals
 
 
-@dataclass(frozen=True, eq=False)
-class Training:
+@dataclass(frozen=True, eq=False, repr=False)
+class Training(Displayed):
     """The weights, losses and predictions of each run."""
 
     circuit: Circuit
@@ -81,6 +84,8 @@ class Training:
     """Runs x measured epochs."""
     predictions: Reals
     """Runs x rows x outputs."""
+    exact: Network | None = None
+    """The compiled network of the same function, for comparison."""
 
     @property
     def wrong(self) -> NDArray[np.bool_]:
@@ -97,6 +102,9 @@ class Training:
         w1, b1, w2, b2 = (array[run] for array in self.parameters)
         activations = (self.recipe.activation, "sigmoid")
         return Mlp((w1, w2), (b1[0], b2[0]), activations, self.circuit.inputs, self.circuit.outputs)
+
+    def __repr__(self) -> str:
+        return f"<Training: {self.learned.sum():,} of {counted(len(self.learned), 'run')} got every row right>"
 
 
 def train(
@@ -173,14 +181,20 @@ def _shuffles(generators: list[np.random.Generator], rows: int) -> Iterator[NDAr
         yield from np.stack([generator.permuted(ordered, axis=1) for generator in generators], axis=1)
 
 
+def _check_count(name: str, value: int, least: int) -> None:
+    if not isinstance(value, Integral):
+        raise AffineLogicError(f"{name} must be a whole number, not {value!r}")
+    if value < least:
+        raise AffineLogicError(f"{name} must be at least {least}, not {value}")
+
+
 def _check_size(circuit: Circuit, recipe: Recipe, runs: int) -> None:
     inputs, outputs = len(circuit.inputs), len(circuit.outputs)
     if not 1 <= inputs <= MAX_INPUTS:
         raise AffineLogicError(f"training takes a function of 1 to {MAX_INPUTS} inputs, and this one has {inputs}")
     if not outputs:
         raise AffineLogicError("this function has no outputs to learn")
-    if runs < 1:
-        raise AffineLogicError(f"runs must be at least 1, not {runs}")
+    _check_count("runs", runs, 1)
     each = max(max(1 << inputs, outputs) * max(inputs, recipe.width), outputs << inputs, SHUFFLED_AT_ONCE)
     if runs * each > MAX_VALUES:
         raise AffineLogicError(

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from affinelogic.display import Displayed
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Graph
@@ -26,7 +27,7 @@ def counting_rows(inputs: int) -> NDArray[np.uint8]:
 
 
 @dataclass(frozen=True)
-class TruthTable:
+class TruthTable(Displayed):
     """Bit i of `columns[k]` is output k on the row where input j is `(i >> j) & 1`.
 
     `dont_cares`, if given, marks in the same way the rows on which an output may be either 0 or 1.

@@ -50,6 +50,18 @@ def test_the_stored_network_is_the_function(tmp_path, relu):
     assert network.initial_state == (0,)
 
 
+def test_given_weights_are_drawn_in_the_users_own_numbers(tmp_path):
+    assert run("-w", "0.5,0.5", "-b", "-0.7", "--against", "or", "-o", tmp_path / "a.svg").exit_code == 0
+    picture = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert "y: 0.5·a + 0.5·b − 0.7" in picture
+    assert "2 of 4 rows are wrong" in picture
+
+
+def test_a_functions_perceptrons_have_a_page(tmp_path):
+    assert run("xor", "--form", "nor", "-o", tmp_path / "a.html").exit_code == 0
+    assert "<title>XOR: step perceptrons" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
 def test_a_wide_function_gets_its_contradiction_alone(tmp_path):
     assert "No single perceptron" in run("parity:10").stdout
     assert run("parity:10", "-o", tmp_path / "report.md").exit_code == 0

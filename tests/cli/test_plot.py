@@ -10,6 +10,7 @@ from affinelogic.learn.perceptron import centred_perceptrons
 from affinelogic.sources import read
 from affinelogic.views.plots.kinds import KINDS
 from tests.commands import invoke
+from tests.matrices import gate
 from tests.views.networks import MARKED_UP
 
 
@@ -54,6 +55,12 @@ def test_step_perceptrons_keep_their_lines_off_the_points(folder):
     assert "then step" in (folder / "a.html").read_text(encoding="utf-8")
 
 
+def test_a_stored_network_is_drawn_against_a_source(folder):
+    storage.save(gate("or"), "mine.json")
+    assert plot("mine.json", "--against", "xor", "-k", "table", "-o", "a.svg").exit_code == 0
+    assert "1 of 4 rows is wrong" in (folder / "a.svg").read_text(encoding="utf-8")
+
+
 def test_every_kind_is_an_option():
     assert list(Kind) == list(KINDS)
 
@@ -67,7 +74,7 @@ def test_every_kind_is_an_option():
         ("xor --matrix 1 -k regions -o old.svg", "add the kind matrices"),
         ("multiplier:16 -k schematic -o old.svg", "too large for a schematic"),
         ("missing.npz -o old.svg", "missing.npz: can't read the file"),
-        ("missing.npz --step -o old.svg", "a stored network is drawn as it is"),
+        ("missing.npz --step -o old.svg", "a network is drawn as it is"),
     ],
 )
 def test_a_refusal_leaves_the_old_file(arguments, message, folder):

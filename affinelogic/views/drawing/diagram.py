@@ -67,17 +67,17 @@ def drawable(subject: Subject) -> bool:
 
 
 def lay_out(subject: Subject, spare: str = "") -> Diagram:
-    """Arrange a drawable network. Each unit's box has room for the text `spare` after its name."""
+    """Arrange a drawable network. Each unit's box has room for the text `spare` below its name."""
     matrices = [np.zeros((1, subject.widths[0] + 1)), *(matrix.toarray() for matrix in subject.matrices)]
     rooms = [np.maximum(np.count_nonzero(matrix[:-1, :-1], axis=0) * SLOT + 14, 68) for matrix in matrices]
-    body = max(max(room.sum() for room in rooms), min(max(subject.widths) * 120, 240))
+    body = max(max(room.sum() for room in rooms), min(max(subject.widths) * 110, 220))
     fan_in = FAN_IN + max(room.max(initial=0) for room in rooms) / 12
-    reach = 50 + body / 5
+    reach = (14 if spare else 50) + body / 7  # on the page, XOR has to fit a phone
     columns: list[list[Node]] = []
     edges, headings, left = [], [], float(MARGIN)
     for layer, (matrix, room, names) in enumerate(zip(matrices, rooms, subject.labels, strict=True)):
         label = max((text_width(signed(w), WEIGHT_SIZE) + 8 for w in matrix[:-1].ravel().tolist()), default=0)
-        pill = max([2 * RADIUS, *(text_width(name + spare, NAME_SIZE) + 14 for name in names)])
+        pill = max([2 * RADIUS, *(text_width(f"{name}\n{spare * bool(layer)}", NAME_SIZE) + 12 for name in names)])
         heading = subject.activation_titles[layer - 1] if layer else "inputs"
         span = max(pill, 46, *(text_width(f"bias {signed(b)}", WEIGHT_SIZE) for b in matrix[-1].tolist()))
         left += (reach + label + fan_in) * bool(layer)

@@ -5,6 +5,7 @@ from rich.cells import cell_len
 from affinelogic.views.renderers.document import printable
 
 LONGEST_NAME = 20  # a longer name would crowd out the picture
+MAX_PLACES = 4  # a longer number would not fit in a diagram
 
 
 def shortened(text: str, limit: int = LONGEST_NAME) -> str:
@@ -14,9 +15,13 @@ def shortened(text: str, limit: int = LONGEST_NAME) -> str:
 
 
 def signed(value: float) -> str:
-    """A weight with a true minus sign: exactly if it is whole, else to two decimals."""
-    text = str(int(value)) if value % 1 == 0 else f"{value:z.2f}"
-    return text.replace("-", "−")
+    """Write a number with a true minus sign, to two decimals or as many more as show that it is not 0, 0.5 or 1."""
+    if value % 1 == 0:
+        return str(int(value)).replace("-", "−")
+    for places in range(2, MAX_PLACES + 1):
+        if (rounded := round(value, places)) == value or rounded % 0.5:
+            return f"{rounded:.{places}f}".rstrip("0" * (rounded == value)).replace("-", "−")
+    return "≈" + signed(rounded)
 
 
 def text_width(text: str, size: float) -> float:

@@ -9,13 +9,18 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from affinelogic.logic.ports import PortGroup, group_ports
-from affinelogic.views.drawing.lettering import signed
+from affinelogic.views.drawing.lettering import shortened, signed
 from affinelogic.views.drawing.subject import Subject
-from affinelogic.views.page.markup import tag
-from affinelogic.views.page.tables import matrix_table
 from affinelogic.views.renderers.document import printable
+from affinelogic.views.renderers.html import matrix_table
+from affinelogic.views.renderers.markup import tag
+from affinelogic.views.reports.network import MAX_TABLE_UNITS, matrices
 
 MAX_BITS_SHOWN = 8  # as many switches as fit across a phone; a wider word is shown only as a number
+MAX_LEVEL_NAME = 6  # a longer name above a column is turned on its side, so that the matrix stays narrow
+MAX_PHONE_COLUMNS = 7  # a phone leaves the hidden units out of a wider truth table, so that the outputs show
+TYPED = {"type": "text", "autocomplete": "off", "spellcheck": "false"}
+"""A field of type "number" drops characters and follows the mouse wheel. Autocomplete would refill it after Back."""
 
 
 def ports(subject: Subject, state: int) -> Element:
@@ -28,7 +33,8 @@ def ports(subject: Subject, state: int) -> Element:
         _group("Outputs", outputs[:plain], last, 0),
         _group("Next state", outputs[plain:], last, plain),
     ]
-    return tag("div", *(group for group in groups if len(group) > 1), class_="ports")
+    problem = tag("p", id="problem", role="alert", data_tone="bad")
+    return tag("section", *(group for group in groups if len(group) > 1), problem, class_="ports", aria_label="Ports")
 
 
 def _group(legend: str, names: Sequence[str], layer: int, start: int) -> Element:
@@ -45,8 +51,8 @@ def _port(word: PortGroup, layer: int) -> Element:
             parts.append(tag("output", aria_live="off", **marks) if layer else tag("button", type="button", **marks))
     if count > 1:
         marks = {"class_": "word", "data_word": ",".join(map(str, (layer, *word.positions))), "aria_label": name}
-        typed = {"size": min(count // 3 + 2, 34), "autocomplete": "off", "spellcheck": "false"}
-        parts.append(tag("output", **marks) if layer else tag("input", **marks, **typed))
+        size = min(count // 3 + 2, 34)
+        parts.append(tag("output", **marks) if layer else tag("input", size=size, **marks, **TYPED))
     return tag("div", *parts, class_="port")
 
 
@@ -63,41 +69,62 @@ def clock(subject: Subject, state: int) -> Element:
     buttons = (
         tag("button", "Clock", type="button", id="clock", class_="action main"),
         tag("button", "Reset the state", type="button", id="restart", class_="action"),
-        tag("span", id="step", role="status"),
+        tag("span", "Step 0", id="step", role="status"),
     )
-    return tag("div", tag("p", *buttons, class_="actions"), scrolling(record, "The last steps"), class_="columns")
+    content = tag("div", *buttons, class_="actions"), scrolling(record, "The last steps")
+    return tag("section", *content, class_="columns", aria_label="Clock")
 
 
 def editable_matrix(subject: Subject, index: int) -> Element:
     """A matrix of number fields, with the values that enter on its left and those that leave below."""
     rows, columns = [*subject.labels[index], "the constant"], subject.labels[index + 1]
+    weights = subject.matrices[index].toarray().tolist()
 
-    def cell(row: int, column: int, value: float) -> Element:
+    def cell(row: int, column: int) -> Element:
+        text = signed(weights[row][column])
         if column == len(columns):
-            return tag("td", signed(value), class_="faint")
-        label, text = f"W{index + 1}, from {rows[row]} to {columns[column]}", f"{round(value, 2)}"
-        size = {"step": "any", "style": f"width:{max(len(text), 3) + 2}ch"}
-        entry = f"{index},{row},{column}"
-        return tag("td", tag("input", type="number", value=text, data_entry=entry, aria_label=label, **size))
+            return tag("td", text, class_="faint")
+        label, entry = f"W{index + 1}, from {rows[row]} to {columns[column]}", f"{index},{row},{column}"
+        return tag("td", tag("input", value=text, data_entry=entry, aria_label=label, **TYPED))
 
     def results(label: str, attribute: str) -> Element:
         cells = (tag("td", **{attribute: f"{index + 1},{unit}"}) for unit in range(len(columns)))
         return tag("tr", tag("th", label, scope="row"), *cells, tag("td", "1", class_="faint"))
 
-    table = matrix_table(subject, index, cell)
+    table = matrix_table(matrices(subject.network).matrices[index], cell)
     for row, heading in enumerate(table.findall("tbody/tr/th")[:-1]):
         heading.append(tag("span", class_="value", data_unit=f"{index},{row}"))
+    if max(map(len, columns), default=0) > MAX_LEVEL_NAME and len(columns) > 2:
+        table.set("class", "matrix crowded")
     sums = [results("sum", "data_sum")] * (subject.activations[index] != "identity")
     table.append(tag("tfoot", *sums, results(subject.activation_titles[index] if sums else "sum", "data_unit")))
     return scrolling(table, f"Matrix {index + 1}")
 
 
+def has_hidden_columns(subject: Subject) -> bool:
+    return sum(subject.widths[1:-1]) <= MAX_TABLE_UNITS
+
+
 def truth_table(subject: Subject) -> Element:
-    inputs, outputs = ([tag("th", name, scope="col") for name in subject.labels[side]] for side in (0, -1))
-    header = tag("tr", tag("th", scope="col", aria_label="Right or wrong"), *inputs, *outputs)
-    for cell in outputs[:1]:
-        cell.set("class", "divided")
-    return scrolling(tag("table", tag("thead", header), tag("tbody"), id="truth"), "Truth table")
+    """The head of the truth table, with a column for each word and each hidden unit."""
+    ends = subject.network.inputs, subject.network.outputs
+    inputs, outputs = ([shortened(word.name) for word in group_ports(names)] for names in ends)
+    groups = [inputs, *subject.labels[1:-1] * has_hidden_columns(subject), outputs]
+    header = tag("tr", tag("th", scope="col", aria_label="Right or wrong"))
+    for layer, names in enumerate(groups):
+        for index, name in enumerate(names):
+            kinds = ["hidden"] * (0 < layer < len(groups) - 1) + ["divided"] * (layer > 0 and index == 0)
+            header.append(tag("th", name, scope="col", class_=" ".join(kinds)))
+    crowded = "crowded" if sum(map(len, groups)) > MAX_PHONE_COLUMNS else None
+    return scrolling(tag("table", tag("thead", header), tag("tbody"), id="truth", class_=crowded), "Truth table")
+
+
+def section(heading: str, *content: Element, **attributes: object) -> Element:
+    return tag("section", tag("h2", heading), *content, **attributes)
+
+
+def hint(*content: Element | str) -> Element:
+    return tag("p", *content, class_="hint")
 
 
 def scrolling(content: Element, label: str) -> Element:

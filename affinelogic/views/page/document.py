@@ -1,48 +1,75 @@
 """The page: as much of a network as its size allows, with its style and scripts in the same file."""
 
 import json
+from dataclasses import dataclass
 from html import escape
+from os import PathLike
+from pathlib import Path
 from string import Template
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from affinelogic.logic.truth_table import counting_rows
+from affinelogic.files import write_text
+from affinelogic.logic.circuit import Circuit, Op
+from affinelogic.logic.graph import gates_of
+from affinelogic.logic.ports import group_ports
 from affinelogic.network.network import Network
 from affinelogic.network.precision import fits
 from affinelogic.views.drawing.diagram import drawable
-from affinelogic.views.drawing.subject import Subject
-from affinelogic.views.page import controls, drawings
-from affinelogic.views.page.markup import asset, serialised, tag
-from affinelogic.views.page.tables import facts_table, has_small_matrices
+from affinelogic.views.drawing.subject import CROSSINGS, ROUNDING, Subject
+from affinelogic.views.page import controls, drawings, lesson
+from affinelogic.views.page.controls import hint, scrolling, section
 from affinelogic.views.renderers.document import printable
+from affinelogic.views.renderers.html import element
+from affinelogic.views.renderers.markup import asset, serialised, tag
+from affinelogic.views.reports.network import summary
 
 MAX_EDITABLE_SIDE, MAX_EDITABLE_ENTRIES = 32, 2000  # the browser checks every row again on each key stroke
+MAX_SOURCE_FANINS = 200_000  # the browser simulates the source on every row when the page opens
 MAX_RUNNABLE_NONZEROS, MAX_RUNNABLE_PORTS = 300_000, 2048  # this keeps the file to a few megabytes
-MAX_TABULATED_INPUTS = 10  # with more inputs, a key stroke has time only for a sample of 2^10 rows
+MAX_LOW_DIAGRAM = 3  # units a layer: a taller diagram has room for the matrices beside it
+SCRIPTS = ("numbers", "model", "planes", "rows", "perceptron", "page")
+FRAME = "width:100%;height:780px;border:0"
 
 
-def page(subject: Subject, title: str) -> str:
+@dataclass(frozen=True, repr=False)
+class Page:
+    """One HTML file that needs nothing else. A notebook shows it in a frame."""
+
+    html: str
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_text(Path(path), self.html)
+
+    def __repr__(self) -> str:
+        return "<Page>"
+
+    def _repr_html_(self) -> str:
+        return serialised(tag("iframe", srcdoc=self.html, sandbox="allow-scripts", style=FRAME, title="The network"))
+
+
+def write_page(subject: Subject, title: str) -> Page:
     runnable = _runnable(subject)
-    editable = runnable and has_small_matrices(subject, MAX_EDITABLE_SIDE, MAX_EDITABLE_ENTRIES)
+    editable = runnable and _editable(subject)
     state = subject.network.initial_state if isinstance(subject.network, Network) else ()
-    sections = [_controls(subject, len(state))] if runnable else []
-    if editable and drawable(subject):
-        sections.append(_section("Network", controls.scrolling(drawings.diagram(subject, live=True), "Diagram")))
-    else:
-        sections.append(_summary(subject, runnable, editable))
-    if editable:
-        sections += _editors(subject)
-    data = _data(subject, state, editable) if runnable else None
-    return Template(asset("page.html")).substitute(
-        title=escape(printable(title or "Network")),
-        subtitle=escape(subject.size),
-        style=asset("page.css"),
-        sections="\n".join(map(serialised, sections)),
-        data=json.dumps(data, separators=(",", ":")),  # numbers only: names stay in the elements
-        script=asset("model.js") + asset("page.js") if runnable else "",
+    bands = [_band(controls.clock(subject, len(state)))] if runnable and state else []
+    bands += (
+        _workbench(subject) if editable else [_band(_summary(subject, "draw or edit" if runnable else "draw or run"))]
     )
+    data = _data(subject, state) | (_checks(subject) if editable else {}) if runnable else None
+    html = Template(asset("page/page.html")).substitute(
+        title=escape(printable(title or "Network")),
+        kind=subject.kind,
+        subtitle=escape(f"{subject.size}. {lesson.how_to_read(subject)}"),
+        style=asset("page/page.css"),
+        ports=serialised(controls.ports(subject, len(state))) if runnable else "",
+        sections="\n".join(map(serialised, bands)),
+        data=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),  # so that no name can end the element
+        script="\n".join(asset(f"page/{name}.js") for name in SCRIPTS) if runnable else "",
+    )
+    return Page(html)
 
 
 def _runnable(subject: Subject) -> bool:
@@ -54,62 +81,82 @@ def _runnable(subject: Subject) -> bool:
     )
 
 
-def _section(heading: str, *content: Element, **attributes: object) -> Element:
-    return tag("section", tag("h2", heading), *content, **attributes)
+def _editable(subject: Subject) -> bool:
+    """Whether the matrices are small, and the browser can simulate the source quickly and exactly."""
+    weights = subject.circuit.weights if subject.circuit else np.zeros(0)
+    simulable = len(weights) <= MAX_SOURCE_FANINS and weights.sum(dtype=float) < 2**53
+    return simulable and subject.has_small_matrices(MAX_EDITABLE_SIDE, MAX_EDITABLE_ENTRIES)
 
 
-def _hint(text: str) -> Element:
-    return tag("p", text, class_="faint")
+def _band(*sections: Element) -> Element:
+    """Put sections side by side, as far as they fit."""
+    return tag("div", *sections, class_="band")
 
 
-def _controls(subject: Subject, state: int) -> Element:
-    clock = [controls.clock(subject, state)] if state else []
-    return tag("section", controls.ports(subject, state), *clock, class_="wide", aria_label="Ports")
+def _workbench(subject: Subject) -> list[Element]:
+    """Arrange an editable network, so that its diagram, pictures and matrices are on the screen together."""
+    hardest = lesson.hardest_output(subject)
+    planes, teaching = lesson.planes(subject, hardest), lesson.limits_of_one_layer(subject, hardest)
+    matrices, table = _editors(subject)
+    if not drawable(subject):
+        bands = [[_summary(subject, "draw"), *planes], [matrices, table, *teaching[:1]]]
+    else:
+        network = section("Network", scrolling(drawings.diagram(subject, live=True), "Diagram"))
+        if max(subject.widths) <= MAX_LOW_DIAGRAM:
+            bands = [[network, *planes], [matrices, table, *teaching[:1]]]
+        else:
+            bands = [[network, tag("div", _band(*planes), matrices, class_="beside")], [table, *teaching[:1]]]
+    return [_band(*sections) for sections in [*bands, teaching[1:]]]
 
 
-def _summary(subject: Subject, runnable: bool, editable: bool) -> Element:
-    limit = "draw" if editable else "draw or edit" if runnable else "draw or run"
-    chart = controls.scrolling(drawings.widths_chart(subject), "Units by layer")
-    content = tag("div", facts_table(subject), chart, class_="columns")
-    return _section("Summary", _hint(f"This network is too large to {limit} here."), content, class_="wide")
+def _summary(subject: Subject, limit: str) -> Element:
+    chart = scrolling(drawings.widths_chart(subject), "Units by layer")
+    content = tag("div", element(summary(subject.network)), chart, class_="columns")
+    return section("Summary", hint(f"This network is too large to {limit} here."), content)
 
 
 def _editors(subject: Subject) -> list[Element]:
     matrices = (controls.editable_matrix(subject, index) for index in range(len(subject.matrices)))
     restore = tag("button", "Restore the weights", type="button", id="restore", class_="action")
-    table = controls.truth_table(subject), tag("p", id="shown", class_="faint")
     return [
-        _section("Truth table", tag("p", class_="verdict", role="status"), *table, class_="narrow"),
-        _section(
+        section(
             "Matrices",
-            _hint(
-                "Each value on the left multiplies its row, and each column adds up. Edit a weight to see what breaks."
-            ),
+            hint("Each value on the left multiplies its row. Edit a weight."),
             tag("div", *matrices, class_="matrices"),
-            tag("p", restore, tag("span", class_="verdict", aria_hidden="true"), class_="actions"),
-            class_="wide",
+            tag("div", restore, tag("span", id="verdict", role="status"), class_="bar"),
         ),
+        section("Truth table", controls.truth_table(subject), tag("p", id="shown", class_="faint")),
     ]
 
 
-def _data(subject: Subject, state: tuple[int, ...], editable: bool) -> dict[str, Any]:
-    """What model.js needs. Each matrix is its entries, as rows, columns and weights, without the constant column."""
+def _data(subject: Subject, state: tuple[int, ...]) -> dict[str, Any]:
+    """What running takes. Each matrix is its entries, as rows, columns and weights, without the constant column."""
     layers = []
     for matrix, activation in zip(subject.matrices, subject.activations, strict=True):
         entries = matrix[:, :-1].tocoo()
         lists = {"rows": entries.row.tolist(), "columns": entries.col.tolist(), "weights": entries.data.tolist()}
         layers.append({"activation": activation, "width": entries.shape[1], **lists})
-    data = {"layers": layers, "inputs": subject.widths[0], "state": state, "exact": subject.exact}
-    return data | _checks(subject) if editable else data
+    return {"layers": layers, "inputs": subject.widths[0], "state": state, "exact": subject.exact, "rounding": ROUNDING}
 
 
 def _checks(subject: Subject) -> dict[str, Any]:
-    """Rows of bits, and their right outputs, with null where either bit will do."""
-    inputs = subject.widths[0]
-    if sampled := inputs > MAX_TABULATED_INPUTS:
-        numbers = np.random.default_rng(0).choice(1 << inputs, 1 << MAX_TABULATED_INPUTS, replace=False)
-        rows = (numbers[:, None] >> np.arange(inputs) & 1).astype(np.uint8)
-    else:
-        rows = counting_rows(inputs)
-    expected = [[None if np.isnan(value) else int(value) for value in row] for row in subject.expected(rows)]
-    return {"rows": rows.tolist(), "expected": expected, "sampled": sampled}
+    """What the truth table and the pictures take. Bit j of a row's number is input j."""
+    sides = {"inputs": subject.network.inputs, "outputs": subject.network.outputs}
+    return {
+        "rows": (subject.rows @ (1 << np.arange(subject.widths[0]))).tolist(),
+        "sampled": subject.sampled,
+        "source": subject.circuit and _source(subject.circuit),
+        "names": subject.labels,
+        "words": {side: group_ports(names) for side, names in sides.items()},
+        "order": subject.written_order,
+        "hiddenColumns": controls.has_hidden_columns(subject),
+        "crossings": CROSSINGS,
+    }
+
+
+def _source(circuit: Circuit) -> dict[str, Any]:
+    return {
+        "gates": [(Op(op).name, *rest) for op, *rest in gates_of(circuit)[circuit.first_gate :]],
+        "outputs": circuit.output_literals.tolist(),
+        "free": None if circuit.dont_cares is None else circuit.dont_cares.tolist(),
+    }

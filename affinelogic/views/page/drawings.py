@@ -8,16 +8,16 @@ from affinelogic.views.drawing.diagram import CHIP, HEADER, NAME_SIZE, RADIUS, W
 from affinelogic.views.drawing.lettering import signed, text_width
 from affinelogic.views.drawing.palette import BLUE, GREY_TINT, INK, MUTED, NEGATIVE, PAPER, POSITIVE
 from affinelogic.views.drawing.subject import Subject
-from affinelogic.views.page.markup import tag
+from affinelogic.views.renderers.markup import tag
 
-CHART_WIDTH, CHART_HEIGHT, MAX_BARS = 440, 130, 220  # a bar is at least two pixels wide
+CHART_WIDTH, CHART_HEIGHT, MAX_BARS = 280, 130, 140  # a bar is at least two pixels wide
 
 
 def diagram(subject: Subject, live: bool = False) -> Element:
     """The network with its weights. If `live`, each unit has room for its value."""
-    layout = lay_out(subject, spare=(" = 00" if subject.exact else " = −0.00") * live)
+    layout = lay_out(subject, spare=("0.000" if subject.exact else "−0.000") * live)
     parts = [_text(heading, x, HEADER / 2, WEIGHT_SIZE, MUTED, class_="faint") for x, heading in layout.headings]
-    parts += [tag("g", *map(_edge, layout.edges), class_="edges"), *map(_node, layout.nodes)]
+    parts += [tag("g", *map(_edge, layout.edges), class_="edges"), *(_node(node, live) for node in layout.nodes)]
     return _svg(parts, layout.width, layout.height, f"Diagram of the network: {subject.size}")
 
 
@@ -36,7 +36,7 @@ def widths_chart(subject: Subject) -> Element:
         (f"{widest:,}", left - 6, 8, "end"),
         ("0", left - 6, base, "end"),
         ("inputs", left, base + 12, "start"),
-        (f"units by layer, 0 to {depth:,}", left + CHART_WIDTH / 2, base + 12, "middle"),
+        (f"units in layers 0 to {depth:,}", left + CHART_WIDTH / 2, base + 12, "middle"),
         ("outputs", left + CHART_WIDTH, base + 12, "end"),
     ]
     parts = [_text(text, x, y, WEIGHT_SIZE, MUTED, text_anchor=anchor, class_="faint") for text, x, y, anchor in texts]
@@ -46,7 +46,7 @@ def widths_chart(subject: Subject) -> Element:
 
 def _svg(parts: list[Element], width: float, height: float, description: str) -> Element:
     size = {"width": round(width), "height": round(height), "viewBox": f"0 0 {width:.0f} {height:.0f}"}
-    style = f"max-width:100%;min-width:{0.62 * width:.0f}px;height:auto"
+    style = "flex:none;max-width:none"  # a drawing scrolls where it does not fit, since shrunk labels can't be read
     return tag("svg", *parts, **size, role="img", aria_label=description, text_anchor="middle", style=style)
 
 
@@ -69,14 +69,14 @@ def _edge(edge: Edge) -> Element:
     )
 
 
-def _node(node: Node) -> Element:
+def _node(node: Node, live: bool) -> Element:
     box = {"x": node.x - node.width / 2, "y": node.y - RADIUS, "width": node.width, "height": 2 * RADIUS}
-    name = _text(node.name, node.x, node.y, NAME_SIZE, INK, class_="name")
-    name.append(tag("tspan"))
+    texts = [_text(node.name, node.x, node.y - 8 * live, NAME_SIZE, INK, class_="name")]
+    texts += [_text("", node.x, node.y + 8, NAME_SIZE, INK, class_="amount")] * live
     return tag(
         "g",
         tag("rect", **box, rx=RADIUS, fill=GREY_TINT, stroke=INK, stroke_width=1.3),
-        name,
+        *texts,
         _text(node.caption, node.x, node.y + RADIUS + 9, WEIGHT_SIZE, MUTED, class_="bias faint"),
         class_="node",
         data_unit=f"{node.layer},{node.unit}",

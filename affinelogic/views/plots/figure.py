@@ -4,6 +4,8 @@ import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from io import BytesIO
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
+from affinelogic.errors import AffineLogicError
 from affinelogic.files import replacing
 from affinelogic.views.drawing.lettering import shortened
 from affinelogic.views.drawing.palette import INK, MUTED, PAPER
@@ -23,6 +26,7 @@ METADATA: dict[str, dict[str, None]] = {
 }
 """The formats, each with what to leave out so that the same figure is the same file."""
 MARGIN, GAP, ROW_WIDTH, DPI = 18, 30, 1350, 200
+SCREEN_DPI = 80  # a notebook gets twice as many pixels, which keeps the picture sharp on a dense screen
 CJK_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
 STYLE: dict[str, Any] = {
     "text.parse_math": False,  # names are users' text, in which $ is just a character
@@ -55,23 +59,37 @@ def composed(panels: Sequence[Panel], title: str, subtitle: str = "") -> Panel:
     return stacked([stacked(heading, 3), body], 16) if title else body
 
 
-def figure(panel: Panel) -> Figure:
-    """A Matplotlib figure of just the panel's size. It leaves pyplot and the user's settings alone."""
+class Picture(Figure):
+    """A Matplotlib figure that a notebook displays without pyplot, and that saves the same file each time."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write SVG, PNG or PDF by the suffix, whole or not at all."""
+        path = Path(path)
+        if (suffix := path.suffix.lower()) not in METADATA:
+            raise AffineLogicError(f"the suffix picks the format, and must be one of {', '.join(METADATA)}", path)
+        with replacing(path) as scratch:
+            scratch.write_bytes(self._rendered(suffix, DPI))
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self._rendered(".png", 2 * SCREEN_DPI), {"width": round(self.get_figwidth() * SCREEN_DPI)}
+
+    def _rendered(self, suffix: str, dpi: int) -> bytes:
+        data = BytesIO()
+        with _styled(), warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", "Glyph .* missing")
+            self.savefig(data, format=suffix[1:], dpi=dpi, metadata=METADATA[suffix])
+        if any("Glyph" in str(warning.message) for warning in caught):
+            logging.getLogger("affinelogic").warning("No font here has every character of the names; some are boxes.")
+        return data.getvalue()
+
+
+def figure(panel: Panel) -> Picture:
+    """Draw a panel on a figure of just its size. This leaves pyplot and the user's settings alone."""
     size = (panel.width + 2 * MARGIN) / POINTS_AN_INCH, (panel.height + 2 * MARGIN) / POINTS_AN_INCH
     with _styled():
-        result = Figure(size, facecolor=PAPER)
+        result = Picture(size, facecolor=PAPER)
         panel.draw(Sheet(result, MARGIN, MARGIN))
     return result
-
-
-def save(panel: Panel, path: Path) -> None:
-    """Write SVG, PNG or PDF, by the suffix."""
-    drawn, suffix = figure(panel), path.suffix.lower()
-    with _styled(), replacing(path) as scratch, warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "Glyph .* missing")
-        drawn.savefig(scratch, format=suffix[1:], dpi=DPI, metadata=METADATA[suffix])
-    if any("Glyph" in str(warning.message) for warning in caught):
-        logging.getLogger("affinelogic").warning("No font here has every character of the names; some show as boxes.")
 
 
 @contextmanager

@@ -26,7 +26,7 @@ class Pin(NamedTuple):
 
 
 class Component(NamedTuple):
-    """One symbol. A "register" is a flip-flop, and its text names the input that it drives on the next step."""
+    """One symbol. A "register" is a flip-flop, which drives one of the last inputs on the next step."""
 
     kind: ComponentKind
     pins: tuple[Pin, ...] = ()
@@ -61,10 +61,9 @@ def parts_of(circuit: Circuit) -> list[Component]:
             drawn[literal] = len(parts) - 1
     ends = [pin(literal) for literal in outputs]
     plain = len(outputs) - len(circuit.initial_state)
-    names = circuit.outputs[:plain] + circuit.inputs[len(circuit.inputs) - len(circuit.initial_state) :]
     return parts + [
-        Component("output" if index < plain else "register", (end,), text=shortened(name))
-        for index, (end, name) in enumerate(zip(ends, names, strict=True))
+        Component("output", (end,), text=shortened(name)) if index < plain else Component("register", (end,))
+        for index, (end, name) in enumerate(zip(ends, circuit.outputs, strict=True))
     ]
 
 

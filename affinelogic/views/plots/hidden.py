@@ -16,7 +16,7 @@ from affinelogic.views.drawing.lettering import text_width
 from affinelogic.views.drawing.palette import BLUE, INK, MUTED, PAPER
 from affinelogic.views.drawing.subject import CROSSINGS, Subject
 from affinelogic.views.plots.panel import SMALL, Panel, indented, key, stacked, tiled
-from affinelogic.views.plots.plane import LEFT, MARKER, Plane, Points, mark, shading_key
+from affinelogic.views.plots.plane import LEFT, MARKER, WRONG, Plane, Points, mark, shading_key, wrong_key
 
 MAX_INPUTS, MAX_OUTPUTS, MAX_LABELLED_INPUTS = 10, 8, 4  # with more, the points or their labels would overlap
 SIDE, MAX_LINES = 230, 4
@@ -31,7 +31,7 @@ def hidden(subject: Subject) -> Panel:
             f"the hidden space is drawn for 1 to {MAX_INPUTS} inputs, 1 to {MAX_OUTPUTS} outputs and at least one "
             f"unit; this network has {inputs} inputs and {outputs} outputs ({subject.size})"
         )
-    entries = [shading_key(subject)]
+    entries = [shading_key(subject), *wrong_key(subject)]
     if len(subject.matrices) == 1:
         entries.append((Line2D([], [], linestyle=""), "no hidden layer: these are the inputs"))
     if inputs <= MAX_LABELLED_INPUTS:
@@ -56,17 +56,18 @@ def _tile(subject: Subject, output: int) -> Panel:
     low, high = points.min(axis=0), points.max(axis=0)
     border = np.where(high - low > 1e-6, 0.3 * (high - low), 0.8)
     plane = Plane(SIDE, names, low - border, high + border, name * (subject.widths[-1] > 1))
-    expected = subject.expected(rows)[:, output]
+    expected, wrong = subject.expected(rows)[:, output], subject.wrong(rows)[:, output]
 
     def finish(axes: Axes) -> None:
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
             axis.set_major_formatter(lambda value, _: f"{value:z.3g}".replace("-", "−").replace("+0", ""))
         if subject.widths[0] <= MAX_LABELLED_INPUTS:
-            _draw_labelled(axes, plane, points, ["".join(map(str, row)) for row in rows], expected)
+            _draw_labelled(axes, plane, points, ["".join(map(str, row)) for row in rows], expected, wrong)
         else:
             for bit in (0, 1):
                 axes.plot(*np.unique(points[expected == bit].round(6), axis=0).T, **_dot(bit))
+            axes.plot(*np.unique(points[wrong].round(6), axis=0).T, **WRONG, markersize=12)
 
     return plane.panel(lambda grid: grid @ normal + bias - CROSSINGS[subject.activations[-1]], finish)
 
@@ -84,7 +85,9 @@ def _dot(bit: int) -> dict[str, Any]:
     return {"linestyle": "", "marker": "so"[bit], "markersize": 6, "color": INK, "markerfacecolor": (PAPER, BLUE)[bit]}
 
 
-def _draw_labelled(axes: Axes, plane: Plane, points: Points, labels: list[str], expected: Points) -> None:
+def _draw_labelled(
+    axes: Axes, plane: Plane, points: Points, labels: list[str], expected: Points, wrong: np.ndarray
+) -> None:
     """Rows whose discs would overlap share one. A label keeps its distance from every disc but its own."""
     places = (points - plane.low) / (plane.high - plane.low) * plane.extent
     groups: dict[int, list[int]] = {}
@@ -93,7 +96,7 @@ def _draw_labelled(axes: Axes, plane: Plane, points: Points, labels: list[str], 
         groups.setdefault(leader, []).append(row)
     written: list[Bbox] = []
     for leader, members in groups.items():
-        mark(axes, points[leader], expected[members])
+        mark(axes, points[leader], expected[members], any(wrong[members]))
         lines = [labels[row] for row in members]
         if len(lines) > MAX_LINES:
             lines[MAX_LINES - 1 :] = [f"{len(lines) - MAX_LINES + 1} more"]

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
 from affinelogic.views.drawing.lettering import signed, text_width
-from affinelogic.views.drawing.palette import BLUE, BLUE_TINT, GREY_TINT, INK, MUTED, PAPER, RULE
+from affinelogic.views.drawing.palette import BLUE, BLUE_TINT, GREY_TINT, INK, MUTED, PAPER, RULE, VERMILLION
 from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.plots.panel import Panel, Sheet
 
@@ -21,6 +22,7 @@ Points = NDArray[np.float64]
 GRID = 160  # samples along each side, which are about as fine as the points of the picture
 MARKER = 19
 LEFT, BOTTOM, CAPTION = 44, 36, 19  # the room for each axis's ticks and name, and for a caption
+WRONG: dict[str, Any] = {"marker": "s", "color": VERMILLION, "fillstyle": "none", "markeredgewidth": 2, "linestyle": ""}
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Plane:
     low: Points
     high: Points
     caption: str = ""
+    outlined: bool = True
+    """Whether the shading has an edge of its own."""
 
     @property
     def extent(self) -> Points:
@@ -65,7 +69,7 @@ class Plane:
         if heights.max() > 0:
             shading = axes.contourf(xs, ys, heights, [0, heights.max() + 1], colors=[BLUE_TINT], antialiased=True)
             shading.set_paths([_corners(path) for path in shading.get_paths()])
-            shading.set(edgecolor=BLUE, linewidth=1.1)
+            shading.set(edgecolor=BLUE, linewidth=1.1 * self.outlined)
 
 
 def _corners(path: Path) -> Path:
@@ -78,11 +82,13 @@ def _corners(path: Path) -> Path:
     return Path.make_compound_path(*rings)
 
 
-def mark(axes: Axes, point: Points, values: Points) -> None:
+def mark(axes: Axes, point: Points, values: Points, wrong: bool) -> None:
     """A disc with the value that the rows at one point should give: filled for 1, and half filled if they disagree.
 
-    A row on which either bit will do shows ×.
+    A row on which either bit will do shows ×. A square frames a disc where the network is `wrong`.
     """
+    if wrong:
+        axes.plot(*point, **WRONG, markersize=MARKER + 10, zorder=4)
     wanted = np.unique(values[~np.isnan(values)])
     style: dict[str, Any] = {"marker": "o", "markersize": MARKER, "markeredgecolor": INK, "markeredgewidth": 1.2}
     if len(wanted) > 1:
@@ -95,6 +101,12 @@ def mark(axes: Axes, point: Points, values: Points) -> None:
     color = PAPER if on else INK if len(wanted) else MUTED
     axes.text(
         point[0], point[1], text, size=11, weight="bold", color=color, ha="center", va="center_baseline", zorder=5
+    )
+
+
+def wrong_key(subject: Subject) -> list[tuple[Artist, str]]:
+    return [(Line2D([], [], **WRONG, markersize=9), "the network is wrong here")] * bool(
+        subject.wrong(subject.rows).any()
     )
 
 

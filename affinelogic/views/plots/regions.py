@@ -10,29 +10,23 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withTickedStroke
+from matplotlib.transforms import offset_copy
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.truth_table import counting_rows
-from affinelogic.views.drawing.palette import GREEN, INK, MUTED, ORANGE, PURPLE, VERMILLION
+from affinelogic.views.drawing.lettering import signed, text_width
+from affinelogic.views.drawing.palette import GREEN, INK, MUTED, NEGATIVE, ORANGE, PURPLE
 from affinelogic.views.drawing.subject import CROSSINGS, Subject
 from affinelogic.views.plots.panel import Panel, indented, key, stacked, tiled
-from affinelogic.views.plots.plane import LEFT, MARKER, Plane, Points, mark, shading_key
+from affinelogic.views.plots.plane import LEFT, Plane, Points, mark, shading_key, wrong_key
 from affinelogic.views.renderers.document import plain
 from affinelogic.views.reports.closed_form import affine, variables
 
 MAX_PICTURES, MAX_UNITS = 16, 512  # four rows of four; every unit is evaluated on the whole grid
 LOW, HIGH = -0.5, 1.5
-STROKES = (
-    (VERMILLION, "-"),
-    (INK, (0, (4, 3))),
-    (GREEN, (0, (1, 1.2))),
-    (PURPLE, (0, (6, 1.5, 1, 1.5))),
-    (ORANGE, (0, (9, 2))),
-    (MUTED, (0, (2, 3))),
-)
-"""A colour and dashes for each unit's line. More units than this are drawn alike, and have no key."""
-WRONG: dict[str, Any] = {"marker": "s", "color": VERMILLION, "fillstyle": "none", "markeredgewidth": 2, "linestyle": ""}
+COLOURS = (NEGATIVE, GREEN, PURPLE, INK, ORANGE, MUTED)
+"""A colour for each unit's line. More units than this are drawn alike, and have no names."""
+STROKE, ARROW = 2.0, 17  # in points
 
 
 def regions(subject: Subject) -> Panel:
@@ -63,20 +57,18 @@ def _tile(subject: Subject, output: int, setting: np.ndarray, side: float) -> Pa
     def finish(axes: Axes) -> None:
         axes.set(xticks=[0, 1], yticks=[0, 1])
         matrix = subject.matrices[0].toarray()
-        for unit in _units(subject):
-            if len(subject.matrices) == 1 and unit != output:
-                continue
-            offset = matrix[-1, unit] + setting @ matrix[free:-1, unit]
-            _draw_line(axes, np.append(matrix[:free, unit], 0.0)[:2], offset, _stroke(subject, unit))
         rows = completed(counting_rows(free))
-        expected, wrong = subject.expected(rows)[:, output], _wrong(subject, rows)[:, output]
-        for row, value, missed in zip(rows, expected, wrong, strict=True):
-            point = np.append(row[:free], 0.5)[:2]
-            mark(axes, point, value[None])
-            if missed:
-                axes.plot(*point, **WRONG, markersize=MARKER + 10, zorder=4)
+        points = np.pad(rows[:, :free].astype(float), ((0, 0), (0, 2 - free)), constant_values=0.5)
+        taken = list(points)
+        for unit in _units(subject):
+            if len(subject.matrices) > 1 or unit == output:
+                offset = matrix[-1, unit] + setting @ matrix[free:-1, unit]
+                _draw_line(axes, plane, subject, unit, np.append(matrix[:free, unit], [0.0])[:2], offset, taken)
+        expected, wrong = subject.expected(rows)[:, output], subject.wrong(rows)[:, output]
+        for point, value, missed in zip(points, expected, wrong, strict=True):
+            mark(axes, point, value[None], missed)
 
-    plane = Plane(side, tuple(names[:2]), np.full(2, LOW), np.full(2, HIGH), caption)
+    plane = Plane(side, tuple(names[:2]), np.full(2, LOW), np.full(2, HIGH), caption, subject.activations[0] != "step")
     return plane.panel(lambda points: _margin(subject, completed(points), output), finish)
 
 
@@ -92,45 +84,55 @@ def _margin(subject: Subject, points: Points, output: int) -> Points:
     return np.where(margin > 0, 1, -1) * (distances.min(axis=1, initial=1) + 1e-9)
 
 
-def _wrong(subject: Subject, rows: np.ndarray) -> np.ndarray:
-    expected = subject.expected(rows)
-    return ~np.isnan(expected) & ((subject.trace(rows)[-1].after > 0.5) != (expected > 0.5))
-
-
 def _units(subject: Subject) -> range:
     """The units that have a line. A linear one has none."""
     return range(subject.widths[1] * (subject.activations[0] != "identity"))
 
 
 def _stroke(subject: Subject, unit: int) -> dict[str, Any]:
-    if subject.widths[1] > len(STROKES):
+    if subject.widths[1] > len(COLOURS):
         return {"color": MUTED, "linewidth": 0.7}
-    color, dashes = STROKES[unit]
-    ticks = withTickedStroke(
-        spacing=11, angle=90, length=0.45, linewidth=1, dashes={"dash_offset": 0, "dash_list": None}
-    )
-    return {"color": color, "linestyle": dashes, "linewidth": 1.6, "path_effects": [ticks]}
+    return {"color": COLOURS[unit], "linewidth": STROKE}
 
 
-def _draw_line(axes: Axes, normal: Points, offset: float, stroke: dict[str, Any]) -> None:
-    """The line normal·p + offset = 0, directed so that the positive side is on its left, where its ticks are."""
-    if length := float(np.hypot(*normal)):
-        centre, unit = np.full(2, (LOW + HIGH) / 2), normal / length
-        foot = centre - unit * (centre @ normal + offset) / length
-        along = np.array([unit[1], -unit[0]]) * (HIGH - LOW) * 0.75
-        axes.plot(*np.transpose([foot - along, foot + along]), **stroke, zorder=3)
+def _draw_line(
+    axes: Axes, plane: Plane, subject: Subject, unit: int, normal: Points, offset: float, taken: list[Points]
+) -> None:
+    """Draw the line normal·p + offset = 0, and a named arrow to its positive side, away from the `taken` places.
+
+    The stroke lies on the positive side of the line, so two units that share a line both show.
+    """
+    if not (length := float(np.hypot(*normal))):
+        return
+    centre, across, stroke = np.full(2, (LOW + HIGH) / 2), normal / length, _stroke(subject, unit)
+    along = np.array([across[1], -across[0]]) * (HIGH - LOW) * 0.75
+    feet = centre - across * (centre @ normal + offset) / length + np.outer(np.linspace(-1, 1, 61), along)
+    beside = offset_copy(axes.transData, axes.figure, *(across * (stroke["linewidth"] + 0.6) / 2), units="points")  # type: ignore[misc, arg-type]
+    axes.plot(*feet[[0, -1]].T, **stroke, transform=beside, zorder=3)
+    name, scale = subject.labels[1][unit], (HIGH - LOW) / plane.extent
+    half = np.array([text_width(name, 11), 12]) / 2
+    reach = across * (ARROW + 2 + np.abs(across) @ half)
+    places = feet + reach * scale
+    inside = np.minimum(feet - LOW, HIGH - feet).min(axis=1) > 0
+    inside &= (np.minimum(places - LOW, HIGH - places) > (half + 3) * scale).all(axis=1)
+    if subject.widths[1] <= len(COLOURS) and inside.any():
+        room = np.minimum(*(np.linalg.norm(ends[:, None] - taken, axis=2).min(axis=1) for ends in (feet, places)))
+        best = np.where(inside, room, -1).argmax()
+        taken.append(places[best])
+        arrow = {"arrowstyle": "<|-", "color": stroke["color"], "linewidth": 1.4, "shrinkA": 0, "shrinkB": 0}
+        axes.annotate("", feet[best], tuple(across * ARROW), textcoords="offset points", arrowprops=arrow)
+        style = {"color": stroke["color"], "size": 11, "weight": "bold", "ha": "center", "va": "center_baseline"}
+        axes.annotate(name, feet[best], tuple(reach), textcoords="offset points", **style)
 
 
 def _key(subject: Subject) -> list[tuple[Artist, str]]:
     entries = [shading_key(subject)]
-    if len(_units(subject)) > len(STROKES):
+    if len(_units(subject)) > len(COLOURS):
         entries.append((Line2D([], [], **_stroke(subject, 0)), "where a unit's sum is 0"))
     else:
         for unit, column in zip(_units(subject), subject.matrices[0].toarray().T.tolist(), strict=False):
-            *weights, bias = (Fraction(str(round(value, 2))) for value in column)
+            *weights, bias = (Fraction(signed(value).replace("−", "-").lstrip("≈")) for value in column)
             total = plain(affine(weights, variables(subject.labels[0]), bias))
             total = total.replace("-", "−").replace("*", "·")
             entries.append((Line2D([], [], **_stroke(subject, unit)), f"{subject.labels[1][unit]}: {total} > 0"))
-    if _wrong(subject, counting_rows(subject.widths[0])).any():
-        entries.append((Line2D([], [], **WRONG, markersize=9), "wrong"))
-    return entries
+    return entries + wrong_key(subject)

@@ -10,10 +10,10 @@ from matplotlib.patches import Circle, Rectangle
 from affinelogic.extras import require
 from affinelogic.logic.circuit import Circuit
 from affinelogic.views.drawing.lettering import text_width
-from affinelogic.views.drawing.palette import GREY_TINT, INK, MUTED, PAPER
+from affinelogic.views.drawing.palette import BLUE, GREY_TINT, INK, MUTED, PAPER
 from affinelogic.views.plots.gates import Component, parts_of
 from affinelogic.views.plots.panel import Panel, Sheet
-from affinelogic.views.plots.wiring import Position, Shape, route
+from affinelogic.views.plots.wiring import RAIL_PITCH, Position, Shape, feedback, route
 
 if TYPE_CHECKING:
     from schemdraw.elements import Element
@@ -35,10 +35,15 @@ def schematic(circuit: Circuit) -> Panel:
         for side in (-1, 1)
     ]
     (_, top), (right, bottom) = np.min(ends, axis=0) - 0.2, np.max(ends, axis=0) + 0.2
+    state = range(len(circuit.inputs) - len(circuit.initial_state), len(circuit.inputs))
+    registers = [index for index, part in enumerate(parts) if part.kind == "register"]
+    loops = feedback(shapes, wiring.placed, list(zip(registers, state, strict=True)), (right, bottom))
+    room = RAIL_PITCH * (len(loops) + 1.2) if loops else 0
+    left, right, bottom = -room, right + room, bottom + room
     unit = float(np.clip(220 / (bottom - top), UNIT, 1.4 * UNIT))
 
     def draw(sheet: Sheet) -> None:
-        axes = sheet.canvas(right * unit, (bottom - top) * unit)
+        axes = sheet.canvas((right - left) * unit, (bottom - top) * unit)
         drawing = schemdraw.Drawing(canvas=axes, show=False, color=INK, lw=STROKE)
         for part, shape, at in zip(parts, shapes, wiring.placed, strict=True):
             part = part._replace(pins=tuple(part.pins[pin] for pin in at.order))
@@ -51,9 +56,11 @@ def schematic(circuit: Circuit) -> Panel:
         drawing.draw(show=False)
         axes.add_collection(LineCollection(wiring.wires, colors=INK, linewidths=STROKE, capstyle="round"))
         axes.plot(*np.reshape(wiring.junctions, (-1, 2)).T, "o", color=INK, markersize=5)
-        axes.set(xlim=(0, right), ylim=(bottom, top), aspect="auto")
+        for loop in loops:
+            axes.plot(*np.transpose(loop), color=BLUE, linewidth=STROKE, marker=">", markevery=[-1], markersize=7)
+        axes.set(xlim=(left, right), ylim=(bottom, top), aspect="auto")
 
-    return Panel(right * unit, (bottom - top) * unit, draw)
+    return Panel((right - left) * unit, (bottom - top) * unit, draw)
 
 
 def symbol(part: Component) -> "Element":
@@ -79,9 +86,9 @@ def shape_of(part: Component) -> Shape:
         pins = [PIN_PITCH * (index - (len(drivers) - 1) / 2) for index in range(len(drivers))]
         inside = _label_width(part) + text_width(part.text, 11) / UNIT + 0.3
         return Shape(inside + 2 * LEAD, max(1, PIN_PITCH * len(drivers) + 0.125), tuple(pins), drivers)
-    width = text_width(part.text, NAME_SIZE) / UNIT + 0.15
     if part.kind == "register":
-        return Shape(REGISTER + LEAD + width, 1.3, (0,), drivers, last=True)
+        return Shape(REGISTER, 1.3, (0,), drivers, last=True)
+    width = text_width(part.text, NAME_SIZE) / UNIT + 0.15
     return Shape(width, 0.25, (0,) * len(drivers), drivers, last=part.kind == "output")
 
 
@@ -103,11 +110,9 @@ def _draw_port(axes: Axes, part: Component, shape: Shape, at: Position) -> None:
     x, align = (at.x + 0.15, "left") if part.pins else (at.x + shape.width - 0.15, "right")
     if part.kind == "register":
         _outline(axes, at.x, at.x + REGISTER, at.y, shape.height)
-        _lead(axes, at.x + REGISTER, at.x + REGISTER + LEAD, at.y, False)
         axes.plot(at.x + np.array([0, 0.2, 0]), at.y + np.array([0.27, 0.4, 0.53]), color=INK, linewidth=STROKE)
         for letter, place in (("D", 0.22), ("Q", REGISTER - 0.22)):
             axes.text(at.x + place, at.y, letter, size=11, ha="center", va="center_baseline")
-        x += REGISTER + LEAD
     axes.text(x, at.y, part.text, size=NAME_SIZE, ha=align, va="center_baseline")
 
 

@@ -85,6 +85,22 @@ def route(shapes: Sequence[Shape]) -> Wiring:
     return Wiring([placed[index] for index in range(len(shapes))], wires, junctions)
 
 
+def feedback(
+    shapes: Sequence[Shape], placed: Sequence[Position], pairs: Sequence[tuple[int, int]], corner: Point
+) -> list[list[Point]]:
+    """Route a wire from each register to its input, around the bottom right `corner` of everything else.
+
+    The wires are nested, with that of the lowest register innermost, so that few of them cross.
+    """
+    loops = []
+    for lane, (register, target) in enumerate(sorted(pairs, key=lambda pair: -placed[pair[0]].y), 1):
+        (x0, y0, _), (x1, y1, _), gap = placed[register], placed[target], RAIL_PITCH * lane
+        right, bottom, left = corner[0] + gap, corner[1] + gap, -gap - RAIL_PITCH / 2
+        start = x0 + shapes[register].width, y0
+        loops.append([start, (right, y0), (right, bottom), (left, bottom), (left, y1), (x1 - CLEARANCE / 2, y1)])
+    return loops
+
+
 def _levels(shapes: Sequence[Shape]) -> list[int]:
     levels: list[int] = []
     for shape in shapes:

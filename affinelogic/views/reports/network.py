@@ -7,7 +7,8 @@ import numpy as np
 
 from affinelogic.logic.ports import group_ports
 from affinelogic.logic.truth_table import counting_rows
-from affinelogic.network.names import Names, unit_names
+from affinelogic.network.mlp import Mlp
+from affinelogic.network.names import Names
 from affinelogic.network.network import Network
 from affinelogic.views.renderers.document import (
     Block,
@@ -21,7 +22,8 @@ from affinelogic.views.renderers.document import (
     Title,
     plain,
 )
-from affinelogic.views.reports.closed_form import closed_form, product_form
+from affinelogic.views.reports.closed_form import closed_form, names_of, product_form, widths
+from affinelogic.views.reports.numbers import entries, values_of, weights_of
 from affinelogic.wording import counted, listing
 
 ACTIVATIONS = {"relu": "ReLU", "identity": "linear", "step": "step", "tanh": "tanh", "sigmoid": "sigmoid"}
@@ -48,16 +50,15 @@ def describe(network: Network, side: int = SCREEN_SIDE) -> list[Block]:
     return blocks + feedback(network)
 
 
-def fits(network: Network, side: int) -> bool:
+def fits(network: Network | Mlp, side: int) -> bool:
     """Whether the matrices are few and small enough to show."""
     return bool(network.outputs) and max(*widths(network), 2 * network.depth) <= side
 
 
-def widths(network: Network) -> list[int]:
-    return [len(network.inputs), *(layer.width for layer in network.layers)]
-
-
-def size(network: Network) -> str:
+def size(network: Network | Mlp) -> str:
+    if isinstance(network, Mlp):
+        activations = (ACTIVATIONS[activation] for activation in network.activations)
+        return f"{'-'.join(map(str, widths(network)))}, {' then '.join(activations)}"
     parts = (network.depth, "matrix", "matrices"), (network.units, "hidden unit"), (network.nonzeros, "non-zero")
     return ", ".join(counted(*part) for part in parts)
 
@@ -87,7 +88,11 @@ def network_record(network: Network) -> dict[str, Any]:
     }
 
 
-def summary(network: Network) -> Facts:
+def summary(network: Network | Mlp) -> Facts:
+    if isinstance(network, Mlp):
+        return Facts(
+            [("Inputs", _ports(network.inputs)), ("Outputs", _ports(network.outputs)), ("Layers", size(network))]
+        )
     measures, state = figures(network), network.inputs[len(network.free_inputs) :]
     shape = " → ".join(f"{width:,}" for width in widths(network))
     return Facts(
@@ -122,28 +127,28 @@ def caption(activation: str) -> str:
     return "then " * (activation != "identity") + ACTIVATIONS[activation]
 
 
-def matrices(network: Network, names: Names | None = None) -> Matrices:
+def matrices(network: Network | Mlp, names: Names | None = None) -> Matrices:
     """The augmented matrices. The row and the column of the constant are labelled 1."""
-    names = names or unit_names(network)
+    names = names or names_of(network)
     return Matrices(
         [
             Matrix(
                 f"W{index + 1}",
-                layer.matrix.toarray().tolist(),
+                entries(matrix),
                 [*names[index], "1"],
                 [*names[index + 1], "1"],
-                caption(layer.activation),
+                caption(activation),
             )
-            for index, layer in enumerate(network.layers)
+            for index, (matrix, activation) in enumerate(zip(weights_of(network), network.activations, strict=True))
         ]
     )
 
 
-def truth_table(network: Network, names: Names | None = None) -> Table:
+def truth_table(network: Network | Mlp, names: Names | None = None) -> Table:
     """Every input row, with the values that the matrices give the hidden units and the outputs."""
-    names, rows = names or unit_names(network), counting_rows(len(network.inputs))
-    values = [rows, *(after for _, after in network.trace(rows))]
-    if network.units > MAX_TABLE_UNITS:
+    names, rows = names or names_of(network), counting_rows(len(network.inputs))
+    values = [rows, *(after for _, after in values_of(network, rows))]
+    if sum(widths(network)[1:-1]) > MAX_TABLE_UNITS:
         names, values = [names[0], names[-1]], [values[0], values[-1]]
     dividers = np.cumsum([len(group) for group in names[:-1]]).tolist()
-    return Table([name for group in names for name in group], np.hstack(values).tolist(), dividers)
+    return Table([name for group in names for name in group], entries(np.hstack(values)), dividers)

@@ -1,12 +1,14 @@
 """Step perceptrons for people to read: what given weights compute, and which weights a function needs."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.learn.perceptron import Perceptron
+from affinelogic.learn.perceptron import MAX_TWO_LAYER_INPUTS, Perceptron, SecondGate, single, step_network, tabulate
 from affinelogic.learn.separability import Contradiction, Separator
 from affinelogic.library.catalogue import GATES
 from affinelogic.logic.circuit import Circuit
@@ -15,7 +17,7 @@ from affinelogic.logic.truth_table import all_rows, counting_rows
 from affinelogic.network.names import Names, unit_names
 from affinelogic.network.network import Network
 from affinelogic.network.printing import decimal
-from affinelogic.views.renderers.document import Block, Formula, Formulas, Heading, Paragraph, Table, Variable
+from affinelogic.views.renderers.document import Block, Formula, Formulas, Heading, Paragraph, Table, Title, Variable
 from affinelogic.views.reports.closed_form import affine, unit_formulas, variables
 from affinelogic.views.reports.compile import title
 from affinelogic.views.reports.network import (
@@ -38,9 +40,39 @@ def step_formula(unit: Perceptron | Separator, inputs: Sequence[str], output: st
     return Formulas([[Variable(output), " = step(", *affine(unit.weights, variables(inputs), unit.bias), ")"]])
 
 
-def given(perceptron: Perceptron, network: Network) -> list[Block]:
-    """What a user's own weights compute, in the user's own numbers."""
+class Finding(NamedTuple):
+    """A report on perceptrons, with the network if there is one, and the record for `--json`."""
+
+    network: Network | None
+    blocks: list[Block]
+    record: dict[str, Any]
+
+
+def of_function(circuit: Circuit, form: SecondGate | None = None, needed: bool = False) -> Finding:
+    """Find a function's perceptrons. A wide one that takes two layers gets no network, unless one is `needed`."""
+    table = tabulate(circuit)
+    answers = dict(zip(table.outputs, single(table), strict=True))
+    separable = {output: isinstance(answer, Separator) for output, answer in answers.items()}
+    flat = all(separable.values())
+    blocks: list[Block] = [Title(title(circuit), "linearly separable" if flat else "not linearly separable")]
+    blocks += map(Paragraph, circuit.notes)
+    for output, answer in answers.items():
+        blocks += separability(answer, circuit, output)
+    record = {"outputs": [{"name": name, "separable": separable[name], **asdict(answers[name])} for name in answers]}
+    if not (flat or needed or len(table.inputs) <= MAX_TWO_LAYER_INPUTS):
+        return Finding(None, blocks, record)
+    forms: list[SecondGate] = [form or "and"] if form or flat else ["and", "nor"]
+    networks = [step_network(table, each) for each in forms]
+    for each, network in zip(forms, networks, strict=True):
+        blocks += construction(network, each.upper())
+    return Finding(replace(networks[0], initial_state=circuit.initial_state), blocks, record)
+
+
+def of_weights(perceptron: Perceptron) -> Finding:
+    """Show what a user's own weights compute, in the user's own numbers."""
+    network = perceptron.network()
     blocks: list[Block] = [
+        Title("Your perceptron"),
         step_formula(perceptron, network.inputs, network.outputs[0]),
         Paragraph(f"{RULE} A bias of {decimal(perceptron.bias)} is a threshold of {decimal(-perceptron.bias)}."),
     ]
@@ -57,7 +89,8 @@ def given(perceptron: Perceptron, network: Network) -> list[Block]:
     if fits(network, PAGE_SIDE):
         scaled = f", multiplied by {perceptron.scale:,} to make it whole" * (perceptron.scale > 1)
         blocks += [Heading(f"As a matrix{scaled}"), matrices(network)]
-    return blocks
+    numbers = {"weights": [decimal(weight) for weight in perceptron.weights], "bias": decimal(perceptron.bias)}
+    return Finding(network, blocks, numbers | {"scale": perceptron.scale, "computes": function})
 
 
 def function_name(network: Network) -> str | None:

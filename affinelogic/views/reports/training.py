@@ -8,25 +8,26 @@ import numpy as np
 from affinelogic.learn.perceptron import single, tabulate
 from affinelogic.learn.separability import Contradiction
 from affinelogic.learn.training import Training
-from affinelogic.network.network import Network
-from affinelogic.views.drawing.subject import Subject
-from affinelogic.views.renderers.document import Block, Fact, Facts, Heading, Matrices, Matrix, Paragraph, Table, Title
-from affinelogic.views.reports.network import SCREEN_SIDE, caption, figures, fits, matrices, size
+from affinelogic.views.renderers.document import Block, Fact, Facts, Heading, Paragraph, Table, Title
+from affinelogic.views.reports.compile import title
+from affinelogic.views.reports.network import SCREEN_SIDE, figures, fits, matrices, size
 from affinelogic.wording import counted
 
 MAX_ROWS, CURVE_ROWS, BAR = 32, 11, 22  # each table fits on a screen
 
 
-def report(training: Training, exact: Network, name: str) -> list[Block]:
-    """Report on the first run, with the success rate if there are several."""
-    recipe, trained = training.recipe, Subject(training.network())
+def report(training: Training, dashes: str = "--") -> list[Block]:
+    """Report on the first run, with the success rate if there are several. Options are spelled with `dashes`."""
+    recipe, trained, exact = training.recipe, training.network(), training.exact
     method = f"cross-entropy, SGD at {recipe.rate:g} in batches of {recipe.batch}, {counted(recipe.epochs, 'epoch')}"
-    blocks: list[Block] = [Title(name, f"{trained.size}; {method}")]
-    blocks += [Heading(f"Loss from seed {recipe.seed}"), _curve(training), *_predictions(training, exact)]
-    if max(trained.widths) <= SCREEN_SIDE:
-        blocks += [Heading("The trained network"), _trained_matrices(trained)]
-    blocks.append(Heading(f"An exact network, without training: {size(exact)}"))
-    return [*blocks, *[matrices(exact)] * fits(exact, SCREEN_SIDE), Facts(_verdicts(training))]
+    blocks: list[Block] = [Title(title(training.circuit), f"{size(trained)}; {method}")]
+    blocks += [Heading(f"Loss from seed {recipe.seed}"), _curve(training), *_predictions(training)]
+    if fits(trained, SCREEN_SIDE):
+        blocks += [Heading("The trained network"), matrices(trained)]
+    if exact:
+        blocks.append(Heading(f"An exact network, without training: {size(exact)}"))
+        blocks += [matrices(exact)] if fits(exact, SCREEN_SIDE) else []
+    return [*blocks, Facts(_verdicts(training, dashes))]
 
 
 def outcome(training: Training) -> str:
@@ -38,7 +39,7 @@ def outcome(training: Training) -> str:
     return f"{state}: {wrong:,} of {rows:,} rows {'is' if wrong == 1 else 'are'} wrong."
 
 
-def record(training: Training, exact: Network) -> dict[str, Any]:
+def record(training: Training) -> dict[str, Any]:
     network, examples = training.network(), training.examples
     return {
         **asdict(training.recipe),
@@ -54,7 +55,7 @@ def record(training: Training, exact: Network) -> dict[str, Any]:
         "runs": len(training.learned),
         "success_rate": training.learned.mean(),
         "failed_seeds": _seeds(training, ~training.learned),
-        "exact": figures(exact),
+        "exact": training.exact and figures(training.exact),
     }
 
 
@@ -78,54 +79,35 @@ def _curve(training: Training) -> Table:
     )
 
 
-def _predictions(training: Training, exact: Network) -> list[Block]:
+def _predictions(training: Training) -> list[Block]:
     rows, targets, cares = (array.astype(int) for array in training.examples)
-    wrong, predictions, computed = training.wrong[0], training.predictions[0], exact(rows)
-    inputs, outputs = training.circuit.inputs, training.circuit.outputs
-    table = []
-    for row in np.sort(np.argsort(~wrong, kind="stable")[:MAX_ROWS]):
-        cells: list[str | int] = rows[row].tolist()
-        for k in range(len(outputs)):
-            cells += [
-                int(targets[row, k]) if cares[row, k] else "-",
-                f"{predictions[row, k]:.3f}",
-                int(computed[row, k]),
-            ]
-        table.append([*cells, "wrong" * bool(wrong[row])])
-    header = [*inputs, *(column for name in outputs for column in (name, "trained", "exact")), ""]
-    blocks: list[Block] = [Heading("Predictions"), Table(header, table, range(len(inputs), len(header) - 1, 3))]
+    wrong, inputs, outputs = training.wrong[0], training.circuit.inputs, training.circuit.outputs
+    columns = {"trained": np.char.mod("%.3f", training.predictions[0])}
+    columns |= {"exact": training.exact(rows)} if training.exact else {}
+    cells = np.stack([np.where(cares, targets.astype(str), "-"), *columns.values()], axis=2).reshape(len(rows), -1)
+    shown = np.sort(np.argsort(~wrong, kind="stable")[:MAX_ROWS])
+    table = [[*rows[row].tolist(), *cells[row].tolist(), "wrong" * bool(wrong[row])] for row in shown]
+    header = [*inputs, *(column for name in outputs for column in (name, *columns)), ""]
+    dividers = range(len(inputs), len(header) - 1, 1 + len(columns))
+    blocks: list[Block] = [Heading("Predictions"), Table(header, table, dividers)]
     if len(rows) > MAX_ROWS:
         blocks.append(Paragraph(f"{MAX_ROWS} of {len(rows):,} rows are shown, the wrong ones first."))
     return blocks
 
 
-def _trained_matrices(trained: Subject) -> Matrices:
-    return Matrices(
-        [
-            Matrix(
-                f"W{index + 1}",
-                [[f"{weight:z.2f}" for weight in row[:-1]] + [int(row[-1])] for row in matrix.toarray()],
-                [*trained.labels[index], "1"],
-                [*trained.labels[index + 1], "1"],
-                caption(trained.activations[index]),
-            )
-            for index, matrix in enumerate(trained.matrices)
-        ]
-    )
-
-
-def _advice(training: Training) -> str:
+def _advice(training: Training, dashes: str) -> str:
     if training.recipe.width == 1 and any(isinstance(one, Contradiction) for one in single(tabulate(training.circuit))):
         return "No start can succeed: one hidden unit cuts the inputs along one plane, and none separates these rows."
     remedy = "another --seed, a larger --width or more --epochs" if _has_levelled_off(training) else "more --epochs"
-    return f"Try {remedy}." + " --runs 400 shows how often a start succeeds." * (len(training.learned) == 1)
+    more = " To see how often a start succeeds, ask for 400 --runs." * (len(training.learned) == 1)
+    return f"Try {remedy}.{more}".replace("--", dashes)
 
 
-def _verdicts(training: Training) -> list[Fact]:
+def _verdicts(training: Training, dashes: str) -> list[Fact]:
     learned, seed = training.learned, training.recipe.seed
     text = f"{outcome(training)} An output above 0.5 reads as 1."
     if not learned[0]:
-        text += f" {_advice(training)}"
+        text += f" {_advice(training, dashes)}"
     facts = [Fact(f"Seed {seed}", text, "good" if learned[0] else "open")]
     if len(learned) > 1:
         text = f"{learned.sum():,} of {len(learned):,} runs ({learned.mean():.0%}) got every row right, "

@@ -12,8 +12,7 @@ from affinelogic.learn.perceptron import classes
 from affinelogic.learn.separability import BitRows, Separator, separate
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.truth_table import TruthTable, counting_rows
-from affinelogic.network.layer import Layer
-from affinelogic.network.names import unit_names
+from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
 from affinelogic.views.renderers.document import (
     Block,
@@ -27,8 +26,9 @@ from affinelogic.views.renderers.document import (
     Table,
     Variable,
 )
-from affinelogic.views.reports.closed_form import affine, closed_form, product_form, variables
+from affinelogic.views.reports.closed_form import affine, closed_form, names_of, product_form, variables
 from affinelogic.views.reports.network import MAX_TABLE_INPUTS, MODEL, feedback, fits, matrices, truth_table
+from affinelogic.views.reports.numbers import PLACES, entries, is_rounded, values_of
 from affinelogic.views.reports.perceptron import output_title, separability
 from affinelogic.wording import counted
 
@@ -46,39 +46,44 @@ def check_size(inputs: int, outputs: int) -> None:
         )
 
 
-def arithmetic(network: Network) -> list[Block]:
+def arithmetic(network: Network | Mlp) -> list[Block]:
     """Take all rows through each matrix, and show them before and after its activation."""
     check_size(len(network.inputs), len(network.outputs))
     if not fits(network, MAX_SIDE):
         raise AffineLogicError(f"explain takes at most {MAX_SIDE // 2} matrices of at most {MAX_SIDE} units")
-    names, rows, weights = unit_names(network), counting_rows(len(network.inputs)), matrices(network)
-    blocks: list[Block] = [Heading("The network"), Paragraph(MODEL), product_form(network), weights]
+    names, rows, weights = names_of(network), counting_rows(len(network.inputs)), matrices(network)
+    rounding = f" Numbers are rounded to {PLACES} decimals." * is_rounded(network)
+    blocks: list[Block] = [Heading("The network"), Paragraph(MODEL + rounding), product_form(network), weights]
     current = _values("X", rows, names[0])
-    for index, (layer, (before, after)) in enumerate(zip(network.layers, network.trace(rows), strict=True)):
+    for index, (before, after) in enumerate(values_of(network, rows)):
+        activation = network.activations[index]
         result = _values("Y" if index + 1 == network.depth else f"H{index + 1}", after, names[index + 1])
         factor = weights.matrices[index]
         parts: list[Matrix | str] = [current, "·", Matrix(factor.name, factor.entries, columns=factor.columns), "="]
-        if layer.activation != "identity":
-            parts += [_values(f"Z{index + 1}", before, names[index + 1]), layer.activation]
+        if activation != "identity":
+            parts += [_values(f"Z{index + 1}", before, names[index + 1]), activation]
         start = f"X has all {counted(len(rows), 'input row')}, one under another. " * (index == 0)
         blocks += [
             Heading(f"Through {factor.name}"),
-            Paragraph(start + _effect(layer, before)),
+            Paragraph(start + _effect(activation, before)),
             Equation([*parts, result]),
         ]
         current = result
-    return [*blocks, Heading("All together"), closed_form(network), truth_table(network), *feedback(network)]
+    state = feedback(network) if isinstance(network, Network) else []
+    return [*blocks, Heading("All together"), closed_form(network), truth_table(network), *state]
 
 
 def _values(name: str, values: NDArray, columns: Sequence[str]) -> Matrix:
-    return Matrix(name, [[*row, 1] for row in values.tolist()], columns=[*columns, "1"])
+    return Matrix(name, [[*row, 1] for row in entries(values)], columns=[*columns, "1"])
 
 
-def _effect(layer: Layer, sums: NDArray) -> str:
-    if layer.activation == "identity":
-        return "The last matrix is linear: it only adds up what it is given, and the sums are the outputs."
-    if layer.activation == "step":
+def _effect(activation: str, sums: NDArray) -> str:
+    if activation == "identity":
+        return "This matrix is linear: it only adds up what it is given, and passes the sums on as they are."
+    if activation == "step":
         return "After the product, step turns each positive sum into 1, and every other into 0."
+    if activation != "relu":
+        return f"After the product, {activation} squeezes each sum to between {-(activation == 'tanh')} and 1."
     if negative := int((sums < 0).sum()):
         return (
             f"After the product, ReLU replaces {counted(negative, 'negative sum')} with 0, and leaves the rest alone."
@@ -90,7 +95,7 @@ def reasons(circuit: Circuit, found: "Found") -> list[Block]:
     """Why one matrix is not enough, what the search proved, and whether one perceptron would do."""
     table = TruthTable.of(circuit)
     sides = dict(zip(table.outputs, classes(table), strict=True))
-    flaws = {output: next(_crossings(*rows), None) for output, rows in sides.items()}
+    flaws = {output: next(crossings(*rows), None) for output, rows in sides.items()}
     blocks: list[Block] = []
     if flawed := [(output, flaw) for output, flaw in flaws.items() if flaw is not None]:
         blocks += _one_matrix_fails(table.inputs, *flawed[0])
@@ -104,7 +109,7 @@ def reasons(circuit: Circuit, found: "Found") -> list[Block]:
     return blocks
 
 
-def _crossings(ones: BitRows, zeros: BitRows) -> Iterator[BitRows]:
+def crossings(ones: BitRows, zeros: BitRows) -> Iterator[BitRows]:
     """Find rows p, q, r, s with p + q = r + s, where the output is 1 on p and q, and 0 on r."""
     for p, q in combinations(sorted(ones.tolist()), 2):
         opposite = np.add(p, q) - zeros

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -60,6 +61,7 @@ def discs(axes):
     [
         (Subject(COUNTER, read("counter")), [*SMALL, "schematic", "widths"]),
         (Subject(MARKED_UP), SMALL),
+        (Subject(TEXTBOOK_XOR, read("nand")), [*SMALL, "table"]),
         (Subject(XOR.renamed(["W" * 40, "m" * 20], ["_y"])), SMALL),
         (Subject(random_network([4, 5, 3, 1], largest=3000)), SMALL),
         (Subject(random_network([60, *[50] * 45, 9], density=0.1)), []),
@@ -71,7 +73,7 @@ def test_no_label_overlaps_another_or_leaves_the_figure(subject, kinds, monkeypa
 
 def test_a_training_is_legible_and_marks_its_wrong_rows(monkeypatch):
     training = train(read("xor"), Recipe(width=1, epochs=100), runs=3)
-    drawing = figure(training_picture(training, Subject(XOR), "xor", ["regions", "hidden"]))
+    drawing = figure(training_picture(replace(training, exact=XOR), "xor", ["regions", "hidden"]))
     assert_legible(drawing, monkeypatch)
     wrong = [row for row in ROWS if (training.network()(row)[0] > 0.5) != row[0] ^ row[1]]
     assert [tuple(line.get_xydata()[0]) for line in drawing.axes[1].lines if line.get_marker() == "s"] == wrong != []
@@ -99,6 +101,14 @@ def test_each_unit_has_its_line_with_the_positive_side_on_the_left():
     assert [2 * a - b - 1 for a, b in (start, end)] == pytest.approx([0, 0])
     assert 2 * left[0] - left[1] - 1 > 0
     assert "y: 2·a − b − 1 > 0" in [text.get_text() for text in axes.figure.legends[0].texts]
+
+
+def test_two_units_that_share_a_line_are_drawn_side_by_side():
+    axes = axes_of(XOR, "regions")
+    places = [line.get_transform().transform([0.5, 0.5]) for line in axes.lines[:2]]
+    assert np.hypot(*(places[0] - places[1])) * 72 / axes.figure.dpi > axes.lines[0].get_linewidth()
+    sides = {text.get_text(): np.sign(text.xyann).tolist() for text in axes.texts if text.get_text().startswith("h")}
+    assert sides == {"h1": [1, -1], "h2": [-1, 1]}  # a - b grows to the lower right
 
 
 def test_further_inputs_get_a_picture_for_each_setting():
@@ -145,7 +155,6 @@ def test_a_copy_has_one_weight_of_1_and_no_bias():
         ("regions", "has 30 inputs"),
         ("hidden", "1 to 10 inputs"),
         ("schematic", "plot its source"),
-        ("pie", "choose from network"),
     ],
 )
 def test_what_cannot_be_drawn_is_refused(kind, message):

@@ -97,6 +97,16 @@ def test_a_bubble_is_on_the_wire_of_its_input(source, name):
     assert np.isclose(bubble.center[1], next(text for text in axes.texts if text.get_text() == name).get_position()[1])
 
 
+def test_each_flip_flop_is_wired_back_to_its_own_state_input():
+    circuit = read("counter:2")
+    parts, axes = parts_of(circuit), figure(schematic(circuit)).axes[0]
+    placed = route([shape_of(part) for part in parts]).placed
+    heights = {text.get_text(): text.get_position()[1] for text in axes.texts}
+    registers = [at.y for part, at in zip(parts, placed, strict=True) if part.kind == "register"]
+    loops = {tuple(line.get_ydata()[[0, -1]]) for line in axes.lines if line.get_marker() == ">"}
+    assert loops == {(registers[0], heights["count[0]"]), (registers[1], heights["count[1]"])}
+
+
 def test_a_large_circuit_is_refused():
     with pytest.raises(AffineLogicError, match="too large for a schematic"):
         parts_of(read("multiplier:8"))

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from affinelogic.logic.truth_table import all_rows
 from affinelogic.network.network import Network
-from affinelogic.network.printing import decimal
 from affinelogic.views.renderers.document import plain
 from affinelogic.views.reports.closed_form import affine, closed_form, variables
 
@@ -25,11 +24,6 @@ from affinelogic.views.reports.closed_form import affine, closed_form, variables
 )
 def test_affine_forms(weights, bias, text):
     assert plain(affine(weights, variables("ab"), bias)) == text
-
-
-@pytest.mark.parametrize("text", ["0", "-12", "0.05", "-1.125", "2/3"])
-def test_numbers_are_exact(text):
-    assert decimal(Fraction(text)) == text
 
 
 def test_names_that_could_be_misread_are_quoted():

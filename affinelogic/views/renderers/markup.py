@@ -26,5 +26,5 @@ def serialised(element: Element) -> str:
 
 
 def asset(name: str) -> str:
-    """A template, style sheet or script of this package."""
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+    """A template, style sheet or script, by its path within the views."""
+    return files("affinelogic.views").joinpath(name).read_text(encoding="utf-8")
