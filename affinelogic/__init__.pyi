@@ -10,6 +10,11 @@ from .formats.networks.sympy_forms import to_sympy as to_sympy
 from .interpret.unit_map import unit_map as unit_map
 from .learn.perceptron import Perceptron as Perceptron
 from .learn.perceptron import to_relu as to_relu
+from .lesson import explain as explain
+from .lesson import page as page
+from .lesson import plot as plot
+from .lesson import table as table
+from .lesson import train as train
 from .logic.bits import Bit as Bit
 from .logic.circuit import Circuit as Circuit
 from .logic.combinators import bitwise_mux as bitwise_mux

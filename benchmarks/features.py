@@ -50,8 +50,6 @@ LOAD = "net = al.load('{0}.npz')"
 BATCH = "net, rows = al.load('1000.npz'), np.load('{0}.rows.npy')"
 STEPS = "net, steps = al.compile('counter:16'), np.ones(({0}, 1), np.uint8)"
 TRAIN = "from affinelogic.learn.training import train"
-PLOT = f"from affinelogic.views.pictures import Subject, write; {LOAD}"
-DRAW = "write(Subject(net), pathlib.Path('out.%s'), '')"
 ONE_ROW = "0" * 32
 
 # No command only reads a source or only exports a network: `compile` does both.
@@ -81,8 +79,8 @@ JOBS = [
     Job("load", "gates, .onnx", GATES, "run {0}.onnx " + ONE_ROW, "al.load('{0}.onnx')"),
     Job("train", "inputs, parity", (2, 6, 9), "train parity:{0}", "train(al.read('parity:{0}'))", TRAIN),
     Job("train", "runs, XOR", (1, 400, 4_000), "train xor --runs {0}", "train(al.read('xor'), runs={0})", TRAIN),
-    Job("plot", "gates, .svg", GATES, "plot {0}.npz -o out.svg", DRAW % "svg", PLOT),
-    Job("plot", "gates, .html", GATES, "plot {0}.npz -o out.html", DRAW % "html", PLOT),
+    Job("plot", "gates, .svg", GATES, "plot {0}.npz -o out.svg", "al.plot(net).save('out.svg')", LOAD),
+    Job("plot", "gates, .html", GATES, "plot {0}.npz -o out.html", "al.page(net).save('out.html')", LOAD),
 ]
 WARM_UP = [  # these reach every kernel
     "run 1000.aig --rows 65536.rows.npy -o out.npy",
