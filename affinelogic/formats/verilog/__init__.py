@@ -1,1 +1,1 @@
-"""Verilog and SystemVerilog, by way of Yosys."""
+"""Verilog and SystemVerilog. slang parses and elaborates a design, and this package executes it on literals."""

@@ -1,4 +1,4 @@
-"""What Yosys's combinational cells compute. Arithmetic keeps the shape that the compiler recognises."""
+"""Verilog's operators on words of literals, under the names of the cells that Yosys makes of them."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -24,32 +24,6 @@ class Operands(NamedTuple):
 
     def extended(self, width: int) -> tuple[list[int], list[int]]:
         return resize(self.a, width, self.signed), resize(self.b, width, self.signed)
-
-
-def _one_hot_mux(graph: Graph, fanins: list[int]) -> int:
-    """The fan-ins are the default, the cases, and a select for each case. At most one select is true."""
-    count = len(fanins) // 2
-    default, cases, selects = fanins[0], fanins[1 : 1 + count], fanins[1 + count :]
-    if count == 1:
-        return graph.mux(selects[0], cases[0], default)
-    chosen = [graph.and_(pair) for pair in zip(selects, cases, strict=True)]
-    return graph.or_([*chosen, graph.and_([default, *arithmetic.invert(selects)])])
-
-
-BITWISE: dict[str, Callable[[Graph, list[int]], int]] = {
-    "$pos": lambda graph, x: x[0],
-    "$buf": lambda graph, x: x[0],
-    "$not": lambda graph, x: x[0] ^ 1,
-    "$and": Graph.and_,
-    "$or": Graph.or_,
-    "$xor": Graph.xor,
-    "$xnor": lambda graph, x: graph.xor(x) ^ 1,
-    "$mux": _one_hot_mux,
-    "$pmux": _one_hot_mux,
-}
-"""These cells work bit by bit. The fan-ins are one bit of A, that bit of each word on B, and then all of S."""
-
-BITWISE |= {f"$_{kind[1:].upper()}_": function for kind, function in BITWISE.items()}  # as single gates
 
 
 def _negated_if(graph: Graph, condition: int, word: Sequence[int], width: int) -> list[int]:
@@ -150,7 +124,7 @@ WORDS: dict[str, Callable[[Graph, Operands], list[int]]] = {
     "$logic_and": lambda graph, x: [graph.and_((graph.or_(x.a), graph.or_(x.b)))],
     "$logic_or": lambda graph, x: [graph.or_(x.a + x.b)],
 }
-"""These cells work on whole words. The result is cut, or padded with zeros, to the width of Y."""
+"""The caller cuts the result, or pads it with zeros, to the width of Y."""
 
 
 def gate_estimate(kind: str, a: int, b: int, width: int) -> int:

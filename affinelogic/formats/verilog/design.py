@@ -1,134 +1,199 @@
-"""Verilog and SystemVerilog, behavioural too. Yosys elaborates the design, and its cells become gates here."""
+"""Reading a design: its ports, its state and its named wires, as one circuit."""
 
-from collections.abc import Sequence
-from functools import partial
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+from pyslang.ast import ArgumentDirection
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.netlists.fields import MAX_GATES, MAX_PORTS, check_limit
-from affinelogic.formats.netlists.netlist import LoopError, Net, Netlist
-from affinelogic.formats.verilog import messages
-from affinelogic.formats.verilog.cells import BITWISE, WORDS, Operands, gate_estimate
-from affinelogic.formats.verilog.module import Module, YosysCell, bits_of
-from affinelogic.formats.verilog.state import FLIP_FLOPS, LATCH, MEMORY_PORTS, Memory, add_flip_flops, add_latch
-from affinelogic.formats.verilog.yosys import Design, elaborate
-from affinelogic.logic.arithmetic import resize
-from affinelogic.logic.circuit import FALSE, TRUE, Circuit
+from affinelogic.formats.netlists.fields import MAX_PORTS, check_limit
+from affinelogic.formats.netlists.netlist import ONE_CLOCK
+from affinelogic.formats.netlists.ports import PortNames
+from affinelogic.formats.verilog.draft import Loop
+from affinelogic.formats.verilog.four_state import FLOATING, UNKNOWN, VALUE, rail, value
+from affinelogic.formats.verilog.hierarchy import Hierarchy, Trigger, Variable
+from affinelogic.formats.verilog.slang import Elaboration
+from affinelogic.formats.verilog.state import Edge, Machine, StateBit
+from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
-MAX_WARNINGS = 8  # more would push the result off the screen
-EQUALITIES = {"$eq": "0", "$eqx": "0", "$nex": "1"}
-"""Each of these comparisons has a fixed result when a constant operand holds an x or a z."""
+_STACK_BYTES = (
+    255 << 20
+)  # the most that Windows gives a thread; slang needs about 300 bytes for each operator of a chain
+_RECURSION_LIMIT = 1 << 26  # a chain of assignments takes about a dozen of Python's frames for each link
 
 
-def read(paths: Path | Sequence[Path], top: str | None = None) -> Circuit:
-    """Read the module `top`, or else the only module that no other uses."""
+def read(
+    paths: Path | Sequence[Path],
+    top: str | None = None,
+    parameters: Mapping[str, int | str] | None = None,
+    defines: Mapping[str, int | str | None] | None = None,
+    include_dirs: Sequence[Path] = (),
+) -> Circuit:
+    """Read the module `top`, or else the only module with outputs that no other such module uses."""
     files = [paths] if isinstance(paths, Path) else paths
+    return _with_deep_stack(
+        lambda: Design(Elaboration(files, top, parameters or {}, defines or {}, include_dirs)).circuit()
+    )
+
+
+class Design:
+    def __init__(self, source: Elaboration) -> None:
+        self.source, self.hierarchy = source, Hierarchy(source)
+        self.machine = Machine(self.hierarchy)
+        self.draft = self.machine.draft
+        ports = [(port, self.hierarchy.port_variable(port)) for port in source.top.body.portList]
+        self.ports = [variable for _, variable in ports]
+        self.inputs: dict[int, int] = {}
+        """The literal of each input, by its address."""
+        self.outputs: list[int] = []
+        for port, variable in ports:
+            if not variable.addresses:
+                raise source.error(f"the port {port.name!r} has the type {port.type}, which is not made of bits", port)
+            if port.direction == ArgumentDirection.In:
+                self.inputs.update((address, self.draft.placeholder()) for address in variable.in_port_order())
+            else:
+                self.outputs += variable.in_port_order()
+            check_limit(max(len(self.inputs), len(self.outputs)), MAX_PORTS, "ports", *source.place(port))
+        if not self.outputs:
+            cause = f"the module {source.top.name!r} has no outputs; if it is a test bench, give the design's files too"
+            raise source.error(cause, source.top.definition)
+        for address in self.inputs.keys() & self.hierarchy.writers.keys():
+            cause = f"the input {self.machine.name(address)} has two drivers, since it is also assigned here"
+            raise source.error(cause, self.hierarchy.writers[address][0].symbol)
+        self.machine.settled.update(self.inputs)
+
+    def circuit(self) -> Circuit:
+        try:
+            return self._circuit()
+        except Loop as loop:
+            raise self._loop_error(loop.args[0]) from None
+
+    def _circuit(self) -> Circuit:
+        draft, machine = self.draft, self.machine
+        outputs = [machine.value(address) for address in self.outputs]
+        reached = set(draft.cone(rail(outputs, VALUE)))
+        for bit in machine.state:  # the list grows as more state turns out to be needed
+            reached.update(draft.cone([value(bit.following)], reached))
+        clock = machine.check(list(self.inputs.values()))
+        state = sorted(machine.state, key=self._rank)
+        inputs = {address: x for address, x in self.inputs.items() if not clock or x != clock.active & ~1}
+        names = [[self.hierarchy.name(address) for address in addresses] for addresses in (inputs, self.outputs)]
+        ports = PortNames.of(names[0], names[1], [bit.name for bit in state], [bit.initial for bit in state])
+        sinks = outputs + [bit.following for bit in state]
+        nodes = draft.cone(rail(sinks, VALUE))
+        if clock and clock.active >> 1 in reached:
+            cause = f"the clock {clock.signal} is also used as data; {ONE_CLOCK}"
+            raise self.source.error(cause, self._clock_reader(clock, outputs, state))
+        self._refuse_floating(sinks, [*self.outputs, *(bit.address for bit in state)])
+        graph = Graph(ports.inputs)
+        free = [0, *(literal >> 1 for literal in inputs.values()), *(bit.literal >> 1 for bit in state)]
+        images = dict(zip(free, [FALSE, *graph.input_literals], strict=True))
+        draft.copy(nodes, graph, images)
+        return graph.circuit(
+            ports.outputs,
+            [images[literal >> 1] ^ literal & 1 for literal in rail(sinks, VALUE)],
+            initial_state=ports.initial_state,
+            name=self.source.top.name,
+            notes=(*self.source.notes, *self._notes(state, clock), *ports.notes),
+            signals=self._signals(images, {*ports.inputs, *ports.outputs}),
+        )
+
+    def _rank(self, bit: StateBit) -> tuple[Any, ...]:
+        """Registers come before arrays, and those of the top module first, each in the order of their names."""
+        if bit.address is None:
+            return 2, bit.name
+        variable = self.hierarchy.owners[bit.address]
+        place = variable.name.count("."), variable not in self.ports, variable.name
+        return variable.is_memory, *place, variable.position(bit.address)
+
+    def _refuse_floating(self, bits: list[int], addresses: list[int | None]) -> None:
+        for address, floating in zip(addresses, self.draft.substituted(rail(bits, FLOATING), {}), strict=True):
+            if address is not None and self.draft.satisfiable(floating):
+                cause = f"{self.machine.name(address)} can be z, but a network has no tri-state signals"
+                raise self.source.error(cause, self._writer(address))
+
+    def _writer(self, address: int) -> Any:
+        writers = self.hierarchy.writers.get(address)
+        return writers[-1].symbol if writers else self.hierarchy.owners[address].symbol
+
+    def _clock_reader(self, clock: Edge, outputs: list[int], state: list[StateBit]) -> Any:
+        """Find the assignment of an output or a register that depends on the clock."""
+        sinks = [(self._writer(address), bit) for address, bit in zip(self.outputs, outputs, strict=True)]
+        seen: set[int] = set()
+        for symbol, sink in sinks + [(bit.process.symbol, bit.following) for bit in state]:
+            seen.update(self.draft.cone([value(sink)], seen))
+            if clock.active >> 1 in seen:
+                return symbol
+        return clock.event
+
+    def _signals(self, images: dict[int, int], taken: set[str]) -> dict[str, int]:
+        """Name the literals of the circuit. A wire that no output reads may still be another name for one."""
+        signals = {}
+        for address, writers in list(self.hierarchy.writers.items()):
+            is_wire = any(process.trigger in (Trigger.CONTINUOUS, Trigger.LEVEL) for process in writers)
+            if is_wire and not self.hierarchy.owners[address].is_local:
+                with suppress(AffineLogicError, Loop):
+                    literal = value(self.machine.value(address))
+                    if literal >> 1 in images and (name := self.hierarchy.name(address)) not in taken:
+                        signals[name] = images[literal >> 1] ^ literal & 1
+        return signals
+
+    def _notes(self, state: list[StateBit], clock: Edge | None) -> list[str]:
+        def names(bits: Sequence[StateBit]) -> str:
+            return listing({self.hierarchy.owners[bit.address].name: 0 for bit in bits if bit.address is not None})
+
+        notes = []
+        if ascending := [variable.name for variable in self.ports if _is_ascending(variable)]:
+            notes.append(f"To keep their values as numbers, bit i of these words is named [-i]: {listing(ascending)}.")
+        if any(len(self.machine.edges.get(bit.process, ())) > 1 for bit in state):
+            notes.append("Asynchronous resets are sampled once a step, and act at once.")
+        if history := [bit.name for bit in state if bit.address is None]:
+            notes.append(f"These say whether such a signal was active in the last step: {listing(history)}.")
+        if held := [bit for bit in state if bit.process.trigger != Trigger.EDGE]:
+            notes.append(f"These are not assigned on every path, so they hold their values, as state: {names(held)}.")
+        unknowns = self.draft.substituted(rail([bit.following for bit in state], UNKNOWN), {})
+        if doubtful := [bit for bit, unknown in zip(state, unknowns, strict=True) if unknown != FALSE]:
+            notes.append(f"Where a simulator would store x, these store some 0 or 1: {names(doubtful)}.")
+        if clock:
+            port = next(address for address, literal in self.inputs.items() if literal == clock.active & ~1)
+            edge = f"a {'falling' if clock.active & 1 else 'rising'} edge of {self.machine.name(port)}"
+            notes.append(f"One step is {edge}, which is not an input.")
+        return notes
+
+    def _loop_error(self, nodes: list[int]) -> AffineLogicError:
+        addresses = {value(bit) >> 1: address for address, bit in reversed(self.machine.settled.items())}
+        first, *others = [addresses[node] for node in nodes if node in addresses] or [self.outputs[0]]
+        through = f" through {listing(self.machine.name(address) for address in others)}" if others else ""
+        cause = f"a combinational loop: {self.machine.name(first)} depends on itself{through}"
+        return self.source.error(cause, self._writer(first))
+
+
+def _is_ascending(variable: Variable) -> bool:
+    return variable.symbol.type.isSimpleBitVector and not variable.symbol.type.fixedRange.isDescending
+
+
+def _with_deep_stack(task: Callable[[], Circuit]) -> Circuit:
+    """Run a task in a thread with a large stack. slang and this package both recurse as deep as the logic is."""
+    result: Future[Circuit] = Future()
+
+    def work() -> None:
+        try:
+            result.set_result(task())
+        except BaseException as error:
+            result.set_exception(error)
+
+    limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
+    sys.setrecursionlimit(_RECURSION_LIMIT)
     try:
-        return _circuit(elaborate(files, top))
-    except LoopError:  # words may depend on each other although no bit depends on itself
-        return _circuit(elaborate(files, top, split_loops=True))
-
-
-def _circuit(design: Design) -> Circuit:
-    module = Module(design)
-    memories = Memory.all_of(module)
-    _refuse_inexpressible(module)
-    _check_size(module, memories)
-    netlist = Netlist(module.describe)
-    netlist.drive(["0", "1", "x"], (), lambda graph, _: [FALSE, TRUE, FALSE], design.place(design.module))
-    _add_ports(netlist, module)
-    order = {net: position for position, net in enumerate(module.signals.values())}
-    flip_flops = [cell for cell in module.cells if cell.kind in FLIP_FLOPS]
-    for cell in sorted(flip_flops, key=lambda cell: order.get(cell.ports["Q"][0], len(order))):
-        add_flip_flops(netlist, module, cell)
-    for memory in memories:
-        memory.add_to(netlist)
-    for cell in module.cells:
-        if cell.kind in BITWISE:
-            _add_bitwise(netlist, cell)
-        elif cell.kind in WORDS:
-            _add_word(netlist, cell)
-        elif cell.kind == LATCH:
-            add_latch(netlist, module, cell)
-    return netlist.circuit(design.name, module.signals, _notes(module, flip_flops))
-
-
-def _refuse_inexpressible(module: Module) -> None:
-    for cell in module.cells:
-        if not (cell.kind in BITWISE or cell.kind in WORDS or cell.kind in (*FLIP_FLOPS, *MEMORY_PORTS, LATCH)):
-            raise AffineLogicError(f"the logic of the module or cell {cell.kind!r} is not known", *cell.place)
-        if cell.kind not in EQUALITIES and any("z" in nets for nets in cell.ports.values()):
-            driven = module.describe([*cell.port("Y"), *cell.port("Q"), None][0])
-            raise AffineLogicError(f"{driven} can be z, but a network has no tri-state signals", *cell.place)
-    if wire := messages.doubly_driven(module.design.log):
-        raise AffineLogicError(f"{wire!r}, declared here, has two drivers", *module.declaration(wire))
-
-
-def _check_size(module: Module, memories: Sequence[Memory]) -> None:
-    gates = 0
-    for memory in memories:
-        check_limit(memory.bit_count, MAX_PORTS, f"bits in the array {memory.name!r}", *memory.place)
-        gates += memory.bit_count * (len(memory.reads) + len(memory.writes))
-        check_limit(gates, MAX_GATES, "gates, by estimate,", *memory.place)
-    for cell in module.cells:
-        b = cell.port("B")
-        significant = max((index for index, net in enumerate(b, 1) if net != "0"), default=0)
-        gates += gate_estimate(cell.kind, len(cell.port("A")), significant, len(cell.port("Y") or cell.port("Q")))
-        check_limit(gates, MAX_GATES, "gates, by estimate,", *cell.place)
-
-
-def _add_ports(netlist: Netlist, module: Module) -> None:
-    design = module.design
-    for name, port in design.module["ports"].items():
-        place = module.declaration(name)
-        if port["direction"] == "inout" or "z" in port["bits"]:
-            raise AffineLogicError(f"{name!r} is an inout or can be z, but a network has no tri-state signals", *place)
-        for bit, net in bits_of(name, port):
-            (netlist.input if port["direction"] == "input" else netlist.output)(bit, net, place)
-        check_limit(max(len(netlist.inputs), len(netlist.outputs)), MAX_PORTS, "ports", *place)
-    if not netlist.outputs:
-        cause = f"the module {design.name!r} has no outputs; if it is a test bench, name the design with --top"
-        raise AffineLogicError(cause, *design.place(design.module))
-
-
-def _add_bitwise(netlist: Netlist, cell: YosysCell) -> None:
-    """Each bit gets its own driver, so that a vector may feed itself, as in `assign c[8:1] = g | p & c[7:0]`."""
-    function, width = BITWISE[cell.kind], len(cell.ports["Y"])
-    signed = all(cell.number(f"{port}_SIGNED") for port in "AB" if port in cell.ports)
-    operands = [_extended(cell.ports[port], width, signed) for port in "AB" if port in cell.ports]
-    words = len(cell.port("S")) or 1
-    for bit, net in enumerate(cell.ports["Y"]):
-        fanins = [operands[0][bit], *(operands[1][bit::width][:words] if operands[1:] else ()), *cell.port("S")]
-        netlist.drive([net], fanins, lambda graph, literals: [function(graph, literals)], cell.place)
-
-
-def _extended(nets: list[Net], width: int, signed: bool) -> list[Net]:
-    return nets + [nets[-1] if signed and nets else "0"] * (width - len(nets))
-
-
-def _add_word(netlist: Netlist, cell: YosysCell) -> None:
-    fanins, result = cell.port("A") + cell.port("B"), cell.ports["Y"]
-    if cell.kind in EQUALITIES and ("x" in fanins or "z" in fanins):
-        netlist.drive(result, [EQUALITIES[cell.kind]], lambda graph, value: resize(value, len(result)), cell.place)
-    else:
-        netlist.drive(result, fanins, partial(_word_value, cell), cell.place)
-
-
-def _word_value(cell: YosysCell, graph: Graph, fanins: list[int]) -> list[int]:
-    split, width = len(cell.ports["A"]), len(cell.ports["Y"])
-    a, b = fanins[:split] or [FALSE], fanins[split:] or [FALSE]
-    operands = Operands(a, b, bool(cell.number("A_SIGNED")), bool(cell.number("B_SIGNED")), width)
-    return resize(WORDS[cell.kind](graph, operands), width)
-
-
-def _notes(module: Module, flip_flops: Sequence[YosysCell]) -> list[str]:
-    warnings = messages.warnings(module.design.log, module.design.sources)
-    notes = [f"Yosys warns: {warning}" for warning in warnings[:MAX_WARNINGS]]
-    ports = module.design.module["ports"]
-    if ascending := [name for name, port in ports.items() if port.get("upto") and len(port["bits"]) > 1]:
-        notes.append(f"To keep their values as numbers, bit i of these words is named [-i]: {listing(ascending)}.")
-    if any(cell.kind != "$dff" for cell in flip_flops):
-        notes.append("Asynchronous resets are sampled once a step, and act at once.")
-    return notes
+        threading.Thread(target=work, daemon=True).start()
+        return result.result()
+    finally:
+        threading.stack_size(size)
+        sys.setrecursionlimit(limit)

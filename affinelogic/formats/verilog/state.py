@@ -1,150 +1,281 @@
-"""Yosys's flip-flops and memories, as state bits and the logic around them."""
+"""Registers and held values, as the state bits of a network that takes one step for each edge of the clock.
+
+In a step the inputs change, the design settles, the outputs are read, and the clock ticks. What a simulator would do
+differently if the inputs changed at another moment, or if it ran the blocks in another order, is refused.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
-from typing import Self
+from typing import Any, NamedTuple
 
-from affinelogic.errors import AffineLogicError
-from affinelogic.formats.netlists.netlist import Clock, Net, Netlist, Place
-from affinelogic.formats.verilog.module import Module, YosysCell
-from affinelogic.logic import arithmetic
-from affinelogic.logic.circuit import FALSE
-from affinelogic.logic.graph import Graph
+from pyslang.ast import EdgeKind, ExpressionKind, ProceduralBlockKind, StatementKind
 
-FLIP_FLOPS = ("$dff", "$adff", "$aldff", "$dffsr")
-LATCH = "$dlatch"
-MEMORY_PORTS = ("$memrd", "$memrd_v2", "$memwr_v2", "$meminit_v2")
-
-
-def add_flip_flops(netlist: Netlist, module: Module, cell: YosysCell) -> None:
-    """An asynchronous reset, set or load changes both this step's output and the next state."""
-    _add_clock(netlist, cell)
-    for bit, (q, d) in enumerate(zip(cell.ports["Q"], cell.ports["D"], strict=True)):
-        held, following = q, d
-        if overrides := _overrides(cell, bit):
-            held, following = ("held", q), ("next", q)
-            function = partial(_overridden, [cell.number(f"{port}_POLARITY") for port, _, _ in overrides])
-            controls = [net for _, *nets in overrides for net in nets]
-            netlist.drive([q], [held, *controls], function, cell.place)
-            netlist.drive([following], [d, *controls], function, cell.place)
-        netlist.latch(module.names.get(q, f"state{q}"), held, following, module.initial_values.get(q), cell.place)
+from affinelogic.formats.netlists.netlist import ONE_CLOCK
+from affinelogic.formats.verilog import four_state
+from affinelogic.formats.verilog.expressions import text_of
+from affinelogic.formats.verilog.four_state import value
+from affinelogic.formats.verilog.hierarchy import NAMES, SELECTS, Hierarchy, Process, Trigger, found
+from affinelogic.formats.verilog.statements import Interpreter
+from affinelogic.formats.verilog.wiring import Wiring
+from affinelogic.logic.circuit import FALSE, TRUE
 
 
-def add_latch(netlist: Netlist, module: Module, cell: YosysCell) -> None:
-    """Yosys also infers a latch for `if (s) ... else if (!s) ...`. That one is always open, so it is a wire."""
-
-    def transparent(graph: Graph, fanins: list[int]) -> list[int]:
-        if fanins[0] != cell.number("EN_POLARITY"):
-            cause = f"{module.describe(cell.ports['Q'][0])} is a level-sensitive latch, which a step can't express"
-            raise AffineLogicError(f"{cause}; assign it on every path, or on a clock edge", *cell.place)
-        return fanins[1:]
-
-    netlist.drive(cell.ports["Q"], cell.ports["EN"] + cell.ports["D"], transparent, cell.place)
-
-
-def _add_clock(netlist: Netlist, cell: YosysCell) -> None:
-    netlist.clocked_by(Clock(cell.ports["CLK"][0], bool(cell.number("CLK_POLARITY")), cell.place))
-
-
-def _overrides(cell: YosysCell, bit: int) -> list[tuple[str, Net, Net]]:
-    """List each asynchronous port with its net and the value that it forces. The last has priority."""
-    if cell.kind == "$adff":
-        return [("ARST", cell.ports["ARST"][0], cell.parameters["ARST_VALUE"][-1 - bit])]
-    if cell.kind == "$aldff":
-        return [("ALOAD", cell.ports["ALOAD"][0], cell.ports["AD"][bit])]
-    if cell.kind == "$dffsr":
-        return [("SET", cell.ports["SET"][bit], "1"), ("CLR", cell.ports["CLR"][bit], "0")]
-    return []
-
-
-def _overridden(polarities: Sequence[int], graph: Graph, fanins: list[int]) -> list[int]:
-    value = fanins[0]
-    for polarity, control, forced in zip(polarities, fanins[1::2], fanins[2::2], strict=True):
-        value = graph.mux(control ^ polarity ^ 1, forced, value)
-    return [value]
-
-
-@dataclass
-class Memory:
-    """An array. Its words are state if anything writes to it, and constants otherwise."""
-
+@dataclass(eq=False)
+class StateBit:
     name: str
-    addresses: range
-    width: int
-    place: Place
-    reads: list[YosysCell] = field(default_factory=list)
-    writes: list[YosysCell] = field(default_factory=list)
-    fills: list[YosysCell] = field(default_factory=list)
+    literal: int
+    following: int
+    """Its four-state value in the next step."""
+    initial: int | None
+    process: Process
+    address: int | None = None
 
-    @classmethod
-    def all_of(cls, module: Module) -> list[Self]:
-        memories = {}
-        for name, memory in module.design.module.get("memories", {}).items():
-            addresses = range(memory["start_offset"], memory["start_offset"] + memory["size"])
-            memories[name] = cls(name, addresses, memory["width"], module.design.place(memory))
-        ports = (cell for cell in module.cells if cell.kind in MEMORY_PORTS)
-        for cell in sorted(ports, key=lambda cell: cell.number("PORTID") + cell.number("PRIORITY")):  # the last wins
-            memory = memories[cell.parameters["MEMID"].removeprefix("\\")]
-            {"$memwr_v2": memory.writes, "$meminit_v2": memory.fills}.get(cell.kind, memory.reads).append(cell)
-        return list(memories.values())
+
+class Edge(NamedTuple):
+    """One event of a clocked block."""
+
+    active: int
+    """The literal that the edge makes true."""
+    event: Any
 
     @property
-    def bit_count(self) -> int:
-        return len(self.addresses) * self.width
+    def signal(self) -> str:
+        return text_of(self.event.expr)
 
-    def add_to(self, netlist: Netlist) -> None:
-        initial = self._initial_values()
-        if self.writes:
-            stored: list[Net] = [bit for address in self.addresses for bit in self._add_word(netlist, address, initial)]
-        else:
-            stored = [str(initial.get((address, bit), 0)) for address in self.addresses for bit in range(self.width)]
-        for cell in self.writes:
-            _add_clock(netlist, cell)
-        for cell in self.reads:
-            netlist.drive(cell.ports["DATA"], [*stored, *cell.ports["ADDR"]], self._read, cell.place)
-
-    def _initial_values(self) -> dict[tuple[int, int], int]:
-        values = {}
-        for cell in self.fills:
-            if any(isinstance(net, int) for nets in cell.ports.values() for net in nets):
-                raise AffineLogicError(f"the initial contents of {self.name!r} are not constant", *cell.place)
-            start = sum(1 << bit for bit, net in enumerate(cell.ports["ADDR"]) if net == "1")
-            if start >= self.addresses.stop:  # two's complement, for an array with negative indices
-                start -= 1 << len(cell.ports["ADDR"])
-            for position, net in enumerate(cell.ports["DATA"]):
-                word, bit = divmod(position, self.width)
-                if cell.ports["EN"][bit] == "1" and net in ("0", "1"):
-                    values[start + word, bit] = int(net == "1")
-        return values
-
-    def _add_word(self, netlist: Netlist, address: int, initial: dict[tuple[int, int], int]) -> list[str]:
-        bits = [f"{self.name}[{address}][{bit}]" for bit in range(self.width)]
-        for bit, name in enumerate(bits):
-            netlist.latch(name, name, ("next", name), initial.get((address, bit)), self.place)
-        writes = [net for cell in self.writes for port in ("ADDR", "DATA", "EN") for net in cell.ports[port]]
-        netlist.drive([("next", name) for name in bits], [*bits, *writes], partial(self._written, address), self.place)
-        return bits
-
-    def _written(self, address: int, graph: Graph, fanins: list[int]) -> list[int]:
-        word, remaining = fanins[: self.width], iter(fanins[self.width :])
-        for cell in self.writes:
-            pointer, data, enables = (list(islice(remaining, len(cell.ports[p]))) for p in ("ADDR", "DATA", "EN"))
-            chosen = _points_at(graph, pointer, address)
-            word = [
-                graph.mux(graph.and_((chosen, on)), new, old) for on, new, old in zip(enables, data, word, strict=True)
-            ]
-        return word
-
-    def _read(self, graph: Graph, fanins: list[int]) -> list[int]:
-        stored, pointer = fanins[: self.bit_count], fanins[self.bit_count :]
-        chosen = [_points_at(graph, pointer, address) for address in self.addresses]
-        columns = (stored[bit :: self.width] for bit in range(self.width))
-        return [graph.or_([graph.and_(pair) for pair in zip(chosen, column, strict=True)]) for column in columns]
+    def __str__(self) -> str:
+        return f"a {'rising' if self.event.edge == EdgeKind.PosEdge else 'falling'} edge of {self.signal}"
 
 
-def _points_at(graph: Graph, pointer: Sequence[int], address: int) -> int:
-    if address >= 1 << len(pointer):
-        return FALSE
-    return arithmetic.equal(graph, pointer, arithmetic.constant(address, len(pointer)))
+class Machine(Wiring):
+    def __init__(self, hierarchy: Hierarchy) -> None:
+        super().__init__(hierarchy)
+        self.state: list[StateBit] = []
+        """The bits that have turned out to be needed so far."""
+        self.edges: dict[Process, list[Edge]] = {}
+        """The clock of each clocked process, and then its asynchronous controls."""
+        self._stored: dict[int, int] = {}
+        self._was_active: dict[int, int] = {}
+        self._reactions: dict[tuple[Process, int], Interpreter] = {}
+        self._overridden: set[int] = set()
+        """The nodes of the registers that an asynchronous control can change within a step."""
+        self._contests: list[tuple[int, Process, list[Process]]] = []
+
+    def register(self, address: int, processes: list[Process]) -> int:
+        """An asynchronous control runs the block at once, and so changes what the register shows in this step."""
+        shown = stored = self._stored_register(address)
+        for process in processes:
+            if len(process.events) > 1:
+                self.running.add(process)
+                for edge in self._edges(process)[1:]:
+                    shown = self._after_edge(address, process, edge, stored, shown)
+                self.running.remove(process)
+        if shown != stored:
+            self._overridden.add(value(shown) >> 1)
+        return shown
+
+    def held(self, address: int, process: Process) -> int:
+        def resolve() -> None:
+            self._add_state(address, self.value(address), process)
+
+        if address not in self._stored:
+            self._stored[address] = self.draft.placeholder(resolve)
+        return self._stored[address]
+
+    def contest(self, address: int, driver: Process, clocked: list[Process]) -> None:
+        self._contests.append((address, driver, clocked))
+
+    def check(self, inputs: Sequence[int]) -> Edge | None:
+        """Once all state is known, refuse what a step can't express, drop needless latches, and return the clock."""
+        for address, driver, clocked in self._contests:
+            if writers := self._clocked_writers(address, clocked):
+                raise self.two_drivers(address, driver, writers[0])
+        processes = list(dict.fromkeys(bit.process for bit in self.state if bit.process.trigger == Trigger.EDGE))
+        clock = self._clock(processes, inputs)
+        fresh = {literal >> 1: self.draft.placeholder() for literal in inputs}
+        for process in processes:
+            for edge in self.edges[process][1:]:
+                self._check_control(process, edge, fresh)
+        verdicts: dict[tuple[Process, int], bool] = {}
+        self.state = [bit for bit in self.state if bit.process in self.edges or self._holds(bit, fresh, verdicts)]
+        return clock
+
+    def _add_state(self, address: int, following: int, process: Process) -> None:
+        initial = self.initial(address)
+        start = initial if initial in (FALSE, TRUE) else None
+        self.state.append(
+            StateBit(self.hierarchy.name(address), self._stored[address], following, start, process, address)
+        )
+
+    def _stored_register(self, address: int) -> int:
+        if address not in self._stored:
+            self._stored[address] = self.draft.placeholder(partial(self._find_next, address))
+        return self._stored[address]
+
+    def _find_next(self, address: int) -> int | None:
+        """Several blocks may write one register, as the ports of a memory do, if they never do so at once."""
+        writers = self._clocked_writers(address, self.hierarchy.writers[address])
+        if not writers:
+            return value(self.undriven(address, None))
+        following, written = self.value(address), FALSE
+        for process in writers:
+            reaction = self._reaction(process, 0)
+            bit, condition = reaction.result(address)
+            if self.draft.satisfiable(self.draft.and_((written, condition))):
+                raise self.two_drivers(address, writers[0], process)
+            is_complete = written == FALSE and address not in reaction.writes
+            following = bit if is_complete else four_state.mux(self.draft, condition, bit, following)
+            written = self.draft.or_((written, condition))
+        self._add_state(address, following, writers[0])
+        return None
+
+    def _clocked_writers(self, address: int, processes: list[Process]) -> list[Process]:
+        clocked = [process for process in processes if process.trigger == Trigger.EDGE]
+        return [process for process in clocked if self._reaction(process, 0).result(address).condition != FALSE]
+
+    def _edges(self, process: Process) -> list[Edge]:
+        """The clock is the event that the block doesn't test, or else the one that it tests last."""
+        if process not in self.edges:
+            events, error = process.events, partial(self.source.error, node=process.symbol)
+            for event in events:
+                if getattr(event, "edge", None) not in (EdgeKind.PosEdge, EdgeKind.NegEdge) or event.iffCondition:
+                    raise error(
+                        f"this clocked block also waits for {text_of(event)}, which is no single edge; {ONE_CLOCK}"
+                    )
+            reader = Interpreter(
+                self.hierarchy, self.draft, process, lambda _, address, __, at: self.value(address, at)
+            )
+            edges = [Edge(value(reader.evaluate(x.expr)[0]) ^ (x.edge == EdgeKind.NegEdge), x) for x in events]
+            if len(edges) > 1:
+                choices = found(process.body, StatementKind.Conditional, ExpressionKind.ConditionalOp)
+                tests = [node.conditions[0].expr for node in choices]
+                tests += [node.expr for node in found(process.body, StatementKind.Case)]
+                tested = [part for test in tests for part in found(test, *NAMES, *SELECTS)]
+                firsts = {edge.active: _position(edge.event.expr, tested) for edge in edges}
+                edges = sorted({edge.active: edge for edge in edges}.values(), key=lambda edge: -firsts[edge.active])
+                if edges[1:] and (firsts[edges[1].active] == len(tested) or edges[0].active ^ 1 in firsts):
+                    raise error(f"several clocks: {edges[0]} and {edges[1]}; {ONE_CLOCK}")
+            self.edges[process] = edges
+        return self.edges[process]
+
+    def _reaction(self, process: Process, which: int) -> Interpreter:
+        """Run a clocked block as it runs on one of its edges."""
+        if (process, which) not in self._reactions:
+            active = self._edges(process)[which].active
+
+            def outside(interpreter: Interpreter, address: int, condition: int, expression: Any) -> int:
+                is_own = which and self.writers(address) == [process]
+                bit = self._stored_register(address) if is_own else self.value(address, expression)
+                if expression is not None and (cause := self._race(interpreter, address)):
+                    return interpreter.fault(cause, expression)
+                return TRUE ^ bit ^ active if bit >> 1 == active >> 1 != 0 and expression is not None else bit
+
+            self._reactions[process, which] = self.run(process, outside)
+        return self._reactions[process, which]
+
+    def _race(self, interpreter: Interpreter, address: int) -> str | None:
+        """A clocked `=` changes a register while other blocks, and the assignments that follow it, still read it."""
+        for register in self.followed(address):
+            if interpreter.process not in self.hierarchy.blocking[register] or (
+                register != address and register in interpreter.writes
+            ):
+                name = repr(self.hierarchy.owners[register].name)
+                return f"a race: a clocked block assigns {name} with = while this reads it on the same edge; use <="
+        return None
+
+    def _after_edge(self, address: int, process: Process, edge: Edge, stored: int, shown: int) -> int:
+        """A control that forces a constant may count as a level. Otherwise a state bit tells when it becomes active."""
+        if edge.active == FALSE:
+            return shown
+        bit, condition = self._reaction(process, self.edges[process].index(edge)).result(address)
+        forced = four_state.mux(self.draft, condition, bit, stored)
+        if forced == stored:
+            return shown
+        if value(forced) <= TRUE:
+            return four_state.mux(self.draft, edge.active, forced, shown)
+        starts = self.draft.and_((edge.active, self._history(process, edge) ^ 1))
+        checked = self.draft.placeholder(partial(self._loaded, address, process, edge, value(forced)))
+        return four_state.mux(self.draft, starts, checked, shown)
+
+    def _history(self, process: Process, edge: Edge) -> int:
+        def resolve() -> None:
+            name = f"was_{edge.signal[1:-1]}"
+            self.state.append(StateBit(name, self._was_active[edge.active], edge.active, FALSE, process))
+
+        if edge.active not in self._was_active:
+            self._was_active[edge.active] = self.draft.placeholder(resolve)
+        return self._was_active[edge.active]
+
+    def _loaded(self, address: int, process: Process, edge: Edge, forced: int) -> int:
+        """What an asynchronous control loads must not change at the moment at which it is loaded."""
+        stored = {literal >> 1 for literal in self._stored.values()}
+        if not self._overridden.isdisjoint(self.draft.cone([forced], resolve=False)) or not stored.isdisjoint(
+            self.draft.cone([edge.active], resolve=False)
+        ):
+            cause = f"a race: {edge} loads {self.name(address)} with a value that may change at the same moment"
+            raise self.source.error(f"{cause}; load a constant, or load on the clock", process.symbol)
+        return forced
+
+    def _clock(self, processes: list[Process], inputs: Sequence[int]) -> Edge | None:
+        first = None
+        for process in processes:
+            edge, error = self.edges[process][0], partial(self.source.error, node=process.symbol)
+            self.draft.cone([edge.active])
+            edge = edge._replace(active=self.draft.substituted([edge.active], {})[0])
+            if edge.active & ~1 not in inputs:
+                raise error(f"the clock {edge.signal} is gated, derived or undriven; {ONE_CLOCK}")
+            if edge.active >> 1 in self.delayed:
+                cause = f"this assignment delays the clock {edge.signal}; {ONE_CLOCK}"
+                raise self.source.error(cause, self.delayed[edge.active >> 1].symbol)
+            if (first := first or edge).active != edge.active:
+                raise error(
+                    f"several clocks: {edge} and {first} (line {self.source.place(first.event)[1]}); {ONE_CLOCK}"
+                )
+        return first
+
+    def _phases(self, literal: int, fresh: dict[int, int]) -> tuple[int, int, int]:
+        """Return a literal now, just after the clock's edge, and in the next step with `fresh` inputs."""
+        nodes = set(self.draft.cone([literal], resolve=False))
+        bits = [bit for bit in self.state if bit.literal >> 1 in nodes]
+        now, *following = self.draft.substituted([literal, *(value(bit.following) for bit in bits)], {})
+        after = {bit.literal >> 1: next_literal for bit, next_literal in zip(bits, following, strict=True)}
+        return now, self.draft.substituted([now], after)[0], self.draft.substituted([now], after | fresh)[0]
+
+    def _check_control(self, process: Process, edge: Edge, fresh: dict[int, int]) -> None:
+        now, between, then = self._phases(edge.active, fresh)
+        if self.draft.satisfiable(self.draft.and_((now ^ 1, between, then ^ 1))):
+            cause = (
+                f"the asynchronous control {edge.signal} mixes registers and inputs, so it can pulse between two steps"
+            )
+            raise self.source.error(cause, process.symbol)
+
+    def _holds(self, bit: StateBit, fresh: dict[int, int], verdicts: dict[tuple[Process, int], bool]) -> bool:
+        """Say whether a value that is not always assigned needs its state bit, and refuse a true latch.
+
+        It needs none if a step that assigns it is always followed by another that does. It is a true latch if an
+        input can close it, unless that only means that a `case` on inputs, with inputs as its data, matches nothing.
+        """
+        assert bit.address is not None
+        draft, interpreter = self.draft, self.finished(bit.process)
+        data, condition = interpreter.result(bit.address)
+        if (bit.process, condition) not in verdicts:
+            now, between, then = self._phases(condition, fresh)
+            verdicts[bit.process, condition] = draft.satisfiable(draft.and_((now, then ^ 1)))
+            verdicts[bit.process, ~condition] = draft.satisfiable(draft.and_((between, then ^ 1)))
+        if not verdicts[bit.process, condition]:
+            draft.links[bit.literal >> 1] = bit.initial or FALSE
+            return False
+        if verdicts[bit.process, ~condition] and (
+            getattr(bit.process.symbol, "procedureKind", None) == ProceduralBlockKind.AlwaysLatch
+            or draft.satisfiable(draft.and_((condition ^ 1, interpreter.unmatched ^ 1)))
+            or not {other.literal >> 1 for other in self.state}.isdisjoint(
+                draft.cone([condition, value(data)], (), False)
+            )
+        ):
+            cause = f"{bit.name!r} is a level-sensitive latch, which a step can't express"
+            raise self.source.error(f"{cause}; assign it on every path, or on a clock edge", bit.process.symbol)
+        return True
+
+
+def _position(expression: Any, others: Sequence[Any]) -> int:
+    return next((index for index, other in enumerate(others) if expression.isEquivalentTo(other)), len(others))

@@ -1,0 +1,424 @@
+"""Expressions, evaluated to words of four-state bits. slang has already settled every width and sign."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from pyslang import ConstantValue, LiteralBase, SVInt
+from pyslang.ast import BinaryOperator, ConversionKind, EvalContext, EvalFlags, ExpressionKind, UnaryOperator
+
+from affinelogic.formats.netlists.fields import MAX_GATES, check_limit, quoted
+from affinelogic.formats.verilog import four_state
+from affinelogic.formats.verilog.cells import gate_estimate
+from affinelogic.formats.verilog.draft import Draft
+from affinelogic.formats.verilog.four_state import DIGITS, Word, X, integer, is_one
+from affinelogic.formats.verilog.hierarchy import (
+    CONSTANTS,
+    INCREMENTS,
+    NAMES,
+    SELECTS,
+    Hierarchy,
+    Select,
+    found,
+    has_bits,
+    word_type,
+)
+from affinelogic.logic import arithmetic
+from affinelogic.logic.arithmetic import constant, resize
+from affinelogic.logic.circuit import FALSE, TRUE
+
+_REDUCTIONS = {
+    UnaryOperator.BitwiseAnd: (four_state.and_, 0),
+    UnaryOperator.BitwiseNand: (four_state.and_, 1),
+    UnaryOperator.BitwiseOr: (four_state.or_, 0),
+    UnaryOperator.BitwiseNor: (four_state.or_, 1),
+    UnaryOperator.LogicalNot: (four_state.or_, 1),
+    UnaryOperator.BitwiseXor: (four_state.xor, 0),
+    UnaryOperator.BitwiseXnor: (four_state.xor, 1),
+}
+_BITWISE = {
+    BinaryOperator.BinaryAnd: (four_state.and_, 0),
+    BinaryOperator.BinaryOr: (four_state.or_, 0),
+    BinaryOperator.BinaryXor: (four_state.xor, 0),
+    BinaryOperator.BinaryXnor: (four_state.xor, 1),
+}
+_EQUALITIES: dict[BinaryOperator, tuple[Callable[[Draft, Word, Word], int], int]] = {
+    BinaryOperator.Equality: (four_state.equal, 0),
+    BinaryOperator.Inequality: (four_state.equal, 1),
+    BinaryOperator.CaseEquality: (four_state.identical, 0),
+    BinaryOperator.CaseInequality: (four_state.identical, 1),
+    BinaryOperator.WildcardEquality: (four_state.wildcard_equal, 0),
+    BinaryOperator.WildcardInequality: (four_state.wildcard_equal, 1),
+}
+"""In these three tables, a 1 negates the function's result."""
+_SHORT_CIRCUITS = {
+    BinaryOperator.LogicalAnd: (0, 0),
+    BinaryOperator.LogicalOr: (1, 1),
+    BinaryOperator.LogicalImplication: (0, 1),
+}
+"""Each is an AND. The first number negates its left operand, and the second its right operand and its result."""
+_SHIFTS = {
+    BinaryOperator.LogicalShiftLeft: "$shl",
+    BinaryOperator.ArithmeticShiftLeft: "$shl",
+    BinaryOperator.LogicalShiftRight: "$shr",
+    BinaryOperator.ArithmeticShiftRight: "$sshr",
+}
+_ARITHMETIC = {
+    BinaryOperator.Add: "$add",
+    BinaryOperator.Subtract: "$sub",
+    BinaryOperator.Multiply: "$mul",
+    BinaryOperator.Divide: "$div",
+    BinaryOperator.Mod: "$mod",
+    BinaryOperator.Power: "$pow",
+    BinaryOperator.LessThan: "$lt",
+    BinaryOperator.LessThanEqual: "$le",
+    BinaryOperator.GreaterThan: "$gt",
+    BinaryOperator.GreaterThanEqual: "$ge",
+}
+
+
+class Target(NamedTuple):
+    """One place that an assignment may write."""
+
+    condition: int
+    addresses: Sequence[int | None]
+    """The address for each bit of the assigned word, or None where the bit goes elsewhere or nowhere."""
+
+
+class NotBits(Exception):
+    """An expression has no gates: it is a real number or a string, or a construct that only slang can work out."""
+
+
+class Evaluator(ABC):
+    def __init__(self, hierarchy: Hierarchy, draft: Draft) -> None:
+        self.hierarchy, self.draft, self.source = hierarchy, draft, hierarchy.source
+        self._implied: Callable[[], Word] = list
+        """It gives the operand that slang leaves out: the target in `a += b`, or the inner side of an output."""
+
+    @abstractmethod
+    def load(self, addresses: range, expression: Any) -> Word: ...
+
+    @abstractmethod
+    def store(self, targets: Sequence[Target], word: Word, nonblocking: bool = False) -> None: ...
+
+    @abstractmethod
+    def call(self, expression: Any) -> Word:
+        """Run a function or a task of the design."""
+
+    @abstractmethod
+    def evaluate_if(self, condition: int, expression: Any) -> Word:
+        """Evaluate an operand whose side effects take place only where the condition holds."""
+
+    def evaluate(self, expression: Any) -> Word:
+        if not has_bits(expression.type) and expression.kind != ExpressionKind.Streaming:
+            raise NotBits
+        try:
+            return _HANDLERS.get(expression.kind, Evaluator._not_bits)(self, expression)
+        except NotBits:
+            return self._constant(expression)
+
+    def truth(self, expression: Any) -> int:
+        """Return the one four-state bit that an expression counts as in a condition."""
+        word = self.evaluate(expression) if has_bits(expression.type) else self._constant(expression)
+        return four_state.or_(self.draft, word)
+
+    def converted(self, word: Word, conversion: Any) -> Word:
+        """Fit the value of an output to its target, through the conversions that slang has wrapped around nothing."""
+        self._implied = lambda: word
+        return self.evaluate(conversion)
+
+    def fault(self, cause: str, node: Any) -> int:
+        """Return a literal that raises an error if it turns out to affect an output."""
+        return self.draft.fault(partial(self.source.error, cause, node))
+
+    def targets(self, expression: Any) -> list[Target]:
+        kind = expression.kind
+        if kind in NAMES:
+            return [Target(TRUE, self.hierarchy.variable(expression.symbol).addresses)]
+        targets = []
+        if kind == ExpressionKind.Concatenation:
+            below: list[None] = []
+            for operand in reversed(expression.operands):
+                targets += [Target(condition, [*below, *rest]) for condition, rest in self.targets(operand)]
+                below += [None] * operand.type.bitstreamWidth
+            return targets
+        if kind not in SELECTS:
+            raise self.source.error(f"an assignment to {text_of(expression)} is not supported", expression)
+        outer, select = self.targets(expression.value), Select(expression)
+        for hit, start in self._starts(select):
+            for condition, addresses in outer:
+                window = _window(addresses, start, select.width, None)
+                targets.append(Target(self.draft.and_((condition, hit)), window))
+        return targets
+
+    def inside(self, word: Word, signed: bool, member: Any) -> int:
+        """Test one member of the set after `inside`: a range, a pattern, or an array of patterns."""
+        if member.kind == ExpressionKind.ValueRange:
+            ends = [(member.left, "$ge"), (member.right, "$le")]
+            bounds = [(self.evaluate(end), cell) for end, cell in ends if not _is_open(end)]
+            tests = [four_state.calculate(self.draft, cell, word, end, signed, signed, 1)[0] for end, cell in bounds]
+            return four_state.and_(self.draft, tests)
+        patterns = self.evaluate(member)
+        starts = range(0, len(patterns), size := word_type(member.type).bitstreamWidth)
+        each = [resize(patterns[start : start + size], len(word), signed) for start in starts]
+        return four_state.or_(self.draft, [four_state.wildcard_equal(self.draft, word, pattern) for pattern in each])
+
+    def _not_bits(self, expression: Any) -> Word:
+        raise NotBits
+
+    def _constant(self, expression: Any) -> Word:
+        """Let slang work an expression out, with the variables that are constant at this point, such as counters."""
+        context = EvalContext(self.source.top, EvalFlags.IsScript)
+        context.pushEmptyFrame()
+        if not (result := expression.eval(self.hierarchy.context)):
+            for name in found(expression, *NAMES):
+                if name.symbol.kind not in CONSTANTS and name.type.isIntegral:
+                    word, signed = self.evaluate(name), name.type.isSigned
+                    if (number := integer(word, False)) is not None:
+                        digits = SVInt(f"{len(word)}'{'s' * signed}h{number:x}")
+                        context.createLocal(name.symbol, ConstantValue(digits))
+            result = expression.eval(context)
+        if result and not has_bits(expression.type):
+            return [int(result.isTrue())]
+        if result:
+            return _constant_word(result.value)
+        cause = f"{text_of(expression)} is not supported: it is neither logic on bits nor a constant"
+        return [self.fault(cause, expression) for _ in range(expression.type.bitstreamWidth or 1)]
+
+    def _literal(self, expression: Any) -> Word:
+        return _constant_word(expression.value)
+
+    def _name(self, expression: Any) -> Word:
+        return self._fetched(self._located(expression), expression)
+
+    def _located(self, expression: Any) -> range | Word:
+        """Return the addresses of an expression if it has fixed ones, so that only the selected bits get read."""
+        if expression.kind in NAMES and has_bits(expression.type):
+            if expression.symbol.kind in CONSTANTS:
+                return _constant_word(expression.symbol.value.value)
+            return self.hierarchy.variable(expression.symbol).addresses
+        if expression.kind not in SELECTS:
+            return self.evaluate(expression)
+        base, select = self._located(expression.value), Select(expression)
+        index, signed = self._index(select)
+        if (number := integer(index, signed)) is None:
+            word = self._chosen(base, select, index, signed, expression)
+        elif 0 <= (start := select.start(number)) <= len(base) - select.width:
+            return base[start : start + select.width]
+        else:
+            word = self._part(base, start, select.width, expression)
+        return word if expression.type.isFourState else [is_one(self.draft, bit) for bit in word]
+
+    def _fetched(self, located: range | Word, expression: Any) -> Word:
+        return self.load(located, expression) if isinstance(located, range) else located
+
+    def _part(self, base: range | Word, start: int, width: int, expression: Any) -> Word:
+        inside = self._fetched(base[max(start, 0) : max(start + width, 0)], expression)
+        return _window(inside, min(start, 0), width, X)
+
+    def _index(self, select: Select) -> tuple[Word, bool]:
+        return ([FALSE], False) if select.index is None else (self.evaluate(select.index), select.index.type.isSigned)
+
+    def _chosen(self, base: range | Word, select: Select, index: Word, signed: bool, expression: Any) -> Word:
+        """Build a multiplexer tree over the low bits of the index, which tell the valid indices apart."""
+        draft, valid = self.draft, select.indices
+        depth = (len(valid) - 1).bit_length()
+        low = resize(four_state.rail(index, four_state.VALUE), depth, signed)
+        residues = [sum(1 << position for position, bit in enumerate(low) if bit == TRUE)]
+        for position, bit in enumerate(low):
+            if bit > TRUE:
+                residues += [residue | 1 << position for residue in residues]
+        check_limit(len(residues) * select.width, MAX_GATES, "gates, by estimate,", *self.source.place(expression))
+        numbers = [valid.start + (residue - valid.start) % (1 << depth) for residue in residues]
+        options = [self._part(base, select.start(number), select.width, expression) for number in numbers]
+        word = four_state.rewired(partial(arithmetic.choose, draft, [bit for bit in low if bit > TRUE]), options)
+        width = max(len(index), valid.start.bit_length(), valid.stop.bit_length()) + 1
+        wide, ends = resize(four_state.rail(index, four_state.VALUE), width, signed), (valid.start, valid.stop)
+        before, within = (arithmetic.less(draft, wide, constant(end, width), True) for end in ends)
+        return four_state.spoiled(draft, word, draft.or_((before, within ^ 1, four_state.any_unknown(draft, index))))
+
+    def _starts(self, select: Select) -> list[tuple[int, int]]:
+        """List each position at which a select may start, with the condition under which it does."""
+        index, signed = self._index(select)
+        if (number := integer(index, signed)) is not None:
+            return [(TRUE, select.start(number))]
+        least = -(1 << len(index) - 1) if signed else 0
+        numbers = range(max(least, select.indices.start), min(least + (1 << len(index)), select.indices.stop))
+        hits = [four_state.identical(self.draft, index, constant(number, len(index))) for number in numbers]
+        return [(hit, select.start(number)) for hit, number in zip(hits, numbers, strict=True) if hit != FALSE]
+
+    def _unary(self, expression: Any) -> Word:
+        op, operand = expression.op, expression.operand
+        word, signed = self.evaluate(operand), operand.type.isSigned
+        if op in _REDUCTIONS:
+            function, negated = _REDUCTIONS[op]
+            return [function(self.draft, word) ^ negated]
+        if op == UnaryOperator.BitwiseNot:
+            return four_state.invert(word)
+        if op == UnaryOperator.Minus:
+            return four_state.calculate(self.draft, "$sub", [FALSE], word, signed, signed, len(word))
+        if op in INCREMENTS:
+            changed = four_state.calculate(self.draft, INCREMENTS[op], word, [TRUE], False, False, len(word))
+            self.store(self.targets(operand), changed)
+            return changed if op in (UnaryOperator.Preincrement, UnaryOperator.Predecrement) else word
+        return word
+
+    def _binary(self, expression: Any) -> Word:
+        draft, op, left, right = self.draft, expression.op, expression.left, expression.right
+        if op in _SHORT_CIRCUITS:
+            negate_left, negate_right = _SHORT_CIRCUITS[op]
+            first = self.truth(left) ^ negate_left
+            second = four_state.or_(draft, self.evaluate_if(is_one(draft, first ^ 1) ^ 1, right)) ^ negate_right
+            return [four_state.and_(draft, [first, second]) ^ negate_right]
+        if op == BinaryOperator.LogicalEquivalence:
+            return [four_state.xor(draft, [self.truth(left), self.truth(right)]) ^ 1]
+        a, b = self.evaluate(left), self.evaluate(right)
+        if op in _BITWISE:
+            function, negated = _BITWISE[op]
+            return [function(draft, [x, y]) ^ negated for x, y in zip(a, b, strict=True)]
+        if op in _EQUALITIES:
+            return [_EQUALITIES[op][0](draft, a, b) ^ _EQUALITIES[op][1]]
+        if op in _SHIFTS:
+            return four_state.shift(draft, _SHIFTS[op], a, b, left.type.isSigned)
+        cell, shape = _ARITHMETIC[op], (left.type.isSigned, right.type.isSigned, expression.type.bitWidth)
+        if cell == "$pow" or (cell in ("$mul", "$div", "$mod") and max(a + b) > TRUE):
+            x = four_state.operands(a, b, *shape)
+            if (gates := len(draft.gates) + gate_estimate(cell, len(x.a), len(x.b), x.width)) > MAX_GATES:
+                check_limit(gates, MAX_GATES, "gates, by estimate,", *self.source.place(expression))
+        return four_state.calculate(draft, cell, a, b, *shape)
+
+    def _conditional(self, expression: Any) -> Word:
+        select, width = self.condition(expression), expression.type.bitstreamWidth
+        if_true = self.evaluate_if(is_one(self.draft, select ^ 1) ^ 1, expression.left)
+        if_false = self.evaluate_if(is_one(self.draft, select) ^ 1, expression.right)
+        return four_state.conditional(self.draft, select, resize(if_true, width), resize(if_false, width))
+
+    def condition(self, node: Any) -> int:
+        """Return the condition of an `if` or a `?:`."""
+        if any(condition.pattern is not None for condition in node.conditions):
+            raise self.source.error("`matches` is not supported", node)
+        return four_state.and_(self.draft, [self.truth(condition.expr) for condition in node.conditions])
+
+    def _inside(self, expression: Any) -> Word:
+        word, signed = self.evaluate(expression.left), expression.left.type.isSigned
+        return [four_state.or_(self.draft, [self.inside(word, signed, member) for member in expression.rangeList])]
+
+    def _joined(self, parts: Sequence[Any]) -> Word:
+        """A part that is repeated zero times has the type void."""
+        words = [self.evaluate(part) for part in parts if not part.type.isVoid or part.kind == ExpressionKind.Streaming]
+        return [bit for word in reversed(words) for bit in word]
+
+    def _concatenation(self, expression: Any) -> Word:
+        return self._joined(expression.operands)
+
+    def _replication(self, expression: Any) -> Word:
+        check_limit(expression.type.bitstreamWidth, MAX_GATES, "bits in a word", *self.source.place(expression))
+        is_pattern = expression.kind != ExpressionKind.Replication
+        word = self._joined(expression.elements) if is_pattern else self.evaluate(expression.concat)
+        return word * (expression.type.bitstreamWidth // len(word))
+
+    def _stream(self, expression: Any) -> Word:
+        if any(stream.withExpr is not None for stream in expression.streams):
+            raise NotBits
+        word = self._joined([stream.operand for stream in expression.streams])
+        size = expression.sliceSize or len(word)
+        return [bit for start in reversed(range(0, len(word), size)) for bit in word[start : start + size]]
+
+    def _conversion(self, expression: Any) -> Word:
+        word, shape = self.evaluate(expression.operand), expression.type
+        if expression.conversionKind == ConversionKind.StreamingConcat:
+            word = [FALSE] * (shape.bitstreamWidth - len(word)) + word
+        propagated = expression.conversionKind == ConversionKind.Propagated  # the whole expression's sign decides
+        word = resize(word, shape.bitstreamWidth, shape.isSigned if propagated else expression.operand.type.isSigned)
+        return word if shape.isFourState or four_state.is_known(word) else [is_one(self.draft, bit) for bit in word]
+
+    def _assignment(self, expression: Any) -> Word:
+        if expression.timingControl is not None and not expression.isNonBlocking:
+            cause = "a delay inside `=` holds up its block, which may then miss a change; use `<=` or no delay"
+            raise self.source.error(cause, expression)
+        if expression.isCompound:
+            self._implied = partial(self.evaluate, expression.left)
+        word = self.evaluate(expression.right)
+        self.store(self.targets(expression.left), word, expression.isNonBlocking)
+        return word
+
+    def _call(self, expression: Any) -> Word:
+        if not expression.isSystemCall:
+            return self.call(expression)
+        name, draft, width = expression.subroutineName, self.draft, expression.type.bitstreamWidth
+        if name in ("$test$plusargs", "$value$plusargs"):  # a network has no command line
+            return [FALSE] * width
+        if expression.subroutine.subroutine.hasOutputArgs:
+            self.spoil_outputs(expression)
+        if name not in ("$signed", "$unsigned", "$isunknown", "$countones", "$onehot", "$onehot0"):
+            raise NotBits
+        word = self.evaluate(expression.arguments[0])
+        if name in ("$signed", "$unsigned"):
+            return word
+        if name == "$isunknown":
+            return [four_state.any_unknown(draft, word)]
+        count = four_state.count_ones(draft, word)
+        if name == "$countones":
+            return resize(count, width)
+        return four_state.calculate(draft, "$eq" if name == "$onehot" else "$le", count, [TRUE], False, False, 1)
+
+    def spoil_outputs(self, call: Any) -> None:
+        """Make it an error to use what a system task such as `$fscanf` writes."""
+        for argument in call.arguments:
+            if argument.kind == ExpressionKind.Assignment and has_bits(argument.type):
+                fault = self.fault(f"the result of {call.subroutineName} is not supported", call)
+                self.store(self.targets(argument.left), [fault] * argument.type.bitstreamWidth)
+
+
+_HANDLERS: dict[ExpressionKind, Callable[[Evaluator, Any], Word]] = {
+    **dict.fromkeys((*NAMES, *SELECTS), Evaluator._name),
+    ExpressionKind.IntegerLiteral: Evaluator._literal,
+    ExpressionKind.UnbasedUnsizedIntegerLiteral: Evaluator._literal,
+    ExpressionKind.UnaryOp: Evaluator._unary,
+    ExpressionKind.BinaryOp: Evaluator._binary,
+    ExpressionKind.ConditionalOp: Evaluator._conditional,
+    ExpressionKind.Inside: Evaluator._inside,
+    ExpressionKind.Concatenation: Evaluator._concatenation,
+    ExpressionKind.Replication: Evaluator._replication,
+    ExpressionKind.SimpleAssignmentPattern: Evaluator._replication,
+    ExpressionKind.StructuredAssignmentPattern: Evaluator._replication,
+    ExpressionKind.ReplicatedAssignmentPattern: Evaluator._replication,
+    ExpressionKind.Streaming: Evaluator._stream,
+    ExpressionKind.Conversion: Evaluator._conversion,
+    ExpressionKind.Assignment: Evaluator._assignment,
+    ExpressionKind.Call: Evaluator._call,
+    ExpressionKind.LValueReference: lambda evaluator, _: evaluator._implied(),
+    ExpressionKind.EmptyArgument: lambda evaluator, _: evaluator._implied(),
+}
+
+
+def text_of(node: Any) -> str:
+    """Quote a statement or an expression as the source has it, without the comments before it."""
+    while node.syntax is None and getattr(node, "operand", None) is not None:
+        node = node.operand
+    if node.syntax is None:
+        return "this construct"
+    trivia = sum(len(item.getRawText()) for item in node.syntax.getFirstToken().trivia)
+    return quoted(" ".join(str(node.syntax)[trivia:].split()))
+
+
+def _is_open(end: Any) -> bool:
+    """Say whether the end of a range is `$`."""
+    return (end.operand if end.kind == ExpressionKind.Conversion else end).kind == ExpressionKind.UnboundedLiteral
+
+
+def _constant_word(number: Any) -> Word:
+    """Turn slang's integer, or its list of the elements of an array or a structure, into a word."""
+    if isinstance(number, list):
+        return [bit for element in reversed(number) for bit in _constant_word(element.value)]
+    if not isinstance(number, SVInt):
+        raise NotBits
+    if not number.hasUnknown:
+        return constant(int(number), number.bitWidth)
+    return [DIGITS[digit] for digit in reversed(number.toString(LiteralBase.Binary, False).zfill(number.bitWidth))]
+
+
+def _window(items: Sequence[Any], start: int, width: int, outside: Any) -> list[Any]:
+    inside = [*[outside] * min(-start, width), *items[max(start, 0) : max(start + width, 0)]]
+    return inside + [outside] * (width - len(inside))

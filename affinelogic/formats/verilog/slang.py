@@ -1,0 +1,203 @@
+"""Parsing and elaborating with slang: the files, the choice of the top module, and slang's messages."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pyslang import Bag, DiagnosticEngine, Diags, DiagSubsystem, SourceManager, TimeScale
+from pyslang.ast import Compilation, CompilationFlags, CompilationOptions, SymbolKind
+from pyslang.parsing import PreprocessorOptions
+from pyslang.syntax import SyntaxKind, SyntaxTree
+
+from affinelogic.errors import AffineLogicError
+from affinelogic.files import read_bytes
+from affinelogic.formats.netlists.fields import quoted
+from affinelogic.formats.netlists.netlist import Place
+from affinelogic.wording import listing
+
+MAX_WARNINGS = 8  # more would push the result off the screen
+MAX_CANDIDATES = 24  # the modules that one message lists
+
+_LENIENCE = (
+    CompilationFlags.AllowUseBeforeDeclare
+    | CompilationFlags.AllowMergingAnsiPorts
+    | CompilationFlags.AllowHierarchicalConst
+    | CompilationFlags.RelaxEnumConversions
+    | CompilationFlags.RelaxStringConversions
+)
+"""The standard forbids these, but common tools accept them, and their meaning is plain."""
+_ERRORS = (Diags.DuplicateDefinition, Diags.Redefinition, Diags.RedefinitionDifferentType)
+"""slang only warns of these, and picks one of the two definitions."""
+_WARNINGS = (
+    Diags.IndexOOB,
+    Diags.RangeOOB,
+    Diags.PortWidthExpand,
+    Diags.PortWidthTruncate,
+    Diags.VectorLiteralOverflow,
+)
+"""These tell of a likely mistake. slang's other warnings are about style."""
+
+_OLDER = '`begin_keywords "1364-2005" {}\n`end_keywords'
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
+_FOREIGN = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|([^\x01-\x7f])', re.DOTALL)
+
+
+class Elaboration:
+    """The top module of some files, with its parameters and generate blocks worked out."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        top: str | None,
+        parameters: Mapping[str, int | str],
+        defines: Mapping[str, int | str | None],
+        include: Sequence[Path],
+    ) -> None:
+        self.first = paths[0]
+        self.notes: list[str] = []
+        self._paths = {os.path.realpath(path): path for path in paths}
+        for name in (*parameters, *defines):
+            if not _NAME.fullmatch(name):
+                raise AffineLogicError(f"{quoted(name)} is not the name of a Verilog parameter or macro")
+        tree = self._parse(defines, include)
+        options = CompilationOptions()
+        options.flags = _LENIENCE
+        options.defaultTimeScale = TimeScale.fromString("1ns/1ns")  # otherwise every file needs one if any has one
+        self._top_name = self._top_module(tree, top)  # slang keeps only a pointer to this text
+        options.topModules = {self._top_name}
+        options.paramOverrides = [f"{name}={_literal(setting)}" for name, setting in parameters.items()]
+        self._compilation = Compilation(Bag([options]))
+        self._compilation.addSyntaxTree(tree)
+        diagnostics = list(self._compilation.getAllDiagnostics())
+        self._raise_first(diagnostics)
+        self.top: Any = self._compilation.getRoot().topInstances[0]
+        self._check_parameters(parameters)
+        warnings = {str(self._message(item)): None for item in diagnostics if item.code in _WARNINGS}
+        self.notes += [f"Warning: {warning}." for warning in list(warnings)[:MAX_WARNINGS]]
+
+    def place(self, node: Any) -> Place:
+        """Return the file and line of a symbol, a statement, an expression or a diagnostic."""
+        location = node.location if hasattr(node, "location") else node.sourceRange.start
+        location = self._manager.getFullyExpandedLoc(location)
+        if not self._manager.isFileLoc(location) or not (line := self._manager.getLineNumber(location)):
+            return self.first, None
+        file = os.path.realpath(self._manager.getFullPath(location.buffer))
+        return self._paths.get(file, self._manager.getFileName(location)), line
+
+    def error(self, cause: str, node: Any) -> AffineLogicError:
+        return AffineLogicError(cause, *self.place(node))
+
+    def _parse(self, defines: Mapping[str, int | str | None], include: Sequence[Path]) -> SyntaxTree:
+        """Read every file as SystemVerilog. If that fails on a `.v` file, it may use a newer keyword as a name."""
+        texts = {file: _verilog_text(path) for file, path in self._paths.items()}
+        if not any(text.strip() for text in texts.values()):
+            raise AffineLogicError("the file is empty", self.first, 1)
+        for folder in include:
+            if not os.path.isdir(folder):  # noqa: PTH112
+                raise AffineLogicError("no such folder to include files from", folder)
+        options = PreprocessorOptions()
+        options.predefines = [f"{name}={1 if text is None else text}" for name, text in defines.items()]
+        options.additionalIncludePaths = [*include, Path()]
+        failures: dict[Path | str, tuple[int, AffineLogicError]] = {}
+        while True:
+            self._manager = SourceManager()
+            forms = {file: _OLDER if path in failures else "{}" for file, path in self._paths.items()}
+            buffers = [self._manager.assignText(file, forms[file].format(text)) for file, text in texts.items()]
+            tree = SyntaxTree.fromBuffers(buffers, self._manager, Bag([options]))
+            if (first := next((item for item in tree.diagnostics if item.isError()), None)) is None:
+                return tree
+            path, line = self.place(first)
+            if path in failures and failures[path][0] >= (line or 0):  # the reading that got further has the real cause
+                raise failures[path][1]
+            if path in failures or Path(path).suffix.lower() not in (".v", ".vh"):
+                raise self._message(first)
+            failures[path] = line or 0, self._message(first)
+
+    def _top_module(self, tree: Any, top: str | None) -> str:
+        """A module with no outputs is a test bench or a monitor. It is no candidate, and what it uses still is one."""
+        members = tree.root.members
+        modules = {node.header.name.valueText: node for node in members if node.kind == SyntaxKind.ModuleDeclaration}
+        if top is not None and top not in modules:
+            raise AffineLogicError(f"there is no module {quoted(top)}; there are {_listing(modules)}", self.first)
+        if not modules:
+            raise AffineLogicError("found no module", self.first, 1)
+        if top or len(modules) == 1:
+            return top or next(iter(modules))
+        uses = {name: _used_modules(node) - {name} for name, node in modules.items()}
+        used = set().union(*uses.values())
+        benches = {name for name, node in modules.items() if name not in used and not _has_outputs(node)}
+        inner = set().union(*(uses[name] for name in modules.keys() - benches)) & modules.keys()
+        outer = [name for name in modules if name not in inner | benches and _has_outputs(modules[name])]
+        if len(outer) == 1:
+            self.notes += [f"Left out as a test bench, since it has no outputs: {_listing(benches)}."] * bool(benches)
+            return outer[0]
+        cause = f"any of {_listing(outer or modules)} could be the top module"
+        others = f", or one that they use: {_listing(inner)}" if outer and inner else ""
+        raise AffineLogicError(f"{cause}{others}; choose with --top", self.first)
+
+    def _check_parameters(self, parameters: Mapping[str, int | str]) -> None:
+        symbols = self.top.body.parameters
+        names = [symbol.name for symbol in symbols if symbol.kind == SymbolKind.Parameter and not symbol.isLocalParam]
+        for name in parameters:
+            if name not in names:
+                cause = f"the module {self.top.name!r} has no parameter {name!r} to set; it has {listing(names)}"
+                raise self.error(cause, self.top.definition)
+
+    def _raise_first(self, diagnostics: Sequence[Any]) -> None:
+        for item in diagnostics:
+            if item.isError() or item.code in _ERRORS:
+                raise self._message(item)
+
+    def _message(self, diagnostic: Any) -> AffineLogicError:
+        text = DiagnosticEngine(self._manager).formatMessage(diagnostic)
+        if diagnostic.code.getSubsystem() in (DiagSubsystem.Lexer, DiagSubsystem.Parser, DiagSubsystem.General):
+            text = f"syntax error: {text}"
+        elif diagnostic.code == Diags.CouldNotOpenIncludeFile:
+            text = f"can't include {text}; name its folder with -I"
+        elif diagnostic.code == Diags.UnknownDirective:
+            text += "; a macro can be defined with -D"
+        elif diagnostic.code == Diags.InvalidTopModule:
+            text += "; give each of its parameters a default, or a value with -G"
+        return self.error(text, diagnostic)
+
+
+def _literal(setting: int | str) -> str:
+    """Write a parameter's value in Verilog. A plain number has only 32 bits, so a larger one gets a size."""
+    if isinstance(setting, str) and not re.fullmatch(r"-?[0-9]{1,4000}", setting):
+        return setting
+    number = int(setting)
+    return str(number) if abs(number) < 1 << 31 else f"{'-' * (number < 0)}{number.bit_length() + 1}'sh{abs(number):x}"
+
+
+def _listing(modules: Any) -> str:
+    return listing(sorted(modules), MAX_CANDIDATES)
+
+
+def _used_modules(module: Any) -> set[str]:
+    """Instances count wherever they stand, also in a generate branch that is not taken."""
+    names: set[str] = set()
+    module.visit(lookup_table={SyntaxKind.HierarchyInstantiation: lambda node: names.add(node.type.valueText)})
+    return names
+
+
+def _has_outputs(module: Any) -> bool:
+    ports = module.header.ports
+    if ports is None:
+        return False
+    headers: list[Any] = [getattr(node, "header", None) for node in (*getattr(ports, "ports", ()), *module.members)]
+    return any(header.direction.valueText in ("output", "inout") for header in headers if hasattr(header, "direction"))
+
+
+def _verilog_text(path: Path) -> str:
+    """Comments may be in any encoding, and any Unicode blank counts as a space."""
+    text = re.sub(r"\r\n?", "\n", read_bytes(path).decode("utf-8-sig", "replace"))
+
+    def checked(match: re.Match[str]) -> str:
+        if match[1] and not match[1].isspace():
+            line = text.count("\n", 0, match.start()) + 1
+            raise AffineLogicError(f"Verilog outside comments is ASCII, but this line has {match[1]!r}", path, line)
+        return " " if match[1] else match[0]
+
+    return _FOREIGN.sub(checked, text)
