@@ -44,7 +44,7 @@ def read_start(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(_START_BYTES)
-    except OSError:
+    except (OSError, ValueError):
         return ""
     return "\n".join(data.decode(encoding_of(data), errors="replace").splitlines())
 

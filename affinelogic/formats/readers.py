@@ -18,6 +18,7 @@ FORMATS = {
     "table": ("tables.table", (".cmp", ".csv", ".md", ".tsv", ".txt")),
     "truth": ("tables.truth", (".truth",)),
     "verilog": ("verilog.design", (".sv", ".v")),
+    "yosys": ("yosys.design", (".json",)),
 }
 """Each format has a module of this package, whose `read(path)` gives a `Circuit`, and one or more suffixes."""
 SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes}
@@ -31,6 +32,8 @@ def format_of(path: Path) -> str:
     """Name a file's format from its suffix, in any letter case. Two formats use `.txt`, so there the text decides."""
     if path.suffix.lower() == ".txt":
         return "bristol" if _BRISTOL.search(read_start(path)) else "table"
+    if path.suffix.lower() == ".json" and not is_yosys_json(path):
+        raise AffineLogicError("this is not a netlist from Yosys's write_json; a stored network is read by load", path)
     if path.suffix.lower() not in SUFFIXES:
         raise AffineLogicError(f"can't tell the format from the suffix; logic is read from {', '.join(SUFFIXES)}", path)
     return SUFFIXES[path.suffix.lower()]

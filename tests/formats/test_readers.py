@@ -101,3 +101,14 @@ def test_damaged_files_raise_only_our_error(tmp_path, name):
             assert len(set(circuit.outputs)) == len(circuit.output_literals)
             verdicts.add("read")
     assert verdicts == {"read", "refused"}
+
+
+def test_a_suffix_that_two_formats_share(tmp_path):
+    (tmp_path / "table.txt").write_text("0 1\n1 0\n")
+    (tmp_path / "circuit.txt").write_text(TEXTS["f.txt"])
+    (tmp_path / "netlist.json").write_text('{\n  "creator": "Yosys 0.23",\n  "modules": {}}')
+    (tmp_path / "network.json").write_text("[[[1, 0], [0, 1]]]")
+    names = "table.txt", "circuit.txt", "netlist.json"
+    assert [format_of(tmp_path / name) for name in names] == ["table", "bristol", "yosys"]
+    with pytest.raises(AffineLogicError, match="not a netlist from Yosys"):
+        format_of(tmp_path / "network.json")

@@ -46,10 +46,6 @@ class Clock(NamedTuple):
     place: Place
 
 
-class LoopError(AffineLogicError):
-    """A net depends on itself with no latch between."""
-
-
 @dataclass
 class Netlist:
     """Collects a file's statements. It refuses double drivers, loops, undriven nets that matter, and a second clock."""
@@ -189,7 +185,7 @@ class Netlist:
         loop = list(trail)[list(trail).index(first) :]
         steps = [f"{self.describe(trail[driver])} ({_near(driver.place, first.place)})" for driver in loop[1:]]
         through = f" through {listing(steps)}" if steps else ""
-        return LoopError(
+        return AffineLogicError(
             f"a combinational loop: {self.describe(trail[first])} depends on itself{through}", *first.place
         )
 

@@ -235,7 +235,7 @@ def write_csv(file: TextIO, names: Sequence[str], chunks: Iterable[Array | Itera
     """
     writer, remaining = csv.writer(file, lineterminator="\n"), iter(chunks)
     first = next(remaining, ())
-    writer.writerow(map(_as_text, names))
+    writer.writerow(map(as_csv_text, names))
     for rows in chain([first], remaining):
         if isinstance(rows, np.ndarray):
             file.write(_bit_lines(rows))
@@ -243,7 +243,7 @@ def write_csv(file: TextIO, names: Sequence[str], chunks: Iterable[Array | Itera
             writer.writerows(rows)
 
 
-def _as_text(name: str) -> str:
+def as_csv_text(name: str) -> str:
     """A spreadsheet runs a cell such as `=2+2` as a formula, unless an apostrophe stands before it."""
     return f"'{name}" if name.lstrip().startswith(tuple("=+-@＝＋－＠")) else name
 
