@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -34,6 +34,9 @@ _PURPOSES = {
     "outputs": "--outputs picks among a table's columns or an expression's statements, and this source is neither",
     "missing": "--missing fills the rows that a table leaves out, and this source is not a table in a file",
     "top": "--top names a Verilog module, and this source is not Verilog",
+    "parameters": "-G sets a parameter of a Verilog module, and this source is not Verilog",
+    "defines": "-D defines a Verilog macro, and this source is not Verilog",
+    "include_dirs": "-I names a folder of Verilog files, and this source is not Verilog",
 }
 """The message for each option of `read` when it is given with the wrong kind of source."""
 
@@ -42,18 +45,28 @@ Options = dict[str, Any]
 
 @collector_paused()
 def read(
-    source: Source, *, outputs: Sequence[str] | None = None, missing: str | int | None = None, top: str | None = None
+    source: Source,
+    *,
+    outputs: Sequence[str] | None = None,
+    missing: str | int | None = None,
+    top: str | None = None,
+    parameters: Mapping[str, int | str] | None = None,
+    defines: Mapping[str, int | str | None] | None = None,
+    include_dirs: Sequence[str | os.PathLike[str]] | None = None,
 ) -> Circuit:
     """Read a source into a circuit.
 
     Text is a library name, a hexadecimal truth table, a file or an expression, tried in that order. A list of files
-    is one Verilog design, and `top` names its top module. `outputs` picks the outputs among the columns of
-    a table or the statements of an expression. `missing` is "x" (a don't-care), 0 or 1: the outputs on the rows that
-    a table leaves out.
+    is one Verilog design, to which `top`, `parameters`, `defines` and `include_dirs` apply. `outputs` picks the outputs
+    among the columns of a table or the statements of an expression. `missing` is "x" (a don't-care), 0 or 1: the
+    outputs on the rows that a table leaves out.
     """
     if isinstance(outputs, str):
         outputs = [name.strip() for name in outputs.split(",")]
-    given = {"outputs": outputs, "missing": missing, "top": top}
+    if isinstance(include_dirs, str | os.PathLike):
+        include_dirs = [include_dirs]
+    given: Options = {"outputs": outputs, "missing": missing, "top": top, "parameters": parameters, "defines": defines}
+    given["include_dirs"] = [Path(folder) for folder in include_dirs or ()]
     options = {name: value for name, value in given.items() if value or value == 0}
     if paths := _paths(source):
         return _read_files(paths, options)
@@ -102,7 +115,7 @@ def _read_files(paths: list[Path], options: Options) -> Circuit:
             raise AffineLogicError("no such file", path)
     formats = {readers.format_of(path) for path in paths}
     if formats == {"verilog"}:
-        return readers.reader(paths[0]).read(paths, **_allow(options, "top"))
+        return readers.reader(paths[0]).read(paths, **_allow(options, "top", "parameters", "defines", "include_dirs"))
     if len(paths) > 1:
         raise AffineLogicError("only Verilog can be read from several files; give one source")
     allowed = ("outputs", "missing") if formats == {"table"} else ()

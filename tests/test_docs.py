@@ -3,7 +3,6 @@
 import doctest
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
@@ -36,8 +35,6 @@ def test_examples(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     if "import torch" in text:
         pytest.importorskip("torch")
-    if '.v"' in text and not shutil.which("yosys"):
-        pytest.skip("needs Yosys")
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in MarkdownIt().parse(text):

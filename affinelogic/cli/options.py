@@ -42,11 +42,6 @@ def source_argument(remark: str = "") -> Any:
 Source = Annotated[str, source_argument()]
 Sources = Annotated[list[str], source_argument("Only Verilog may be several files.")]
 NetworkOrSource = Annotated[str, source_argument("Or a stored network: .npz, .json, .onnx or .safetensors.")]
-Outputs = Annotated[
-    str | None,
-    typer.Option("--outputs", metavar="NAMES", help="Which columns or statements are outputs, separated by commas."),
-]
-Top = Annotated[str | None, typer.Option("--top", metavar="MODULE", help="The top module of a Verilog design.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Out = Annotated[
     Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write to a file. Its suffix picks the format.")
@@ -72,19 +67,45 @@ def names(text: str | None) -> list[str] | None:
 class Reading:
     """The options that say how to read a source. A command gets them all by having a parameter `reading`."""
 
-    outputs: Outputs = None
+    outputs: Annotated[
+        str | None,
+        typer.Option(metavar="NAMES", help="Which columns or statements are outputs, separated by commas."),
+    ] = None
     missing: Annotated[
         str | None,
         typer.Option(metavar="x|0|1", help="The outputs on rows that a table leaves out; x is a don't-care."),
     ] = None
-    top: Top = None
+    top: Annotated[str | None, typer.Option(metavar="MODULE", help="The top module of a Verilog design.")] = None
+    parameters: Annotated[
+        list[str] | None, typer.Option("-G", metavar="NAME=VALUE", help="Set a parameter of the top module.")
+    ] = None
+    defines: Annotated[list[str] | None, typer.Option("-D", metavar="NAME[=VALUE]", help="Define a Verilog macro.")] = (
+        None
+    )
+    include_dirs: Annotated[
+        list[str] | None, typer.Option("-I", metavar="FOLDER", help="Look there for included Verilog files.")
+    ] = None
 
     def keywords(self) -> dict[str, Any]:
         """Translate the options into the arguments of `read`."""
-        return vars(self) | {"outputs": names(self.outputs)}
+        parameters = _assignments(self.parameters)
+        for name, value in parameters.items():
+            if not value:
+                raise AffineLogicError(f"-G {name} has no value; write -G NAME=VALUE")
+        return vars(self) | {
+            "outputs": names(self.outputs),
+            "parameters": parameters,
+            "defines": _assignments(self.defines),
+        }
 
 
 DEFAULT_READING = Reading()
+
+
+def _assignments(texts: list[str] | None) -> dict[str, str | None]:
+    """Split each NAME=VALUE. A name alone has the value None."""
+    parts = (text.partition("=") for text in texts or ())
+    return {name.strip(): value if sign else None for name, sign, value in parts}
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -104,13 +125,11 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return expanded
 
 
-def read_source(source: str | list[str], reading: Any = DEFAULT_READING, top: str | None = None) -> "Circuit":
+def read_source(source: str | list[str], reading: Reading = DEFAULT_READING) -> "Circuit":
     """Read the circuit that a `Source` or `Sources` argument stands for."""
     from affinelogic.sources import read
     from affinelogic.storage import is_network_file
 
-    if not isinstance(reading, Reading):  # for commands that still have their own --outputs and --top
-        reading = Reading(reading, top=top)
     parts = [source] if isinstance(source, str) else source
     if is_network_file(parts[0]) and os.path.isfile(parts[0]):  # noqa: PTH113 (Path raises on a long expression)
         raise AffineLogicError("this is a stored network, for run, verify, explain or plot; here, give logic", parts[0])
@@ -121,14 +140,14 @@ def read_source(source: str | list[str], reading: Any = DEFAULT_READING, top: st
     return read([Path(part) for part in parts], **reading.keywords())
 
 
-def read_network(source: str, reading: Any = DEFAULT_READING, top: str | None = None) -> "Network | Mlp":
+def read_network(source: str, reading: Reading = DEFAULT_READING) -> "Network | Mlp":
     """Load a stored network, or compile a source with the defaults."""
     from affinelogic import api, storage
 
     with progress("reading") as tell:
         if storage.is_network_file(source):
             return storage.load(source)
-        return api.compilation(read_source(source, reading, top), progress=tell).network
+        return api.compilation(read_source(source, reading), progress=tell).network
 
 
 def check_out(path: Path | None, suffixes: Collection[str], sources: Iterable[str] = ()) -> None:

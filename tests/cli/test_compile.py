@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 import sys
 from functools import partial
 
@@ -76,11 +75,25 @@ def test_dtype_sets_the_type_in_the_file(tmp_path):
     assert run("xor", "--dtype", "float16").exit_code == 2
 
 
-@pytest.mark.skipif(not shutil.which("yosys"), reason="needs yosys")
 def test_several_verilog_files(tmp_path):
     (tmp_path / "leaf.v").write_text("module leaf(input a, b, output y); assign y = a & ~b; endmodule")
     (tmp_path / "top.v").write_text("module top(input p, q, output r); leaf l(q, p, r); endmodule")
     assert "r = relu(q - p)" in run(tmp_path / "top.v", tmp_path / "leaf.v", "--top", "top").stdout
+
+
+@pytest.mark.parametrize(
+    "options", [["-GW=3", "-DINVERT", "-Iinclude"], ["-G", "W=3", "-D", "INVERT=", "-I", "include"]]
+)
+def test_verilog_parameters_defines_and_include_folders(options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include" / "op.vh").write_text("`ifdef INVERT\n`define OP ~|\n`else\n`define OP &\n`endif\n")
+    (tmp_path / "m.v").write_text(
+        '`include "op.vh"\nmodule m #(parameter W = 2) (input [W-1:0] a, output y); assign y = `OP a; endmodule'
+    )
+    assert "y = relu(1 - a[0] - a[1] - a[2])" in run("m.v", *options).stdout
+    assert "NAME=VALUE" in run("m.v", "-G", "W").stderr
+    assert "not Verilog" in run("xor", *options).stderr
 
 
 def test_a_source_is_never_overwritten(tmp_path):
