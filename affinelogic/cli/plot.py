@@ -78,6 +78,9 @@ def command(
         goal = options.read_source(against, reading) if against else None
         choices = {"step": step, "title": title, "optimize": optimize, "max_depth": max_depth}
         draw(topic, out, kinds or (), numbers or (), against=goal, progress=tell, **choices)
+    for circuit in topic, goal:
+        for assumption in getattr(circuit, "notes", ()):
+            note(assumption)
     note(f"Wrote {out}")
 
 

@@ -9,6 +9,7 @@ from affinelogic.cli.output import REPORT_FORMATS, print_json, progress, show
 def command(
     sources: Annotated[list[str] | None, options.source_argument("Each is one row.")] = None,
     out: options.Out = None,
+    reading: options.Reading = options.DEFAULT_READING,
     as_json: options.Json = False,
 ) -> None:
     """Write the gates, or any sources, as a Markdown table.
@@ -28,7 +29,8 @@ def command(
     options.check_out(out, REPORT_FORMATS, sources or ())
     folder = out.parent if out and out.suffix.lower() == ".md" else None
     with progress("compiling") as tell:
-        report = lesson.table(*map(options.read_source, sources or ()), folder=folder, progress=tell)
+        circuits = [options.read_source(source, reading) for source in sources or ()]
+        report = lesson.table(*circuits, folder=folder, progress=tell)
     if out:
         show(report.blocks, out)
     if as_json:

@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element
 from affinelogic.logic.ports import PortGroup, group_ports
 from affinelogic.views.drawing.lettering import shortened, signed
 from affinelogic.views.drawing.subject import Subject
-from affinelogic.views.renderers.document import printable
+from affinelogic.views.renderers.document import Matrix, printable
 from affinelogic.views.renderers.html import matrix_table
 from affinelogic.views.renderers.markup import tag
-from affinelogic.views.reports.network import MAX_TABLE_UNITS, matrices
+from affinelogic.views.reports.network import MAX_TABLE_UNITS
 
 MAX_BITS_SHOWN = 8  # as many switches as fit across a phone; a wider word is shown only as a number
 MAX_LEVEL_NAME = 6  # a longer name above a column is turned on its side, so that the matrix stays narrow
@@ -75,8 +75,8 @@ def clock(subject: Subject, state: int) -> Element:
     return tag("section", *content, class_="columns", aria_label="Clock")
 
 
-def editable_matrix(subject: Subject, index: int) -> Element:
-    """A matrix of number fields, with the values that enter on its left and those that leave below."""
+def editable_matrix(subject: Subject, index: int, matrix: Matrix) -> Element:
+    """A matrix of fields, with the values that enter on its left and those that leave below."""
     rows, columns = [*subject.labels[index], "the constant"], subject.labels[index + 1]
     weights = subject.matrices[index].toarray().tolist()
 
@@ -91,7 +91,7 @@ def editable_matrix(subject: Subject, index: int) -> Element:
         cells = (tag("td", **{attribute: f"{index + 1},{unit}"}) for unit in range(len(columns)))
         return tag("tr", tag("th", label, scope="row"), *cells, tag("td", "1", class_="faint"))
 
-    table = matrix_table(matrices(subject.network).matrices[index], cell)
+    table = matrix_table(matrix, cell)
     for row, heading in enumerate(table.findall("tbody/tr/th")[:-1]):
         heading.append(tag("span", class_="value", data_unit=f"{index},{row}"))
     if max(map(len, columns), default=0) > MAX_LEVEL_NAME and len(columns) > 2:

@@ -24,7 +24,7 @@ from affinelogic.views.page.controls import hint, scrolling, section
 from affinelogic.views.renderers.document import printable
 from affinelogic.views.renderers.html import element
 from affinelogic.views.renderers.markup import asset, serialised, tag
-from affinelogic.views.reports.network import summary
+from affinelogic.views.reports.network import matrices, summary
 
 MAX_EDITABLE_SIDE, MAX_EDITABLE_ENTRIES = 32, 2000  # the browser checks every row again on each key stroke
 MAX_SOURCE_FANINS = 200_000  # the browser simulates the source on every row when the page opens
@@ -63,6 +63,7 @@ def write_page(subject: Subject, title: str) -> Page:
         title=escape(printable(title or "Network")),
         kind=subject.kind,
         subtitle=escape(f"{subject.size}. {lesson.how_to_read(subject)}"),
+        notes=escape(printable(" ".join(subject.circuit.notes if subject.circuit else ()))),
         style=asset("page/page.css"),
         ports=serialised(controls.ports(subject, len(state))) if runnable else "",
         sections="\n".join(map(serialised, bands)),
@@ -97,15 +98,15 @@ def _workbench(subject: Subject) -> list[Element]:
     """Arrange an editable network, so that its diagram, pictures and matrices are on the screen together."""
     hardest = lesson.hardest_output(subject)
     planes, teaching = lesson.planes(subject, hardest), lesson.limits_of_one_layer(subject, hardest)
-    matrices, table = _editors(subject)
+    weights, table = _editors(subject)
     if not drawable(subject):
-        bands = [[_summary(subject, "draw"), *planes], [matrices, table, *teaching[:1]]]
+        bands = [[_summary(subject, "draw"), *planes], [weights, table, *teaching[:1]]]
     else:
         network = section("Network", scrolling(drawings.diagram(subject, live=True), "Diagram"))
         if max(subject.widths) <= MAX_LOW_DIAGRAM:
-            bands = [[network, *planes], [matrices, table, *teaching[:1]]]
+            bands = [[network, *planes], [weights, table, *teaching[:1]]]
         else:
-            bands = [[network, tag("div", _band(*planes), matrices, class_="beside")], [table, *teaching[:1]]]
+            bands = [[network, tag("div", _band(*planes), weights, class_="beside")], [table, *teaching[:1]]]
     return [_band(*sections) for sections in [*bands, teaching[1:]]]
 
 
@@ -116,13 +117,13 @@ def _summary(subject: Subject, limit: str) -> Element:
 
 
 def _editors(subject: Subject) -> list[Element]:
-    matrices = (controls.editable_matrix(subject, index) for index in range(len(subject.matrices)))
+    tables = (controls.editable_matrix(subject, *each) for each in enumerate(matrices(subject.network).matrices))
     restore = tag("button", "Restore the weights", type="button", id="restore", class_="action")
     return [
         section(
             "Matrices",
             hint("Each value on the left multiplies its row. Edit a weight."),
-            tag("div", *matrices, class_="matrices"),
+            tag("div", *tables, class_="matrices"),
             tag("div", restore, tag("span", id="verdict", role="status"), class_="bar"),
         ),
         section("Truth table", controls.truth_table(subject), tag("p", id="shown", class_="faint")),
@@ -150,6 +151,7 @@ def _checks(subject: Subject) -> dict[str, Any]:
         "words": {side: group_ports(names) for side, names in sides.items()},
         "order": subject.written_order,
         "hiddenColumns": controls.has_hidden_columns(subject),
+        "namedLines": lesson.NAMED_LINES,
         "crossings": CROSSINGS,
     }
 

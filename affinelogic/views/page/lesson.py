@@ -10,9 +10,12 @@ from affinelogic.logic.truth_table import TruthTable
 from affinelogic.views.drawing.subject import Subject
 from affinelogic.views.page.controls import hint, section
 from affinelogic.views.renderers.markup import tag
+from affinelogic.views.reports.perceptron import output_title
 from affinelogic.views.reports.walkthrough import crossings
 
 MAX_INPUTS = 4  # the 16 rows still have room for their labels in the hidden space
+MAX_UNITS = 48  # the browser cuts the square along the line of every unit, on each key stroke
+NAMED_LINES = 6  # as many as there are colours in page.css
 START = ("1", "1", "-0.5")
 """The perceptron starts as OR, which gets three rows of XOR right."""
 
@@ -46,7 +49,7 @@ def how_to_read(subject: Subject) -> str:
 
 def planes(subject: Subject, hardest: Hardest | None) -> list[Element]:
     """The frames of the two pictures, which planes.js fills."""
-    if not (2 <= subject.widths[0] <= MAX_INPUTS and all(subject.widths)):
+    if not (2 <= subject.widths[0] <= MAX_INPUTS and all(subject.widths) and sum(subject.widths[1:-1]) <= MAX_UNITS):
         return []
     outputs = subject.labels[-1]
     first = hardest.output if hardest else 0
@@ -56,7 +59,8 @@ def planes(subject: Subject, hardest: Hardest | None) -> list[Element]:
     name = tag("select", *choices, id="output", aria_label="Output", autocomplete="off") if outputs[1:] else outputs[0]
     level = "is 1" if subject.activations[-1] == "step" else "is above 0.5"
     rest = " The other inputs follow the switches." * (subject.widths[0] > 2)
-    remark = hint("Blue is where ", name, f" {level}. Each unit's sum is positive on its arrow's side.{rest}")
+    lines = "positive on its arrow's side" if subject.widths[1] <= NAMED_LINES else "0 on its line"
+    remark = hint("Blue is where ", name, f" {level}. Each unit's sum is {lines}.{rest}")
     frames = [section("Input square", _plane("The regions over the first two inputs", id="square"), remark)]
     if len(subject.matrices) > 1:
         remark = hint("Each row moves to its hidden values. Here one line must part the 1s from the 0s.")
@@ -72,25 +76,30 @@ def _plane(description: str, **attributes: str) -> Element:
 
 def limits_of_one_layer(subject: Subject, hardest: Hardest | None) -> list[Element]:
     """Say why one matrix is or is not enough, and offer one perceptron to try if there are two inputs."""
-    if hardest is None:
+    if hardest is None or subject.circuit is None:
         return []
-    (output, answer, flaw), name = hardest, subject.labels[-1][hardest.output]
+    (output, answer, flaw), name = hardest, output_title(subject.circuit, subject.labels[-1][hardest.output])
     if isinstance(answer, Contradiction):
         heading, text = "Why one matrix is not enough", _no_line(subject, answer, name)
     elif flaw is not None and subject.exact and subject.activations[-1] != "step":
         heading, text = "Why one matrix is not enough", _no_relu(subject, flaw, name)
     else:
-        heading, text = "One matrix is enough", "One flat cut parts the rows that give 1 from those that give 0."
+        heading = "One perceptron is enough"
+        text = f"One {_cut(subject)} parts the rows on which {name} is 1 from those on which it is 0."
     sections = [section(heading, tag("p", text, id="reason"), class_="prose")]
-    return sections + ([_perceptron(subject, output)] if subject.widths[0] == 2 else [])
+    return sections + ([_perceptron(subject, output, name)] if subject.widths[0] == 2 else [])
 
 
 def _rows(subject: Subject, rows: Sequence[Sequence[int]]) -> str:
     return " and ".join("".join(str(row[position]) for position in subject.written_order) for row in rows)
 
 
+def _cut(subject: Subject) -> str:
+    return "line" if subject.widths[0] == 2 else "plane"
+
+
 def _no_line(subject: Subject, proof: Contradiction, name: str) -> str:
-    cut = "line" if subject.widths[0] == 2 else "plane"
+    cut = _cut(subject)
     return (
         f"One matrix cuts the inputs along one {cut}, with the 1s of {name} on one side and its 0s on the other. "
         f"The rows {_rows(subject, proof.ones)} give 1, and the rows {_rows(subject, proof.zeros)} give 0. "
@@ -108,12 +117,12 @@ def _no_relu(subject: Subject, flaw: BitRows, name: str) -> str:
     )
 
 
-def _perceptron(subject: Subject, output: int) -> Element:
-    names = [*(f"weight of {name}" for name in subject.labels[0]), "bias"]
+def _perceptron(subject: Subject, output: int, name: str) -> Element:
+    names = [*(f"weight of {label}" for label in subject.labels[0]), "bias"]
     scale = {"type": "range", "min": -4, "max": 4, "step": "0.1", "autocomplete": "off"}
     sliders = (
-        tag("label", tag("span", name), tag("input", value=value, **scale), tag("output", aria_hidden="true"))
-        for name, value in zip(names, START, strict=True)
+        tag("label", tag("span", label), tag("input", value=value, **scale), tag("output", aria_hidden="true"))
+        for label, value in zip(names, START, strict=True)
     )
     panel = tag(
         "div",
@@ -124,4 +133,4 @@ def _perceptron(subject: Subject, output: int) -> Element:
         tag("p", id="update", class_="faint"),
     )
     content = tag("div", _plane("The line of one perceptron"), panel, class_="columns")
-    return section(f"Try one perceptron on {subject.labels[-1][output]}", content, id="perceptron", data_output=output)
+    return section(f"Try one perceptron on {name}", content, id="perceptron", data_output=output)

@@ -67,7 +67,10 @@ function expectedOf(row) {
 function check(layers, row) {
   const stages = trace(layers, row);
   const expected = expectedOf(row);
-  const right = stages.at(-1).values.map(reading).map((bit, k) => (expected[k] === null ? isBit(bit) : expected[k] === bit));
+  const right = stages
+    .at(-1)
+    .values.map(reading)
+    .map((bit, k) => (expected[k] === null ? isBit(bit) : expected[k] === bit));
   return { row, stages, expected, right, broken: right.includes(false) };
 }
 
@@ -97,10 +100,21 @@ function regionsOf(layers, output, cells, traced) {
       cells = cells.flatMap((cell) => {
         const heights = heightsIn(cell, layer, unit);
         if (Math.min(...heights) >= 0 || Math.max(...heights) <= 0) return [cell];
-        return [clipped(cell, heights), clipped(cell, heights.map((height) => -height))];
+        return [
+          clipped(cell, heights),
+          clipped(
+            cell,
+            heights.map((height) => -height),
+          ),
+        ];
       });
     }
   });
   const crossing = data.crossings[layers.at(-1).activation];
-  return cells.map((cell) => clipped(cell, heightsIn(cell, layers.length - 1, output).map((sum) => sum - crossing)));
+  return cells.map((cell) =>
+    clipped(
+      cell,
+      heightsIn(cell, layers.length - 1, output).map((sum) => sum - crossing),
+    ),
+  );
 }

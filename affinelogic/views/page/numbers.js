@@ -6,11 +6,14 @@ const MAX_DIGITS = 9; // on either side of the point, so that a typed weight is 
 function parseWeight(typed) {
   const text = typed.normalize("NFKC").replace(/[−–]/g, "-").replace("⁄", "/").trim();
   if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) {
-    throw new RangeError(`${text} could mean ${text.replace(",", "")} or ${text.replace(",", ".")}. Type one of those.`);
+    throw new RangeError(
+      `${text} could mean ${text.replace(",", "")} or ${text.replace(",", ".")}. Type one of those.`,
+    );
   }
   const [, sign, top, bottom = "1"] = text.match(/^([+-]?)\s*(\d+[.,]?\d*|[.,]\d+)(?:\s*\/\s*(\d+))?$/) ?? [];
   if (!top || Number(bottom) === 0) throw new RangeError("Type a number such as 2, −0.7 or 1/3.");
-  if (new RegExp(`\\d{${MAX_DIGITS + 1}}`).test(text)) throw new RangeError(`Type at most ${MAX_DIGITS} digits in a row.`);
+  if (new RegExp(`\\d{${MAX_DIGITS + 1}}`).test(text))
+    throw new RangeError(`Type at most ${MAX_DIGITS} digits in a row.`);
   return Number(sign + top.replace(",", ".")) / Number(bottom);
 }
 

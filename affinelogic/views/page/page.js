@@ -81,7 +81,7 @@ function showWeights() {
     const [layer, row, column] = numbers(field.dataset.entry);
     const weight = weightAt(layers[layer], row, column);
     field.dataset.sign = Math.sign(weight);
-    field.style.width = `${Math.max(field.value.length, field.defaultValue.length, 2) + 2}ch`;
+    field.style.width = `${Math.max(field.value.length, field.defaultValue.length, 2) + 1.5}ch`;
     field.classList.toggle("edited", weight !== weightAt(data.layers[layer], row, column));
     drawWeight(layer, row, column, weight);
   }
@@ -91,7 +91,9 @@ function showWeights() {
 }
 
 function drawWeight(layer, row, column, weight) {
-  const [source, target] = [`${layer},${row}`, `${layer + 1},${column}`].map((unit) => one(`.node[data-unit="${unit}"]`));
+  const [source, target] = [`${layer},${row}`, `${layer + 1},${column}`].map((unit) =>
+    one(`.node[data-unit="${unit}"]`),
+  );
   const text = formatNumber(weight, 2, 4);
   if (target && !source) target.querySelector(".bias").textContent = weight ? `bias ${text}` : "";
   if (!target || !source) return;
@@ -143,7 +145,10 @@ function setInputs(units, bits) {
 function setState(bits, count, remark = "") {
   steps = count;
   one("#step").textContent = `Step ${steps}${remark}`;
-  setInputs(bits.map((_, index) => free + index), bits);
+  setInputs(
+    bits.map((_, index) => free + index),
+    bits,
+  );
 }
 
 const nextState = (row) => trace(layers, row).at(-1).values.slice(-data.state.length);
@@ -211,12 +216,17 @@ on("#restore", "click", () => {
 
 on("#clock", "click", () => {
   const [stages, next] = [trace(layers, inputs), nextState(inputs)];
-  if (!next.every(isBit)) return setState(inputs.slice(free), steps, ": it can't step, since the next state is not bits");
+  if (!next.every(isBit))
+    return setState(inputs.slice(free), steps, ": it can't step, since the next state is not bits");
   for (const row of all("#record tr")) {
     addCell(row, row.dataset.record ? wordText(stages, row.dataset.record) : steps);
     if (row.cells.length > 1 + MAX_STEPS) row.deleteCell(1);
   }
-  setState(next, steps + 1, String(next) === String(inputs.slice(free)) ? ": these inputs keep the state as it is" : "");
+  setState(
+    next,
+    steps + 1,
+    String(next) === String(inputs.slice(free)) ? ": these inputs keep the state as it is" : "",
+  );
 });
 
 on("#restart", "click", () => {

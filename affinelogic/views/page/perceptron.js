@@ -1,7 +1,12 @@
 // One perceptron on two inputs, with sliders and the perceptron learning rule, to try against the source.
 
 const RATE = 0.5;
-const CORNERS = [[0, 0], [0, 1], [1, 0], [1, 1]];
+const CORNERS = [
+  [0, 0],
+  [0, 1],
+  [1, 0],
+  [1, 1],
+];
 const sliders = all("#perceptron input");
 const tried = Number(one("#perceptron")?.dataset.output);
 let [updates, lastTaught] = [0, -1];
@@ -17,7 +22,8 @@ function showPerceptron(remark = "") {
   sliders.forEach((slider) => (slider.nextElementSibling.value = formatNumber(slider.valueAsNumber, 1, 1)));
   drawSquare(one("#perceptron svg"), layers, results, 0, [data.names.at(-1)[tried]]);
   const right = results.filter((result) => result.right[0]).length;
-  one("#score").textContent = right === 4 ? "✓ All 4 rows are right" : `✗ ${right} of 4 rows ${right === 1 ? "is" : "are"} right`;
+  one("#score").textContent =
+    right === 4 ? "✓ All 4 rows are right" : `✗ ${right} of 4 rows ${right === 1 ? "is" : "are"} right`;
   one("#score").dataset.tone = right === 4 ? "good" : "bad";
   one("#update").textContent = remark;
   one("#learn").disabled = right === 4;

@@ -2,7 +2,6 @@
 
 const [SIDE, LEFT, TOP, DISC] = [200, 34, 2, 10]; // in pixels, within the view box that lesson.py gives
 const CURVE_CELLS = 28; // along each side, for a boundary that tanh or sigmoid units bend
-const NAMED_LINES = 6; // as many as there are colours in page.css
 
 function addShape(parent, name, attributes, text = "") {
   const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", name));
@@ -21,8 +20,9 @@ class Plane {
     Object.assign(this, { low, high, taken: [] });
     svg.replaceChildren();
     addShape(svg, "text", { x: LEFT + SIDE / 2, y: TOP + SIDE + 26, class: "axis" }, names[0]);
-    const turn = names[1].length > 2 ? `rotate(-90 7 ${TOP + SIDE / 2})` : "";
-    addShape(svg, "text", { x: 8, y: TOP + SIDE / 2, class: "axis", transform: turn }, names[1]);
+    const middle = TOP + SIDE / 2;
+    const transform = names[1].length > 2 ? `translate(-12 ${middle}) rotate(-90)` : `translate(-4 ${middle})`;
+    addShape(svg, "text", { class: "axis", transform }, names[1]);
     const label = (value) => formatNumber(Number(value.toPrecision(2)), 1, 2);
     for (const x of ticks[0]) addShape(svg, "text", { x: LEFT + this.at([x, 0])[0], y: TOP + SIDE + 10 }, label(x));
     for (const y of ticks[1]) {
@@ -40,9 +40,12 @@ class Plane {
 
   /** The window as a grid of square cells. */
   cells(count) {
-    const corner = (...place) => place.map((i, axis) => this.low[axis] + (i / count) * (this.high[axis] - this.low[axis]));
+    const corner = (...place) =>
+      place.map((i, axis) => this.low[axis] + (i / count) * (this.high[axis] - this.low[axis]));
     const steps = [...Array(count).keys()];
-    return steps.flatMap((i) => steps.map((j) => [corner(i, j), corner(i + 1, j), corner(i + 1, j + 1), corner(i, j + 1)]));
+    return steps.flatMap((i) =>
+      steps.map((j) => [corner(i, j), corner(i + 1, j), corner(i + 1, j + 1), corner(i, j + 1)]),
+    );
   }
 
   shade(polygons) {
@@ -102,14 +105,23 @@ class Plane {
 
 /** Draw the regions and the first layer's lines over two inputs. The other inputs keep their values in `rows`. */
 function drawSquare(svg, layers, results, output, names, current) {
-  const plane = new Plane(svg, data.names[0], [-0.5, -0.5], [1.5, 1.5], [[0, 1], [0, 1]]);
+  const plane = new Plane(
+    svg,
+    data.names[0],
+    [-0.5, -0.5],
+    [1.5, 1.5],
+    [
+      [0, 1],
+      [0, 1],
+    ],
+  );
   const others = results[0].row.slice(2);
   const curved = layers.slice(0, -1).some(({ activation }) => ["tanh", "sigmoid"].includes(activation));
   const cells = plane.cells(curved ? CURVE_CELLS : 1);
   plane.shade(regionsOf(layers, output, cells, (point) => trace(layers, [...point, ...others])));
   const places = results.map(({ row }) => plane.at(row.slice(0, 2)));
   plane.taken.push(...places);
-  const named = names.length <= NAMED_LINES;
+  const named = names.length <= data.namedLines;
   trace(layers, [0, 0, ...others])[1].sums.forEach((offset, unit) => {
     if (layers.length > 1 ? layers[0].activation === "identity" : unit !== output) return;
     const w = [0, 1].map((row) => weightAt(layers[0], row, unit));
@@ -144,7 +156,14 @@ function drawHidden(svg, layers, results, output, current) {
   );
   const w = many ? [1, 1] : [weights[0], weights[1] ?? 0];
   const offset = weightAt(layers.at(-1), units.length, output) - data.crossings[layers.at(-1).activation];
-  plane.shade(plane.cells(1).map((cell) => clipped(cell, cell.map(([x, y]) => w[0] * x + w[1] * y + offset))));
+  plane.shade(
+    plane.cells(1).map((cell) =>
+      clipped(
+        cell,
+        cell.map(([x, y]) => w[0] * x + w[1] * y + offset),
+      ),
+    ),
+  );
   plane.line(w, offset, "", "output");
   const groups = new Map(); // rows whose discs would overlap share one
   for (const result of results) {
@@ -158,8 +177,17 @@ function drawHidden(svg, layers, results, output, current) {
     const labels = members.map(({ row }) => data.order.map((position) => row[position]).join(""));
     const text = labels.join(", ").length > 12 ? `${labels[0]}…` : labels.join(", ");
     const half = 3.5 * text.length;
-    const shifts = [[0, -23], [0, 23], [half + 18, 0], [-half - 18, 0]];
-    const spot = plane.roomiest(shifts.map((shift) => moved(place, shift, 1)), [half, 7], 1.7 * DISC);
+    const shifts = [
+      [0, -23],
+      [0, 23],
+      [half + 18, 0],
+      [-half - 18, 0],
+    ];
+    const spot = plane.roomiest(
+      shifts.map((shift) => moved(place, shift, 1)),
+      [half, 7],
+      1.7 * DISC,
+    );
     if (spot) addShape(plane.window, "text", { x: spot[0], y: spot[1], class: "row" }, text);
   }
 }

@@ -14,7 +14,9 @@ function addCell(row, text, ...classes) {
 function outputsOf({ stages, expected, right }) {
   return data.words.outputs.map(([name, positions]) => {
     const wrong = picked(right, positions).includes(false);
-    const [given, due] = [stages.at(-1).values, expected].map((values) => formatBits(picked(values, positions), format));
+    const [given, due] = [stages.at(-1).values, expected].map((values) =>
+      formatBits(picked(values, positions), format),
+    );
     return { name, wrong, text: wrong ? `${given}, ${data.source ? "not" : "before"} ${due}` : given };
   });
 }
@@ -23,7 +25,9 @@ function fillTruthTable(results, current) {
   const isCurrent = ({ row }) => String(row) === String(current);
   let shown = results;
   if (results.length > MAX_WHOLE_TABLE) {
-    const [wrong, right] = [true, false].map((broken) => results.filter((it) => it.broken === broken && !isCurrent(it)));
+    const [wrong, right] = [true, false].map((broken) =>
+      results.filter((it) => it.broken === broken && !isCurrent(it)),
+    );
     shown = [...results.filter(isCurrent), ...wrong, ...right].slice(0, SHORT_TABLE);
   }
   one("#shown").textContent = shown === results ? "" : "The row of the switches comes first, and then any wrong rows.";
@@ -39,7 +43,9 @@ function fillTruthTable(results, current) {
     for (const { values } of data.hiddenColumns ? result.stages.slice(1, -1) : []) {
       values.forEach((value, unit) => addCell(line, format(value), "hidden", unit === 0 && "divided"));
     }
-    outputsOf(result).forEach(({ text, wrong }, k) => addCell(line, text, "out", k === 0 && "divided", wrong && "wrong"));
+    outputsOf(result).forEach(({ text, wrong }, k) =>
+      addCell(line, text, "out", k === 0 && "divided", wrong && "wrong"),
+    );
   }
 }
 

@@ -13,7 +13,7 @@ from affinelogic.views.drawing.lettering import text_width
 from affinelogic.views.drawing.palette import BLUE, GREY_TINT, INK, MUTED, PAPER
 from affinelogic.views.plots.gates import Component, parts_of
 from affinelogic.views.plots.panel import Panel, Sheet
-from affinelogic.views.plots.wiring import RAIL_PITCH, Position, Shape, feedback, route
+from affinelogic.views.plots.wiring import RAIL_PITCH, Position, Footprint, feedback, route
 
 if TYPE_CHECKING:
     from schemdraw.elements import Element
@@ -76,27 +76,27 @@ def symbol(part: Component) -> "Element":
     return element
 
 
-def shape_of(part: Component) -> Shape:
+def shape_of(part: Component) -> Footprint:
     drivers = tuple(pin.source for pin in part.pins)
     if part.kind in ("and", "or", "xor", "not"):
         anchors = symbol(part).anchors
         pins = sorted(anchors[f"in{number}"][1] for number in range(1, len(drivers) + 1))
-        return Shape(anchors["out"][0], max(1, 2 * pins[-1] + 0.4), tuple(pins), drivers)
+        return Footprint(anchors["out"][0], max(1, 2 * pins[-1] + 0.4), tuple(pins), drivers)
     if part.kind == "box":
         pins = [PIN_PITCH * (index - (len(drivers) - 1) / 2) for index in range(len(drivers))]
         inside = _label_width(part) + text_width(part.text, 11) / UNIT + 0.3
-        return Shape(inside + 2 * LEAD, max(1, PIN_PITCH * len(drivers) + 0.125), tuple(pins), drivers)
+        return Footprint(inside + 2 * LEAD, max(1, PIN_PITCH * len(drivers) + 0.125), tuple(pins), drivers)
     if part.kind == "register":
-        return Shape(REGISTER, 1.3, (0,), drivers, last=True)
+        return Footprint(REGISTER, 1.3, (0,), drivers, last=True)
     width = text_width(part.text, NAME_SIZE) / UNIT + 0.15
-    return Shape(width, 0.25, (0,) * len(drivers), drivers, last=part.kind == "output")
+    return Footprint(width, 0.25, (0,) * len(drivers), drivers, last=part.kind == "output")
 
 
 def _label_width(part: Component) -> float:
     return max(text_width(pin.label, 9) for pin in part.pins) / UNIT
 
 
-def _draw_box(axes: Axes, part: Component, shape: Shape, at: Position) -> None:
+def _draw_box(axes: Axes, part: Component, shape: Footprint, at: Position) -> None:
     left, right = at.x + LEAD, at.x + shape.width - LEAD
     _outline(axes, left, right, at.y, shape.height)
     axes.text((left + _label_width(part) + right) / 2, at.y, part.text, size=11, ha="center", va="center")
@@ -106,7 +106,7 @@ def _draw_box(axes: Axes, part: Component, shape: Shape, at: Position) -> None:
     _lead(axes, right, at.x + shape.width, at.y, part.inverted)
 
 
-def _draw_port(axes: Axes, part: Component, shape: Shape, at: Position) -> None:
+def _draw_port(axes: Axes, part: Component, shape: Footprint, at: Position) -> None:
     x, align = (at.x + 0.15, "left") if part.pins else (at.x + shape.width - 0.15, "right")
     if part.kind == "register":
         _outline(axes, at.x, at.x + REGISTER, at.y, shape.height)

@@ -14,7 +14,7 @@ from affinelogic.views.drawing.diagram import Point
 RAIL_PITCH, CLEARANCE, STEP, INPUT_PITCH = 0.3, 0.2, 0.125, 0.5  # in heights of a gate
 
 
-class Shape(NamedTuple):
+class Footprint(NamedTuple):
     """A symbol whose origin is the middle of its left side, and whose output is the middle of its right side."""
 
     width: float
@@ -56,7 +56,7 @@ class _Box(NamedTuple):
         return beside and near and not merged
 
 
-def route(shapes: Sequence[Shape]) -> Wiring:
+def route(shapes: Sequence[Footprint]) -> Wiring:
     levels = _levels(shapes)
     lefts, rails = _columns(shapes, levels)
     placed: dict[int, Position] = {}
@@ -86,7 +86,7 @@ def route(shapes: Sequence[Shape]) -> Wiring:
 
 
 def feedback(
-    shapes: Sequence[Shape], placed: Sequence[Position], pairs: Sequence[tuple[int, int]], corner: Point
+    shapes: Sequence[Footprint], placed: Sequence[Position], pairs: Sequence[tuple[int, int]], corner: Point
 ) -> list[list[Point]]:
     """Route a wire from each register to its input, around the bottom right `corner` of everything else.
 
@@ -101,14 +101,14 @@ def feedback(
     return loops
 
 
-def _levels(shapes: Sequence[Shape]) -> list[int]:
+def _levels(shapes: Sequence[Footprint]) -> list[int]:
     levels: list[int] = []
     for shape in shapes:
         levels.append(max((levels[driver] + 1 for driver in shape.drivers), default=0))
     return [max(levels) if shape.last else level for shape, level in zip(shapes, levels, strict=True)]
 
 
-def _columns(shapes: Sequence[Shape], levels: list[int]) -> tuple[dict[int, float], dict[int, float]]:
+def _columns(shapes: Sequence[Footprint], levels: list[int]) -> tuple[dict[int, float], dict[int, float]]:
     """Each shape's left side, and the rail of each that drives another. The first column is set flush right."""
     driving = {driver for shape in shapes for driver in shape.drivers}
     lefts: dict[int, float] = {}

@@ -21,6 +21,7 @@ def report(training: Training, dashes: str = "--") -> list[Block]:
     recipe, trained, exact = training.recipe, training.network(), training.exact
     method = f"cross-entropy, SGD at {recipe.rate:g} in batches of {recipe.batch}, {counted(recipe.epochs, 'epoch')}"
     blocks: list[Block] = [Title(title(training.circuit), f"{size(trained)}; {method}")]
+    blocks += map(Paragraph, training.circuit.notes)
     blocks += [Heading(f"Loss from seed {recipe.seed}"), _curve(training), *_predictions(training)]
     if fits(trained, SCREEN_SIDE):
         blocks += [Heading("The trained network"), matrices(trained)]
