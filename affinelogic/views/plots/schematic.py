@@ -13,7 +13,7 @@ from affinelogic.views.drawing.lettering import text_width
 from affinelogic.views.drawing.palette import BLUE, GREY_TINT, INK, MUTED, PAPER
 from affinelogic.views.plots.gates import Component, parts_of
 from affinelogic.views.plots.panel import Panel, Sheet
-from affinelogic.views.plots.wiring import RAIL_PITCH, Position, Footprint, feedback, route
+from affinelogic.views.plots.wiring import RAIL_PITCH, Footprint, Position, feedback, route
 
 if TYPE_CHECKING:
     from schemdraw.elements import Element
