@@ -100,7 +100,7 @@ def _advice(training: Training, dashes: str) -> str:
     if training.recipe.width == 1 and any(isinstance(one, Contradiction) for one in single(tabulate(training.circuit))):
         return "No start can succeed: one hidden unit cuts the inputs along one plane, and none separates these rows."
     remedy = "another --seed, a larger --width or more --epochs" if _has_levelled_off(training) else "more --epochs"
-    more = " To see how often a start succeeds, ask for 400 --runs." * (len(training.learned) == 1)
+    more = " Many --runs, such as 400, show how often a start succeeds." * (len(training.learned) == 1)
     return f"Try {remedy}.{more}".replace("--", dashes)
 
 
