@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from affinelogic.errors import AffineLogicError
+from affinelogic.formats.readers import is_yosys_json
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
 
@@ -59,6 +60,8 @@ def load(path: str | PathLike[str], *, activations: Sequence[str] | None = None)
     `activations`, one for each matrix, are for a plain state dict in safetensors, which does not hold them.
     """
     path = Path(path)
+    if is_yosys_json(path):
+        raise AffineLogicError("this is a netlist from Yosys, not a network; compile it first", path)
     if not is_network_file(path):
         raise AffineLogicError(f"a network is read from a file that ends in {_suffixes('readable')}", path)
     try:
@@ -100,7 +103,7 @@ def _is_instance(given: Any, module: str, name: str) -> bool:
 def is_network_file(path: str | PathLike[str]) -> bool:
     """Whether the name is that of a stored network, and so not of a source."""
     form = FORMATS.get(Path(path).suffix.lower())
-    return form is not None and form.readable
+    return form is not None and form.readable and not is_yosys_json(Path(path))
 
 
 def _suffixes(ability: str) -> str:
