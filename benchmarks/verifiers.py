@@ -18,6 +18,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+TOLERANCE = 1e-4  # that of VNN-COMP
+
 
 def boxes(path):
     """Return the lower and upper bounds on the inputs, and those on the outputs."""
@@ -65,16 +67,30 @@ def omlt(model, text):
         if np.isfinite([least, most]).any():
             problem.wanted.add((least, problem.network.outputs[0, index], most))
     problem.goal = pyomo.Objective(expr=0)
-    ending = pyomo.SolverFactory("appsi_highs").solve(problem, load_solutions=False).solver.termination_condition
-    return {"optimal": "sat", "infeasible": "unsat"}.get(str(ending), "unknown")
+    results = pyomo.SolverFactory("appsi_highs").solve(problem, load_solutions=False)
+    if (ending := str(results.solver.termination_condition)) != "optimal":
+        return "unsat" if ending == "infeasible" else "unknown"
+    problem.solutions.load_from(results)
+    return replayed(model, text, [problem.network.inputs[place].value for place in bounds])
 
 
 def marabou(model, text):
     from maraboupy import Marabou
 
-    options = Marabou.createOptions(verbosity=0)
-    answer = Marabou.read_onnx(model).solve(verbose=False, options=options, propertyFilename=text)[0]
-    return answer if answer in ("sat", "unsat") else "unknown"
+    network, options = Marabou.read_onnx(model), Marabou.createOptions(verbosity=0)
+    answer, values, _ = network.solve(verbose=False, options=options, propertyFilename=text)
+    if answer == "sat":
+        return replayed(model, text, [values[variable] for variable in network.inputVars[0].ravel()])
+    return answer if answer == "unsat" else "unknown"
+
+
+def replayed(model, text, witness):
+    """Accept "sat" only if the witness has the property in ONNX Runtime, as VNN-COMP does."""
+    import onnxruntime
+
+    outputs = onnxruntime.InferenceSession(model).run(None, {"input": np.float32([witness])})[0]
+    values, (low, high) = np.append(witness, outputs), np.hstack(boxes(text))
+    return "sat" if ((low - TOLERANCE <= values) & (values <= high + TOLERANCE)).all() else "bad-witness"
 
 
 VERIFIERS = {verifier.__name__: verifier for verifier in (intervals, omlt, marabou)}
@@ -103,7 +119,7 @@ def main():
             answer = run(name, arguments.folder / model, arguments.folder / text, arguments.seconds)
             outcome = "right" if answer == truth else "WRONG" if answer in ("sat", "unsat") else answer
             counts[outcome] += 1
-            print(f"{outcome:10}", end="", flush=True)
+            print(f"{outcome:13}", end="", flush=True)
         print()
     for name, counts in totals.items():
         print(f"{name}: {', '.join(f'{count} {outcome}' for outcome, count in counts.most_common())}")

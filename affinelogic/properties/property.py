@@ -12,8 +12,8 @@ from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.network.bounds import ranges
-from affinelogic.program.compose import wire
 from affinelogic.network.network import Network
+from affinelogic.program.compose import wire
 
 MAX_MARGIN = 0.49
 """The snapping layers get steeper without limit as the margin nears 1/2."""

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from affinelogic.formats.rows.row_files import as_csv_text
 from affinelogic.logic.circuit import Circuit
 from affinelogic.proof.grading import Grade
 from affinelogic.views.renderers.document import Block, Bullets, Fact, Facts, Table, TableCell, printable
@@ -51,10 +52,7 @@ def homework_csv(grades: Mapping[str, Grade], found: "Found | None") -> str:
     for record in homework_records(grades, found):
         wrong = " ".join(f"[{row}]" for row in record["wrong_rows"])
         texts = {"file": record["file"], "remarks": " ".join(record["remarks"])}
-        writer.writerow(record | {"wrong_rows": wrong} | {key: _as_text(value) for key, value in texts.items()})
+        writer.writerow(
+            record | {"wrong_rows": wrong} | {key: printable(as_csv_text(value)) for key, value in texts.items()}
+        )
     return text.getvalue()
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a file's name as a formula."""
-    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
