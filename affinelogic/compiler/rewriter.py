@@ -40,24 +40,10 @@ class Rewriter:
 
         The parameter of such an AND or XOR negates it.
         """
-        op, fanins, weights, parameter = source = gate or self.gates[node]
-        graph, literals = self.graph, self.images_of(fanins)
-        if op == Op.AND:
-            image = graph.and_(literals) ^ parameter
-        elif op == Op.XOR:
-            image = graph.xor(literals) ^ parameter
-        elif op == Op.SUM_BIT:
-            image = graph.sum_bit(literals, weights, parameter)
-        elif op == Op.TABLE:
-            is_mux = parameter == MUX_TABLE and len(literals) == 3
-            image = graph.mux(*literals) if is_mux else graph.table(literals, parameter)
-        elif is_majority(source):
-            image = graph.majority(*literals)
-        else:
-            image = graph.threshold(literals, weights, parameter)
-        self.images[node] = image
+        source = gate or self.gates[node]
+        self.images[node] = self.graph.like(source, self.images_of(source.fanins))
         if gate:
-            self.cuts[node] = [literal >> 1 for literal in fanins]
+            self.cuts[node] = [literal >> 1 for literal in gate.fanins]
 
     def finish(self) -> Rewrite:
         old = self.old

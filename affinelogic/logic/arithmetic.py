@@ -1,7 +1,6 @@
 """Arithmetic on words of literals, least significant first. Words are unsigned, and may differ in width.
 
-The structure is the textbook's, on purpose: the compiler recognises full adders and chains of majority gates,
-and rebuilds them as column sums and prefix carries.
+The gates are the textbook's. Each sum is also noted in the graph, so that `collect.py` can keep it as an integer.
 """
 
 from collections import deque
@@ -9,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.graph import Graph
+from affinelogic.logic.graph import Graph, Result, Sum, Summand
+from affinelogic.logic.linear import significant
 
 Literals = Sequence[int]
 
@@ -28,8 +28,20 @@ def invert(word: Literals) -> list[int]:
     return [literal ^ 1 for literal in word]
 
 
-def add(graph: Graph, a: Literals, b: Literals, carry: int = FALSE) -> list[int]:
-    """a + b + carry, one bit wider than the wider operand."""
+def value_of(word: Literals) -> int | None:
+    """Give the unsigned value of a word of constants, or None for any other word."""
+    return None if max(word, default=FALSE) > TRUE else sum(bit << place for place, bit in enumerate(word))
+
+
+def _noted(
+    graph: Graph, first_node: int, result: Result, results: list[int], summands: Sequence[Summand], constant: int = 0
+) -> list[int]:
+    if len(graph.gates) > first_node:
+        graph.sums.append(Sum(result, tuple(results), summands, constant, first_node))
+    return results
+
+
+def _ripple(graph: Graph, a: Literals, b: Literals, carry: int) -> list[int]:
     total = []
     for x, y in zip_longest(a, b, fillvalue=FALSE):
         total.append(graph.xor((x, y, carry)))
@@ -37,14 +49,28 @@ def add(graph: Graph, a: Literals, b: Literals, carry: int = FALSE) -> list[int]
     return [*total, carry]
 
 
+def add(graph: Graph, a: Literals, b: Literals, carry: int = FALSE) -> list[int]:
+    """a + b + carry, one bit wider than the wider operand."""
+    first, summands = len(graph.gates), [Summand(1, a), Summand(1, b), Summand(1, [carry])]
+    return _noted(graph, first, Result.DIGITS, _ripple(graph, a, b, carry), summands)
+
+
 def subtract(graph: Graph, a: Literals, b: Literals) -> list[int]:
     """a - b in two's complement, one bit wider than the wider operand. That top bit is the borrow."""
-    *difference, carry = add(graph, a, invert(resize(b, max(len(a), len(b)))), TRUE)
-    return [*difference, carry ^ 1]
+    first = len(graph.gates)
+    *difference, carry = _ripple(graph, a, invert(resize(b, max(len(a), len(b)))), TRUE)
+    return _noted(graph, first, Result.DIGITS, [*difference, carry ^ 1], [Summand(1, a), Summand(-1, b)])
 
 
-def sum_columns(graph: Graph, columns: Iterable[Literals], width: int) -> list[int]:
+def sum_columns(graph: Graph, columns: Sequence[Literals], width: int) -> list[int]:
     """The low `width` bits of a sum in which each literal of column i counts 2^i."""
+    first = len(graph.gates)
+    summands = [Summand(1 << place, [literal]) for place, column in enumerate(columns) for literal in column]
+    return _noted(graph, first, Result.DIGITS, add_columns(graph, columns, width), summands)
+
+
+def add_columns(graph: Graph, columns: Iterable[Literals], width: int) -> list[int]:
+    """Make the full adders of `sum_columns`, without a note."""
     total: list[int] = []
     carries: list[int] = []
     remaining = iter(columns)
@@ -62,15 +88,25 @@ def sum_columns(graph: Graph, columns: Iterable[Literals], width: int) -> list[i
 def multiply(graph: Graph, a: Literals, b: Literals, width: int) -> list[int]:
     """The low `width` bits of a * b. For a signed product, first extend both operands to that width."""
     columns: list[list[int]] = [[] for _ in range(width)]
+    rows = []
     for i, x in enumerate(a[:width]):
         if x != FALSE:
-            for j, y in enumerate(b[: width - i]):
-                columns[i + j].append(graph.and_((x, y)))
-    return sum_columns(graph, columns, width)
+            rows.append(Summand(1 << i, [graph.and_((x, y)) for y in b[: width - i]]))
+            for column, product in zip(columns[i:], rows[-1].word, strict=False):
+                column.append(product)
+    for factor, word in ((value_of(a), b), (value_of(b), a)):
+        rows = [Summand(factor, word)] if factor else rows
+    first = len(graph.gates)
+    return _noted(graph, first, Result.DIGITS, add_columns(graph, columns, width), rows)
 
 
 def divide(graph: Graph, a: Literals, b: Literals) -> tuple[list[int], list[int]]:
     """Quotient and remainder, both as wide as a. Dividing by zero gives all ones, and leaves a."""
+    if divisor := value_of(b):
+        from affinelogic.logic.division import divide_by_constant
+
+        results = divide_by_constant(graph, significant(a), divisor)
+        return resize(results[0], len(a)), resize(results[1], len(a))
     quotient = []
     remainder: list[int] = []
     for literal in reversed(a):
@@ -89,16 +125,20 @@ def less(graph: Graph, a: Literals, b: Literals, signed: bool = False) -> int:
     """Whether a < b: the borrow of a - b."""
     width = max(len(a), len(b))
     a, b = resize(a, width, signed), resize(b, width, signed)
+    first, summands = len(graph.gates), [Summand(1, tuple(a), signed), Summand(-1, tuple(b), signed)]
     if signed and width:
         a[-1], b[-1] = a[-1] ^ 1, b[-1] ^ 1  # adding 2^(width - 1) to both makes them unsigned
     borrow = FALSE
     for x, y in zip(a, b, strict=True):
         borrow = graph.majority(x ^ 1, y, borrow)
-    return borrow
+    return _noted(graph, first, Result.NEGATIVE, [borrow], summands)[0]
 
 
-def equal(graph: Graph, a: Literals, b: Literals) -> int:
-    return graph.and_([graph.xor(pair) ^ 1 for pair in zip_longest(a, b, fillvalue=FALSE)])
+def equal(graph: Graph, a: Literals, b: Literals, signed: bool = False) -> int:
+    """Whether a = b. Signed words must be of one width."""
+    first, summands = len(graph.gates), [Summand(1, a, signed), Summand(-1, b, signed)]
+    same = graph.and_([graph.xor(pair) ^ 1 for pair in zip_longest(a, b, fillvalue=FALSE)])
+    return _noted(graph, first, Result.ZERO, [same], summands)[0]
 
 
 def mux(graph: Graph, select: int, if_true: Literals, if_false: Literals) -> list[int]:

@@ -1,6 +1,7 @@
 """Building a circuit gate by gate, on literals."""
 
 from collections.abc import Iterable, Sequence
+from enum import Enum, auto
 from functools import cache, lru_cache, partial
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
@@ -27,6 +28,32 @@ GateFields = tuple[int, tuple[int, ...], tuple[int, ...], int]
 _as_gate = partial(tuple.__new__, Gate)  # three times as fast as the constructor, which is written in Python
 
 
+class Summand(NamedTuple):
+    """A multiple of a word of literals, least significant first."""
+
+    factor: int
+    word: Sequence[int]
+    signed: bool = False
+
+
+class Result(Enum):
+    """What the gates of a sum give: its low digits, or whether it is negative, or whether it is zero."""
+
+    DIGITS = auto()
+    NEGATIVE = auto()
+    ZERO = auto()
+
+
+class Sum(NamedTuple):
+    """A note that some literals are a result of the summands plus the constant. Its gates start at `first_node`."""
+
+    result: Result
+    results: tuple[int, ...]
+    summands: Sequence[Summand]
+    constant: int
+    first_node: int
+
+
 class Graph:
     """A circuit under construction. Equal gates are shared, and constant or repeated fan-ins folded.
 
@@ -37,6 +64,7 @@ class Graph:
         self.inputs = tuple(inputs)
         self.input_literals = list(range(2, 2 + 2 * len(inputs), 2))
         self.gates: list[Gate] = [Gate(Op.FALSE, (), ()), *[Gate(Op.INPUT, (), ())] * len(inputs)]
+        self.sums: list[Sum] = []
         self._literals: dict[GateFields, int] = {}
 
     def add(self, fields: GateFields) -> int:
@@ -139,8 +167,37 @@ class Graph:
             cofactors = list(map(cache(partial(self.mux, literal)), cofactors[1::2], cofactors[::2]))
         return cofactors[0]
 
+    def like(self, gate: Gate, literals: Sequence[int]) -> int:
+        """Add a gate of the same function on other fan-ins. The parameter of an AND or an XOR negates it."""
+        op, _, weights, parameter = gate
+        if op == Op.AND:
+            return self.and_(literals) ^ parameter
+        if op == Op.XOR:
+            return self.xor(literals) ^ parameter
+        if op == Op.SUM_BIT:
+            return self.sum_bit(literals, weights, parameter)
+        if op == Op.TABLE:
+            is_mux = parameter == MUX_TABLE and len(literals) == 3
+            return self.mux(*literals) if is_mux else self.table(literals, parameter)
+        is_majority = weights == (1, 1, 1) and parameter == 2
+        return self.majority(*literals) if is_majority else self.threshold(literals, weights, parameter)
+
     def circuit(self, outputs: Sequence[str], literals: Iterable[int], **details: Any) -> Circuit:
-        """The finished circuit. `details` are further fields of `Circuit`, such as `initial_state`."""
+        """Finish the circuit. `details` are further fields of `Circuit`, such as `initial_state`.
+
+        Its sums are collected, so of this graph's literals only those that are passed in have a meaning there.
+        """
+        if self.sums:
+            from affinelogic.logic.collect import Collector
+
+            literals, signals, free = list(literals), details.get("signals", {}), details.get("dont_cares")
+            others = [*signals.values(), *([] if free is None else free.tolist())]
+            new, inputs = Graph(self.inputs), {literal >> 1: literal for literal in self.input_literals}
+            collector = Collector(self, new, inputs, literals + others, signals.values())
+            if collector.changed:
+                details["signals"] = dict(zip(signals, collector.images_of(list(signals.values())), strict=True))
+                details["dont_cares"] = None if free is None else np.array(collector.images_of(free.tolist()))
+                return new.circuit(outputs, collector.images_of(literals), **details)
         ops, fanins, weights, parameters = zip(*self.gates, strict=True)
         return Circuit(
             self.inputs,

@@ -9,6 +9,7 @@ from affinelogic.logic import arithmetic
 from affinelogic.logic.bits import CONSTANTS, Bit, Signal, Trace, common_trace
 from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.graph import Graph
+from affinelogic.logic.linear import significant
 from affinelogic.logic.ports import bit_names
 
 MAX_WIDTH = 1 << 20
@@ -23,10 +24,11 @@ class Word(Signal):
     word has. Inputs and slices are unsigned; a difference is signed, in two's complement.
     """
 
-    __slots__ = ("literals", "signed")
+    __slots__ = ("_bounds", "literals", "signed")
 
     def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False) -> None:
         self.trace, self.literals, self.signed = trace, tuple(literals), signed
+        self._bounds: tuple[int, int] | None = None
 
     @staticmethod
     def constant(value: int, width: int | None = None) -> "Word":
@@ -43,6 +45,7 @@ class Word(Signal):
         """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
         for bit_name, literal in zip(bit_names(name, len(self)), self.literals, strict=True):
             self.trace.name(bit_name, literal)
+        self._bounds = None  # its bits may be forced to any value
         return self
 
     def __len__(self) -> int:
@@ -141,16 +144,12 @@ class Word(Signal):
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
     def __add__(self, other: "Operand") -> "Word":
-        trace, signed, (a, b) = aligned((self, other))
-        if signed:
-            return Word(trace, arithmetic.add(trace, (*a, a[-1]), (*b, b[-1]))[:-1], signed)
-        return Word(trace, arithmetic.add(trace, a, b))
+        (low, high), (other_low, other_high) = self._range(), as_word(other)._range()
+        return self._sum(arithmetic.add, as_word(other), low + other_low, high + other_high, signed=False)
 
     def __sub__(self, other: "Operand") -> "Word":
-        trace, signed, (a, b) = aligned((self, other))
-        if signed:
-            return Word(trace, arithmetic.subtract(trace, (*a, a[-1]), (*b, b[-1]))[:-1], signed)
-        return Word(trace, arithmetic.subtract(trace, a, b), signed=True)
+        (low, high), (other_low, other_high) = self._range(), as_word(other)._range()
+        return self._sum(arithmetic.subtract, as_word(other), low - other_high, high - other_low, signed=True)
 
     def __mul__(self, other: "Operand") -> "Word":
         a, b = self, as_word(other)
@@ -197,8 +196,8 @@ class Word(Signal):
         return as_word(other) % self
 
     def __eq__(self, other: "Operand") -> Bit:  # type: ignore[override]
-        trace, _, (a, b) = aligned((self, other))
-        return Bit(trace, arithmetic.equal(trace, a, b))
+        trace, signed, (a, b) = aligned((self, other))
+        return Bit(trace, arithmetic.equal(trace, a, b, signed))
 
     def __ne__(self, other: "Operand") -> Bit:  # type: ignore[override]
         return ~(self == other)
@@ -215,6 +214,23 @@ class Word(Signal):
 
     def __ge__(self, other: "Operand") -> Bit:
         return ~(self < other)
+
+    def _range(self) -> tuple[int, int]:
+        if self._bounds:
+            return self._bounds
+        if self.signed:
+            return -(1 << len(self) - 1), (1 << len(self) - 1) - 1
+        return 0, (1 << len(significant(self.literals))) - 1
+
+    def _sum(self, operation: Callable[..., list[int]], other: "Word", low: int, high: int, signed: bool) -> "Word":
+        """Add or subtract. The result is a bit wider than the operands, but has gates only as far as its range goes."""
+        trace, any_signed = common_trace((self.trace, other.trace)), self.signed or other.signed
+        width = 1 + max(len(word) + (any_signed and not word.signed) for word in (self, other))
+        needed = max(high, ~low).bit_length() + (low < 0)
+        a, b = (arithmetic.resize(word.literals, needed, word.signed) for word in (self, other))
+        total = Word(trace, arithmetic.resize(operation(trace, a, b)[:needed], width, low < 0), signed or any_signed)
+        total._bounds = low, high
+        return total
 
     def _slice(self, bits: slice) -> "Word":
         """Past its width a word goes on with zeros or its sign, so `[:n]` always has n bits."""

@@ -1,0 +1,71 @@
+"""Integers as linear forms of literals, with exact ranges, and the gates that give their digits."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from affinelogic.logic.circuit import FALSE, TRUE
+
+
+@dataclass
+class Linear:
+    """The integer `constant + sum(weight * node)`. It reaches both `low` and `high` if the nodes are independent."""
+
+    weights: dict[int, int] = field(default_factory=dict)
+    constant: int = 0
+    low: int = 0
+    high: int = 0
+
+    @classmethod
+    def of(cls, literals: Iterable[int], weights: Iterable[int], constant: int = 0) -> Self:
+        form = cls({}, constant, constant, constant)
+        for literal, weight in zip(literals, weights, strict=False):
+            form.add(literal, weight)
+        return form
+
+    def add(self, literal: int, weight: int) -> None:
+        if literal & 1:  # w * not x = w - w * x
+            self.constant, self.low, self.high = self.constant + weight, self.low + weight, self.high + weight
+            weight = -weight
+        if literal > TRUE:
+            old = self.weights.pop(literal >> 1, 0)
+            if new := old + weight:
+                self.weights[literal >> 1] = new
+            self.low, self.high = self.low + min(new, 0) - min(old, 0), self.high + max(new, 0) - max(old, 0)
+
+    def add_multiple(self, other: "Linear", factor: int) -> None:
+        self.add(TRUE, factor * other.constant)
+        for node, weight in other.weights.items():
+            self.add(2 * node, factor * weight)
+
+    def modulo(self, bits: int) -> "Linear":
+        """Return the form of least range that is congruent to this one modulo 2^bits."""
+        modulus, half = 1 << bits, ((1 << bits) - 1) // 2
+        residues = ((weight + half) % modulus - half for weight in self.weights.values())
+        return Linear.of((2 * node for node in self.weights), residues, self.constant % modulus)
+
+    def positive_terms(self) -> dict[int, int]:
+        """Return the literals and positive weights that add up to the value less `low`."""
+        return {2 * node + (weight < 0): abs(weight) for node, weight in self.weights.items()}
+
+
+def columns_of(weights: Mapping[int, int], constant: int, width: int) -> list[list[int]]:
+    """Spread weighted nodes over columns of literals, modulo 2^width, with the fewest signed digits: -x = ~x - 1."""
+    columns: list[list[int]] = [[] for _ in range(width)]
+    for node, weight in weights.items():
+        while weight % (1 << width):
+            lowest = weight & -weight
+            negative = weight & 2 * lowest != 0
+            columns[lowest.bit_length() - 1].append(2 * node + negative)
+            weight, constant = (weight + lowest, constant - lowest) if negative else (weight - lowest, constant)
+    for place, column in enumerate(columns):
+        column += [TRUE] * (constant >> place & 1)
+    return columns
+
+
+def significant(word: Iterable[int]) -> list[int]:
+    """Drop the zeros at the top of a word."""
+    literals = list(word)
+    while literals and literals[-1] == FALSE:
+        literals.pop()
+    return literals
