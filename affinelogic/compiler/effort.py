@@ -12,8 +12,8 @@ class Effort(NamedTuple):
     """The same for an XOR, a threshold or a gate that reads only those, whose cubes multiply much faster."""
     most_cubes: int = 0
     """The size of the largest cell that may be made by collapsing a whole cone."""
-    widest_sum: int = 64
-    """The most units that one layer may spend on the digits of one sum; a larger sum takes several layers."""
+    layer_price: int = 40
+    """The most units that one offered cell may spend to save itself a layer."""
     counter_span: int = 6
     """How many columns a counter may take. With 0, trees of adders stay as they are."""
     restructure: bool = True
@@ -34,9 +34,9 @@ BALANCED = Strategy(
         {},
         {"most_units": 8, "most_sum_units": 4},
         {"most_cubes": 256},
-        {"widest_sum": 16},
+        {"layer_price": 6},
         {"most_units": 5},
-        {"widest_sum": 32},
+        {"layer_price": 16},
         {"most_sum_units": 14},
         {"most_units": 40},
         {"restructure": False},
@@ -44,16 +44,16 @@ BALANCED = Strategy(
         {"most_cubes": 32},
         {"counter_span": 1},
     ),
-    slacks=(0, 12),
+    slacks=(0, 12, 30, 60, 110, 210),
     patience=1,
 )
 BRIEF = BALANCED._replace(changes=BALANCED.changes[:3], slacks=(0,))
 """For a function of few inputs, whose best network nearly always comes from its truth table."""
 SHALLOWEST = Strategy(
     (
-        {"most_units": 14, "most_sum_units": 14, "widest_sum": 64},
+        {"most_units": 14, "most_sum_units": 14, "layer_price": 40},
         {"counter_span": 3},
-        {"widest_sum": 1024},
+        {"layer_price": 4096},
         {"counter_span": 6},
         {"most_cubes": 2048},
         {"most_units": 48},
@@ -69,9 +69,9 @@ SHALLOWEST = Strategy(
 SMALLEST = Strategy(
     (
         {"most_units": 6, "most_sum_units": 4},
-        {"widest_sum": 16},
-        {"widest_sum": 7},
-        {"widest_sum": 3},
+        {"layer_price": 6},
+        {"layer_price": 2},
+        {"layer_price": 0},
         {"counter_span": 1},
         {"most_units": 14},
         {"most_units": 3, "most_sum_units": 3},

@@ -68,9 +68,9 @@ class Built(NamedTuple):
 
 def build(attempt: Attempt, precision: str, ports: int) -> Built:
     """Write a mapping's cells as a program, and hand that to the back end."""
-    program, circuit = attempt.mapping.program(attempt.mapping.cells())
+    program = attempt.mapping.program(attempt.mapping.cells())
     layout = lay_out(program, precision, attempt.mapping.reach, ports)
-    return Built(attempt, attempt.source.extended_to(circuit), layout)
+    return Built(attempt, attempt.source, layout)
 
 
 def build_with_shared_cubes(plain: Built, steps: int) -> Built | None:
@@ -81,9 +81,9 @@ def build_with_shared_cubes(plain: Built, steps: int) -> Built | None:
     cells = mapping.cells()
     if (shared := with_shared_cubes(mapping.circuit, cells, steps)) == cells:
         return None
-    program, circuit = mapping.program(shared)
+    program = mapping.program(shared)
     layout = lay_out(program, layout.precision, layout.reach, layout.ports)
-    return Built(plain.attempt, plain.attempt.source.extended_to(circuit), layout) if layout.fits else None
+    return Built(plain.attempt, plain.attempt.source, layout) if layout.fits else None
 
 
 def _strategies(default: Strategy, goal: Goal, networks: list[Network]) -> Iterator[tuple[Strategy, Goal]]:

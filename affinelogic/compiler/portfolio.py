@@ -65,7 +65,7 @@ class Portfolio:
         is_first = all(attempt.effort.structure != effort.structure for attempt in self._attempts.values())
         most_work = None if is_first else max(self._spare_work(), self._budget // 2)
         slacks = strategy.slacks if 2 * self._work < MOST_BUDGET * strategy.patience else strategy.slacks[:1]
-        mappings, work = mapper.map(effort, slacks, strategy.patience, most_work)
+        mappings, work = mapper.map(effort, slacks, strategy.patience, most_work, self._promise)
         for mapping in mappings:
             summary = source, mapping.layers, mapping.estimated_units, len(mapping.records)
             self._attempts.setdefault(summary, Attempt(effort, source, mapping))
@@ -87,12 +87,11 @@ class Portfolio:
         in_time = self._work + attempt.layout_work <= 2 * self._budget
         return SHARING_STEPS_A_UNIT * self._budget * (in_time and len(attempt.mapping.records) < MOST_SHARED_RECORDS)
 
-    def _ranked(self) -> list[Attempt]:
-        def promise(attempt: Attempt) -> tuple[float, ...]:
-            mapping = attempt.mapping
-            return self._goal.rank(mapping.layers + 1, mapping.estimated_units, mapping.estimated_nonzeros)
+    def _promise(self, mapping: Mapping) -> tuple[float, ...]:
+        return self._goal.rank(mapping.layers + 1, mapping.estimated_units, mapping.estimated_nonzeros)
 
-        return sorted(self._attempts.values(), key=promise)
+    def _ranked(self) -> list[Attempt]:
+        return sorted(self._attempts.values(), key=lambda attempt: self._promise(attempt.mapping))
 
     def _best_effort(self) -> Effort:
         return self._ranked()[0].effort if self._attempts else Effort()

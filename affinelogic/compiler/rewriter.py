@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from affinelogic.logic.circuit import FALSE, Circuit, Op
-from affinelogic.logic.graph import MUX_TABLE, Gate, Graph, gates_of
+from affinelogic.logic.graph import Gate, Graph, gates_of
 from affinelogic.program.hints import Rewrite
 from affinelogic.program.program import lists_of
 
@@ -96,3 +96,8 @@ def gates_between(gates: Sequence[Gate], node: int, cut: Iterable[int]) -> set[i
             found.add(below)
             pending += gates[below].fanins
     return found
+
+
+def cut_below(gates: Sequence[Gate], opened: set[int]) -> list[int]:
+    """List the nodes that some gates read, other than those gates themselves."""
+    return sorted({literal >> 1 for node in opened for literal in gates[node].fanins} - opened - {0})

@@ -30,7 +30,7 @@ EXACT = 1 << 30
 class Match(NamedTuple):
     """A word holds the lowest `length` digits of a sum, above `shift` zeros."""
 
-    index: int
+    sum: int
     length: int
     shift: int
 
@@ -120,8 +120,8 @@ class Collector:
                     entered.add(index)
                     for summand, match in zip(self._summands[index], self._matches[index], strict=True):
                         pending += [] if match else [(literal >> 1, True) for literal in summand.word]
-                        sums += [match.index] if match else []
-                        self._word_readers.update([match.index] if match else [])
+                        sums += [match.sum] if match else []
+                        self._word_readers.update([match.sum] if match else [])
                 continue
             node, by_gate = pending.pop()
             if node in self._owners:
@@ -142,18 +142,18 @@ class Collector:
             value = self._value(summand, match, self._widths[index]) if match else None
             if match is None or value is None:
                 if match:
-                    self._build(match.index)
+                    self._build(match.sum)
                 weights = [factor << place for place in range(len(word))]
                 weights[-1:] = [-weight if signed else weight for weight in weights[-1:]]
                 for literal, weight in zip(self.images_of(word), weights, strict=True):
                     form.add(literal, weight)
                     leaves += literal > TRUE
                 continue
-            leaves += self._leaves[match.index]
-            is_plain &= self._leaves[match.index] > 0 and match.length + match.shift >= self._widths[index]
+            leaves += self._leaves[match.sum]
+            is_plain &= self._leaves[match.sum] > 0 and match.length + match.shift >= self._widths[index]
             factor <<= match.shift
             is_long = len(value.weights) > max(LONG_FORM, len(form.weights))
-            if is_long and factor == 1 and self._word_readers[match.index] == 1:
+            if is_long and factor == 1 and self._word_readers[match.sum] == 1:
                 form, value = value, form
             form.add_multiple(value, factor)
         form.add(TRUE, self.old.sums[index].constant)
@@ -162,9 +162,9 @@ class Collector:
 
     def _value(self, summand: Summand, match: Match, width: int) -> Linear | None:
         """Give the form of a word that is a sum's digits, or None if the digits have to be made."""
-        if match.index in self._read_as_bits or match.index in self._built:
+        if match.sum in self._read_as_bits or match.sum in self._built:
             return None
-        form, length = self._forms[match.index], match.length
+        form, length = self._forms[match.sum], match.length
         if width - _trailing_zeros(summand.factor) - match.shift <= length:
             return form
         is_extended = len(summand.word) > match.shift + length
@@ -186,7 +186,7 @@ class Collector:
             return
         self._built.add(index)
         each, form, width = self.old.sums[index], self._forms[index], self._widths[index]
-        is_collected = any(match and match.index not in self._built for match in self._matches[index])
+        is_collected = any(match and match.sum not in self._built for match in self._matches[index])
         form = form if width == EXACT else form.modulo(width)
         keeps_gates = len(form.weights) >= (1 - LEAST_SAVING) * self._leaves[index] > 0
         if each.result == Result.NEGATIVE:
@@ -194,7 +194,9 @@ class Collector:
             results = [_negative(self.new, form)] if is_narrow or not keeps_gates else []
         elif each.result == Result.ZERO:
             results = [] if keeps_gates and not is_collected else [_zero(self.new, form)]
-        elif _is_wide(form) or (_has_two_rows(form) and index not in self._read_by_gates and not self._word_readers[index]):
+        elif _is_wide(form) or (
+            _has_two_rows(form) and index not in self._read_by_gates and not self._word_readers[index]
+        ):
             results = [] if keeps_gates and (_is_wide(form) or not is_collected) else _added(self.new, form, width)
         else:
             results = _digits(self.new, form, width)
@@ -291,6 +293,8 @@ def _zero(graph: Graph, form: Linear) -> int:
     width = max(-form.low, form.high).bit_length()
     sides = [{node: sign * w for node, w in form.weights.items() if sign * w > 0} for sign in (1, -1)]
     rows = [columns_of(side, max(sign * form.constant, 0), width) for side, sign in zip(sides, (1, -1), strict=True)]
-    if all(weight.bit_count() == 1 for weight in form.weights.values()) and all(len(c) <= 1 for row in rows for c in row):
+    if all(weight.bit_count() == 1 for weight in form.weights.values()) and all(
+        len(c) <= 1 for row in rows for c in row
+    ):
         return graph.and_([graph.xor([*left, *right]) ^ 1 for left, right in zip(*rows, strict=True)])
     return graph.or_(_added(graph, form, width)) ^ 1

@@ -27,7 +27,7 @@ def simulate_packed(circuit: Circuit, columns: Sequence[int], row_count: int, li
     expiry = last_use.tolist()
     values = [0, *columns]
     for node, gate in enumerate(gates_of(circuit)[circuit.first_gate :], circuit.first_gate):
-        values.append(_gate_value(gate, [values[x >> 1] ^ masks[x & 1] for x in gate.fanins], masks[1]))
+        values.append(gate_value(gate, [values[x >> 1] ^ masks[x & 1] for x in gate.fanins], masks[1]))
         for literal in (*gate.fanins, 2 * node):
             if expiry[literal >> 1] == node:
                 values[literal >> 1] = 0
@@ -45,7 +45,8 @@ def unpack(columns: Sequence[int], row_count: int) -> NDArray[np.uint8]:
     return np.unpackbits(data.reshape(len(columns), size), axis=1, count=row_count, bitorder="little").T
 
 
-def _gate_value(gate: Gate, operands: list[int], ones: int) -> int:
+def gate_value(gate: Gate, operands: list[int], ones: int) -> int:
+    """Evaluate a gate on all rows at once. `ones` has a 1 for each row."""
     op, _, weights, parameter = gate
     if op == Op.AND:
         return reduce(and_, operands, ones)

@@ -25,6 +25,9 @@ class ProgramBuilder:
         self.literals = {ONE: TRUE}
         self.cuts: dict[int, Sequence[int]] = {}
         self.bounds: dict[int, tuple[int, int]] = {}
+        self.integers: dict[int, Sequence[int]] = {}
+        self.cut: Sequence[int] = ()
+        """The nodes of the circuit over which the next values that are `bounded` keep their bounds."""
         self._sums: dict[tuple[tuple[int, int], ...], int] = {}
         self._relus: dict[tuple[tuple[int, int], ...], int] = {}
 
@@ -34,6 +37,23 @@ class ProgramBuilder:
         self.forms.append(form)
         self.literals[value], self.cuts[value] = literal, cut
         return value
+
+    def integer(self, form: Form, terms: Sequence[tuple[int, int]], cut: Sequence[int]) -> int:
+        """A new value. If there are terms, pairs of literal and positive weight, it equals their sum over the cut."""
+        value = len(self.forms)
+        self.forms.append(form)
+        if terms:
+            self.integers[value], self.cuts[value] = list(chain.from_iterable(terms)), cut
+            self.bound(value, 0, sum(weight for _, weight in terms))
+        return value
+
+    def bounded(self, form: Form, low: int, high: int) -> Form:
+        """Turn a form into one value with tighter bounds than intervals give. The checker proves them over `cut`."""
+        value = self._sums.setdefault(tuple(form.items()), len(self.forms))
+        if value == len(self.forms):
+            self.forms.append(form)
+            self.bounds[value], self.cuts[value] = (low, high), self.cut
+        return {value: 1, ONE: 0}
 
     def relu(self, form: Form) -> int:
         value = self._relus.setdefault(tuple(form.items()), len(self.forms))
@@ -52,7 +72,10 @@ class ProgramBuilder:
 
     def shared(self, form: Form) -> Form:
         """Turn a form into one value plus a constant, so that all of its readers wait on one partial sum."""
-        constant = form.pop(ONE)
+        form = dict(form)
+        constant = form.pop(ONE, 0)
+        if len(form) == 1:
+            return form | {ONE: constant}
         value = self._sums.setdefault(tuple(form.items()), len(self.forms))
         if value == len(self.forms):
             self.forms.append(form)
@@ -92,7 +115,17 @@ class ProgramBuilder:
         rectified, literals = np.zeros(count, bool), np.full(count, -1, np.int64)
         rectified[self.rectified], literals[list(self.literals)] = True, list(self.literals.values())
         cuts = lists_of([self.cuts.get(value, ()) for value in range(count)])
+        integers = lists_of([self.integers.get(value, ()) for value in range(count)])
         bounds = np.tile([-LARGEST, LARGEST], (count, 1))
         bounds[list(self.bounds)] = np.reshape(list(self.bounds.values()), (-1, 2))
         known = {"rectified": rectified, "literals": literals, "cuts": cuts, "low": bounds[:, 0], "high": bounds[:, 1]}
-        return Program.of(self.inputs, forms, np.array(outputs, np.int64), **known)
+        return Program.of(self.inputs, forms, np.array(outputs, np.int64), integers=integers, **known)
+
+
+def added(*multiples: tuple[int, Form]) -> Form:
+    """Add up forms, each with a factor."""
+    total = {ONE: 0}
+    for factor, form in multiples:
+        for value, weight in form.items():
+            total[value] = total.get(value, 0) + factor * weight
+    return total

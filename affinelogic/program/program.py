@@ -48,9 +48,11 @@ class Program:
     """Whether ReLU is applied to that combination."""
     literals: Array
     """The literal of the last circuit that each value equals, or -1. One literal may have several values."""
+    integers: Lists
+    """For each value that equals a weighted sum of literals instead, each literal and then its positive weight."""
     cuts: Lists
-    """For each value with a literal, the nodes over which the two are equal, when the value is expanded as far as
-    the earlier values that have literals."""
+    """The nodes over which a value equals its literal or its integer, or else stays within `low` and `high`, when it
+    is expanded as far as the earlier values that have literals or integers."""
     outputs: Array
     """The value of each output. In hints, its literal is that output's."""
     inputs: int
@@ -58,7 +60,8 @@ class Program:
     low: Array
     high: Array
     """The bounds that the program's maker knows for each value, after its ReLU. Where they are -LARGEST or LARGEST,
-    interval arithmetic supplies them. The back end relies on these bounds, and the checker ignores them."""
+    interval arithmetic supplies them. The back end relies on these bounds, and the checker proves those that
+    have a cut."""
 
     @classmethod
     def of(cls, inputs: int, forms: sparse.csr_array, outputs: Array, **given: Any) -> Self:
@@ -68,6 +71,7 @@ class Program:
             "rectified": np.zeros(count, bool),
             "literals": np.full(count, -1),
             "cuts": Lists(np.zeros(count + 1, np.int64), np.zeros(0, np.int64)),
+            "integers": Lists(np.zeros(count + 1, np.int64), np.zeros(0, np.int64)),
             "low": np.full(count, -LARGEST),
             "high": np.full(count, LARGEST),
             **given,

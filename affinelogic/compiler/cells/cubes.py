@@ -1,15 +1,12 @@
 """A signed sum of cubes: one layer, with a unit for each cube. The cells of a layer share equal cubes."""
 
-from functools import cache
 from typing import NamedTuple
 
 from affinelogic.compiler.cells.writer import Writer
 from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.cubes import Term
 from affinelogic.program.builder import Form
-from affinelogic.program.program import ONE
-from affinelogic.search.census.lookup import cell as searched_network
-from affinelogic.search.census.lookup import unit_counts
+from affinelogic.search.census.lookup import cell_program, unit_counts
 
 COLUMNS = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
 """The truth tables of four variables."""
@@ -56,15 +53,5 @@ def census_cell(writer: Writer, terms: list[Term], units: float) -> Form | None:
         table ^= rows
     if unit_counts()[table] >= units:
         return None
-    hidden, head = _searched_cell(table & ((1 << (1 << len(leaves))) - 1), len(leaves))
-    form = {ONE: head[-1]}
-    for (*weights, bias), coefficient in zip(hidden, head, strict=False):
-        form[writer.builder.relu(writer.linear(leaves, weights, bias))] = coefficient
-    return form
-
-
-@cache
-def _searched_cell(table: int, inputs: int) -> tuple[list[list[int]], list[int]]:
-    """Look up each hidden unit's weights and bias, and the head's."""
-    hidden, head = searched_network(table, inputs)
-    return hidden.T[:-1].tolist(), head[:, 0].tolist()
+    cell = cell_program(table & ((1 << (1 << len(leaves))) - 1), len(leaves))
+    return writer.builder.inline(cell, [writer.linear([leaf], [1]) for leaf in leaves])[0]

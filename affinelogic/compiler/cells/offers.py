@@ -2,14 +2,22 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
 
+from affinelogic.compiler.cells.integers import Functions, Integer, normalised
 from affinelogic.compiler.cells.writer import Writer
+from affinelogic.compiler.rewriter import count_uses
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import gates_of
+from affinelogic.logic.linear import Linear
 from affinelogic.program.builder import Form, ProgramBuilder
 from affinelogic.program.program import ONE
+
+MOST_RANGE = 1 << 13
+"""Functions of an integer are kept as tables, so a threshold of a longer range is not seen as one."""
+
+Cut = Callable[[], Sequence[int]]
 
 
 class Shape(Hashable, Protocol):
@@ -35,7 +43,7 @@ class Offer(NamedTuple):
     """Weighted sums of nodes. Node 0 stands for the constant 1."""
     results: Sequence[int]
     """The nodes that it computes."""
-    cut: Callable[[], Sequence[int]]
+    cut: Cut
     """Gives the nodes over which the checker will find the results right. It is called only if the cell is chosen."""
 
     @property
@@ -44,7 +52,7 @@ class Offer(NamedTuple):
 
     def write(self, writer: Writer, node: int) -> None:
         if id(self) not in writer.built:
-            cut = self.cut()
+            cut = writer.builder.cut = self.cut()
             forms = self.shape.build(writer.builder, [writer.read(form) for form in self.operands])
             writer.built[id(self)] = dict(zip(self.results, forms, strict=True)), cut
         results, cut = writer.built[id(self)]
@@ -55,13 +63,49 @@ class Offer(NamedTuple):
 class Offers:
     """The offers for one circuit, whose sums must stay within `reach`."""
 
-    def __init__(self, circuit: Circuit, reach: int) -> None:
+    def __init__(self, circuit: Circuit, reach: int, heads: dict[int, bool]) -> None:
         self.circuit, self.gates, self.reach = circuit, gates_of(circuit), reach
+        self.heads = heads
+        """The gates that are an output and no more, and whether it is negated. The head's ReLU may finish these."""
+        self.uses = count_uses(self.gates, circuit.output_literals.tolist())
+        self.functions = Functions(self.gates, min(2 * reach, MOST_RANGE))
         self.made: list[Offer] = []
+        self.node_count = circuit.node_count
+        self.claims: dict[int, Integer] = {}
+        """The new nodes that the checker is to prove equal to an integer."""
+        self.integers: list[Integer] = []
+        """The integers that some cell reads."""
+        self._nodes: dict[Integer, int] = {}
 
-    def add(
-        self, shape: Shape, operands: Sequence[Form], results: Sequence[int], cut: Callable[[], Sequence[int]]
-    ) -> None:
+    @cached_property
+    def readers(self) -> list[list[int]]:
+        """For each node, the gates that read it and that an output depends on."""
+        readers: list[list[int]] = [[] for _ in self.gates]
+        for node, gate in enumerate(self.gates):
+            for literal in gate.fanins if self.uses[node] else ():
+                readers[literal >> 1].append(node)
+        return readers
+
+    def new_node(self, claim: Integer | None = None) -> int:
+        self.node_count += 1
+        if claim:
+            self.claims[self.node_count - 1] = claim
+        return self.node_count - 1
+
+    def node_of(self, integer: Integer) -> int:
+        if integer not in self._nodes:
+            self._nodes[integer] = self.new_node()
+            self.integers.append(integer)
+        return self._nodes[integer]
+
+    def read(self, form: Linear) -> Form:
+        """Write a weighted sum of gates as a multiple of an integer's node."""
+        if len(form.weights) < 2:
+            return {ONE: form.constant} | form.weights
+        integer, factor, offset = normalised(form)
+        return {ONE: offset, self.node_of(integer): factor}
+
+    def add(self, shape: Shape, operands: Sequence[Form], results: Sequence[int], cut: Cut) -> None:
         self.made.append(Offer(shape, operands, results, cut))
 
 
@@ -69,7 +113,8 @@ class Size(NamedTuple):
     layers: int
     units: int
     """These include the pass-throughs inside the shape."""
-    weights: int
+    ends_in_relu: bool
+    """Whether its one result is a ReLU of its last layer, or 1 minus that."""
 
 
 @lru_cache(maxsize=1 << 16)
@@ -90,5 +135,9 @@ def measure(shape: Shape, operands: int) -> Size:
         partial_sums += layer - min(map(born.__getitem__, read), default=layer)
         for x in read:
             last_read[x] = max(last_read[x], layer)
+    terms = [
+        (x in rectified, weight, form.get(ONE, 0)) for form in results for x, weight in form.items() if x and weight
+    ]
+    ends_in_relu = terms in ([(True, 1, 0)], [(True, -1, 1)])
     waits = min(partial_sums, sum(last_read) - sum(born))
-    return Size(layers, len(rectified) + waits, sum(map(len, [*forms, *results])))
+    return Size(layers, len(rectified) + waits, ends_in_relu)

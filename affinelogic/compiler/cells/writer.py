@@ -1,10 +1,10 @@
 """The program that the chosen cells are written into, and where each node's value is in it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from affinelogic.compiler.cells.integers import Integer
 from affinelogic.logic.circuit import TRUE, Circuit
-from affinelogic.logic.graph import Gate
 from affinelogic.program.builder import Form, ProgramBuilder
 from affinelogic.program.program import ONE, Program
 
@@ -12,8 +12,8 @@ from affinelogic.program.program import ONE, Program
 class Writer:
     """A cell reads its leaves as forms, adds its values to `builder`, and defines its node."""
 
-    def __init__(self, circuit: Circuit, reach: int, widest_sum: int) -> None:
-        self.circuit, self.reach, self.widest_sum = circuit, reach, widest_sum
+    def __init__(self, circuit: Circuit, reach: int, claims: Mapping[int, Integer]) -> None:
+        self.circuit, self.reach, self.claims = circuit, reach, claims
         self.builder = ProgramBuilder(len(circuit.inputs))
         self.builder.literals |= {node: 2 * node for node in range(1, circuit.first_gate)}
         self.signals = {0: 2 * ONE + 1} | {node: 2 * node for node in range(1, circuit.first_gate)}
@@ -24,11 +24,12 @@ class Writer:
         """How many cells have each cube."""
         self.built: dict[int, tuple[dict[int, Form], Sequence[int]]] = {}
         """The results and the cut of each offer that has been built, by its `id`."""
-        self.digit_nodes: dict[Gate, int] = {}
-        self.added: list[Gate] = []
 
     def define(self, node: int, form: Form, cut: Sequence[int]) -> None:
         """Claim that a form equals a node over a cut. If only its negation is an output, that is what is stored."""
+        if node >= self.circuit.node_count:
+            self.signals[node] = 2 * self.builder.integer(form, self.claims.get(node, ()), cut)
+            return
         flip = int(node in self.negated)
         self.signals[node] = 2 * self.builder.signal(complement(form) if flip else form, 2 * node + flip, cut) + flip
 
@@ -68,4 +69,4 @@ def over_nodes(literals: Iterable[int], weights: Iterable[int], constant: int = 
 
 
 def complement(form: Form) -> Form:
-    return {value: -weight for value, weight in form.items()} | {ONE: 1 - form[ONE]}
+    return {value: -weight for value, weight in form.items()} | {ONE: 1 - form.get(ONE, 0)}

@@ -7,15 +7,15 @@ from affinelogic.compiler.map.cuts import (
     DELAY,
     END,
     FIRST_CUT,
-    KIND,
+    FLOW,
     LAST_CUT,
     LEAVES,
     READERS,
     SOURCES,
-    SUM_BIT,
     TIME,
     UNIT,
     UNITS,
+    WIDTH,
 )
 from affinelogic.jit import kernel
 
@@ -23,6 +23,7 @@ Array = NDArray[np.int64]
 
 NEVER = 1 << 30
 FLOW_PASSES, EXACT_PASSES = 3, 2
+SHORT_WAIT, LONG_WAIT_SHARERS = 4, 2
 MOST_STEPS = 200
 """How far one exact count of a cone may walk."""
 
@@ -33,15 +34,15 @@ def cover(
 ) -> tuple[int, int]:
     """Fill `chosen` with each needed node's cut, else -1, and set their TIME.
 
-    Returns the layers and an estimate of the units. The deadline is the least number of layers plus `slack` per cent.
+    Returns the layers and an estimate of the units. The deadline is the least number of layers plus `slack`.
     """
     count = len(chosen)
     arrival, share, uses = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.int64)
     required, expected = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    trail = np.empty(count + 1, np.int64)
+    until, trail = np.zeros(count, np.int64), np.empty(count + 1, np.int64)
     for node in range(count):
         expected[node] = 16 * nodes[node, READERS]
-    deadline = 0
+    deadline = layers = units = 0
     for turn in range(1 + FLOW_PASSES + EXACT_PASSES):
         for node in order:
             exact = turn > FLOW_PASSES and uses[node] > 0
@@ -52,25 +53,30 @@ def cover(
                 time, flow = 0, pool[cut + UNITS]
                 for place in range(cut + pool[cut + LEAVES], cut + pool[cut + SOURCES]):
                     time, flow = max(time, arrival[pool[place]]), flow + share[pool[place]]
-                time, cost = time + pool[cut + DELAY], flow
+                pool[cut + FLOW] = pool[cut + UNITS] + _waits(pool, cut, time, arrival, expected)
+                flow += pool[cut + FLOW] - pool[cut + UNITS]
+                time += pool[cut + DELAY]
+                cost = flow
                 if time > required[node]:
                     cost = (time << 40) + cost
                 elif exact:
                     cost = _walk(pool, cut, chosen, uses, trail, 1, False)
                 elif turn > FLOW_PASSES and uses[node] > 0 and cut != chosen[node]:
                     cost = NEVER << 30
+                cost += _wait_cost(until[node] - time)
                 if best < 0 or cost < best_cost or (cost == best_cost and time < best_time):
                     best, best_cost, best_time, best_flow = cut, cost, time, flow
                 cut += pool[cut + END]
             if nodes[node, READERS] > 1 or expected[node] > 16:
-                best_flow = min(best_flow, pool[best + UNITS] + horizon)
+                best_flow = min(best_flow, pool[best + FLOW] + horizon)
             chosen[node], arrival[node], share[node] = best, best_time, 16 * best_flow // expected[node]
             if exact:
                 _walk(pool, best, chosen, uses, trail, 2, True)
         if turn == 0:
             for node in outputs:
-                deadline = max(deadline, arrival[node] + (arrival[node] * slack + 99) // 100)
-        _require(pool, order, outputs, chosen, deadline, uses, required)
+                deadline = max(deadline, arrival[node] + slack)
+        _require(pool, order, nodes, outputs, chosen, deadline, uses, required)
+        layers, units = _estimate(pool, order, outputs, chosen, arrival, uses, until)
         for node in range(count):
             expected[node] = max(16, (expected[node] + 32 * uses[node]) // 3)
     for node in range(count):
@@ -78,25 +84,34 @@ def cover(
             chosen[node] = -1
         if chosen[node] >= 0:
             pool[chosen[node] + TIME] = arrival[node]
-    return _estimate(pool, order, outputs, chosen, arrival)
+    return layers, units
 
 
 @kernel
 def _require(
-    pool: Array, order: Array, outputs: Array, chosen: Array, deadline: int, uses: Array, required: Array
+    pool: Array, order: Array, nodes: Array, outputs: Array, chosen: Array, deadline: int, uses: Array, required: Array
 ) -> None:
-    """Count the readers of each node in the cover, and find the last layer in which it may arrive."""
+    """Count the readers of each node in the cover, and find the last layer in which it may arrive.
+
+    A node outside the cover is given the last layer in which some cut could still use it, so that it stays an option.
+    """
+    useful = np.zeros(len(uses), np.int64)
     for node in range(len(uses)):
         uses[node], required[node] = 0, NEVER
     for node in outputs:
         uses[node], required[node] = uses[node] + 1, deadline
     for index in range(len(order) - 1, -1, -1):
         node = order[index]
-        cut = chosen[node]
-        if uses[node]:
+        required[node] = required[node] if uses[node] else useful[node]
+        cut = nodes[node, FIRST_CUT]
+        while cut < nodes[node, LAST_CUT]:
+            start, is_used = required[node] - pool[cut + DELAY], uses[node] > 0 and cut == chosen[node]
             for place in range(cut + pool[cut + LEAVES], cut + pool[cut + SOURCES]):
-                uses[pool[place]] += 1
-                required[pool[place]] = min(required[pool[place]], required[node] - pool[cut + DELAY])
+                leaf = pool[place]
+                useful[leaf] = max(useful[leaf], start)
+                if is_used:
+                    uses[leaf], required[leaf] = uses[leaf] + 1, min(required[leaf], start)
+            cut += pool[cut + END]
 
 
 @kernel
@@ -109,7 +124,7 @@ def _walk(pool: Array, cut: int, chosen: Array, uses: Array, trail: Array, mode:
     trail[0], done, size, cost = cut, 0, 1, 0
     while done < size and (done < MOST_STEPS or mode == 2):
         cut = trail[done]
-        done, cost = done + 1, cost + pool[cut + UNITS]
+        done, cost = done + 1, cost + pool[cut + FLOW]
         for place in range(cut + pool[cut + LEAVES], cut + pool[cut + SOURCES]):
             leaf = pool[place]
             uses[leaf] += step
@@ -125,25 +140,46 @@ def _walk(pool: Array, cut: int, chosen: Array, uses: Array, trail: Array, mode:
 
 
 @kernel
-def _estimate(pool: Array, order: Array, outputs: Array, chosen: Array, arrival: Array) -> tuple[int, int]:
-    """The cells' units, and a pass-through for each layer that a signal waits for its last reader."""
+def _wait_cost(layers: int) -> int:
+    """Price a wait. Bits that wait long are packed into shared units, so the later layers cost less."""
+    return UNIT * min(max(layers, 0), SHORT_WAIT) + UNIT * max(layers - SHORT_WAIT, 0) // LONG_WAIT_SHARERS
+
+
+@kernel
+def _waits(pool: Array, cut: int, start: int, arrival: Array, expected: Array) -> int:
+    """Price the pass-throughs that bring a cut's leaves to the layer `start`: its share of theirs, or its own sums."""
+    shares = longest = 0
+    for place in range(cut + pool[cut + LEAVES], cut + pool[cut + SOURCES]):
+        cost = _wait_cost(start - arrival[pool[place]])
+        shares, longest = shares + 16 * cost // expected[pool[place]], max(longest, cost)
+    return min(shares, longest * pool[cut + WIDTH])
+
+
+@kernel
+def _estimate(
+    pool: Array, order: Array, outputs: Array, chosen: Array, arrival: Array, uses: Array, until: Array
+) -> tuple[int, int]:
+    """Count the cover's layers and units, and fill `until` with the last layer in which each node is read."""
     layers = units = 0
+    held = np.zeros(len(chosen), np.int64)
     for node in outputs:
         layers = max(layers, arrival[node])
-    needed_until = np.zeros(len(chosen), np.int64)
+    for node in range(len(chosen)):
+        until[node] = 0
     for node in outputs:
-        needed_until[node] = layers
+        until[node] = held[node] = layers
     for node in order:
         cut = chosen[node]
-        if cut >= 0:
-            units += pool[cut + UNITS]
-            start = earliest = arrival[node] - pool[cut + DELAY]
+        if uses[node]:
+            start, shares, longest = arrival[node] - pool[cut + DELAY], 0, 0
             for place in range(cut + pool[cut + LEAVES], cut + pool[cut + SOURCES]):
-                if pool[cut + KIND] == SUM_BIT:  # early operands wait as one partial sum, which all digits share
-                    earliest = min(earliest, arrival[pool[place]])
-                else:
-                    needed_until[pool[place]] = max(needed_until[pool[place]], start)
-            units += UNIT * (start - earliest) // 4
+                leaf = pool[place]
+                cost, until[leaf] = _wait_cost(start - arrival[leaf]), max(until[leaf], start)
+                shares, longest = shares + cost // uses[leaf], max(longest, cost)
+            in_own_sums = longest * pool[cut + WIDTH] < shares
+            units += pool[cut + UNITS] + in_own_sums * longest * pool[cut + WIDTH]
+            for place in range(cut + pool[cut + LEAVES], cut + pool[cut + (LEAVES if in_own_sums else SOURCES)]):
+                held[pool[place]] = max(held[pool[place]], start)
     for node in range(len(chosen)):
-        units += UNIT * max(0, needed_until[node] - arrival[node])
+        units += _wait_cost(held[node] - arrival[node])
     return layers, units // UNIT

@@ -8,7 +8,6 @@ its node's gate to make it. A term is a coefficient, a length, and that many lit
 | `CUBES`     | sum(coefficient * AND of literals)      | multiplying out a leaf's own cubes             |
 | `THRESHOLD` | sum(coefficient * literal) >= parameter | taking a leaf's sum as its least digits        |
 | `PARITY`    | XOR of the literals and the parameter   | taking a leaf's literals                       |
-| `SUM_BIT`   | that bit of sum(coefficient * literal)  |                                                |
 | `OFFERED`   | that of the offer with that number      |                                                |
 
 These kernels call each other, so Numba's cache needs them in one file.
@@ -21,13 +20,16 @@ from affinelogic.jit import kernel
 
 Array = NDArray[np.int64]
 
-CUBES, THRESHOLD, PARITY, SUM_BIT, OFFERED = range(5)
+CUBES, THRESHOLD, PARITY, OFFERED = range(4)
 WHOLE_CONE = 1
 """The parameter of a `CUBES` cut that is in terms of the inputs, and so lists no sources."""
+OF_LEAF = -1
+"""The parameter of an `OFFERED` cut that is one result of the offer chosen for its leaf."""
 
-KIND, PARAMETER, NODE, UNITS, DELAY, TERMS, LEAVES, SOURCES, END, TIME, FLOW, HASH, ROOM, HEADER = range(14)
+KIND, PARAMETER, NODE, UNITS, DELAY, TERMS, LEAVES, SOURCES, END, TIME, FLOW, HASH, ROOM, WIDTH, HEADER = range(15)
 """Header fields. UNITS and FLOW, the units of the whole cone that fall to this cut, count in 1/UNIT. TERMS is their
-number; LEAVES, SOURCES and END are offsets into the record. ROOM says how much of its kind's limit is used."""
+number; LEAVES, SOURCES and END are offsets into the record. ROOM says how much of its kind's limit is used. WIDTH
+is the number of sums in which its early leaves can wait for the others."""
 UNIT = 1024
 MOST_READERS_OF_EARLY_LEAF = 2
 """A leaf that is in time and widely read will have its own cell, so nothing is gained by swallowing it."""
@@ -75,7 +77,7 @@ def enumerate_cuts(
             _copy(seeds, seed, pool, own, seeds[seed + END])
             seed += seeds[seed + END]
             top = _seal(pool, own, own + pool[own + LEAVES], nodes, small_units, limits)
-            may_grow = pool[own + DELAY] == 1 and pool[own + KIND] < SUM_BIT and limits[WORK] > 0
+            may_grow = pool[own + DELAY] == 1 and pool[own + KIND] != OFFERED and limits[WORK] > 0
             if may_grow and 2 * pool[own + END] < longest:
                 top = _grow(pool, own, beam, found, cubes, literals, nodes, small_units, limits)
         nodes[node, LAST_CUT] = top
@@ -213,11 +215,11 @@ def _seal(records: Array, cut: int, end: int, nodes: Array, small_units: Array, 
         units = cubes + lone
         if end - first_leaf <= 4 and units > 2 and cubes:
             units = min(units, small_units[_small_table(records, cut, first_leaf, nodes)])
-        records[cut + UNITS], records[cut + DELAY] = units * UNIT, min(cubes, 1)
+        records[cut + UNITS], records[cut + DELAY], records[cut + WIDTH] = units * UNIT, min(cubes, 1), cubes + lone
     elif kind == THRESHOLD:
         room = max(records[cut + PARAMETER], total - records[cut + PARAMETER] + 1)
         records[cut + UNITS], size = 2 * UNIT, 2 * size
-    elif kind == PARITY and records[cut + DELAY] == 1:
+    elif kind == PARITY:
         records[cut + UNITS], size = UNIT * (min(size, small_units[0x6996]) if size == 4 else size), size * size
     for place in range(first_leaf, end):
         nodes[records[place], MARK] = 0

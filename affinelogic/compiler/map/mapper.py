@@ -1,32 +1,34 @@
 """Cover a circuit with cells."""
 
-from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.compiler.cells.collapse import collapse
 from affinelogic.compiler.cells.cubes import LEAST_REACH_FOR_SEARCHED_CELLS
-from affinelogic.compiler.cells.digits import stages
 from affinelogic.compiler.cells.kinds import KINDS
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.effort import Effort
-from affinelogic.compiler.extract.adders import Adder, find_adders
+from affinelogic.compiler.extract.adders import find_adders
 from affinelogic.compiler.map import cuts
 from affinelogic.compiler.map.cover import cover
 from affinelogic.compiler.map.frontiers import frontiers
 from affinelogic.compiler.map.mapping import Mapping
+from affinelogic.compiler.map.order import topological_order
 from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, offer_seeds, sum_bit_terms
 from affinelogic.compiler.rewriter import count_uses
 from affinelogic.compiler.speed import run
-from affinelogic.logic.circuit import TRUE, Circuit, Op
+from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.cubes import Term
-from affinelogic.logic.graph import Gate, gates_of
+from affinelogic.logic.graph import gates_of
 from affinelogic.program.program import Lists, stretches
 from affinelogic.search.census.lookup import unit_counts
 
 Array = NDArray[np.int64]
+Rank = Callable[[Mapping], tuple[float, ...]]
 
 WIDE_BEAM, NARROW_BEAM, MOST_GATES_FOR_WIDE_BEAM = 6, 3, 10_000
 """The sums of cubes kept for each node. Half as many cost about 1% in units, and take a third of the time."""
@@ -48,33 +50,50 @@ class Mapper:
     def __init__(self, circuit: Circuit, reach: int, ports: int) -> None:
         self.circuit, self.reach = circuit, reach
         gates = gates_of(circuit)
-        self.readers = np.maximum(count_uses(gates, circuit.output_literals.tolist()), 1)
+        ends = circuit.output_literals[:ports]
+        readers = np.maximum(count_uses(gates, circuit.output_literals.tolist()), 1)
+        plain, negated = (np.bincount(ends[ends % 2 == sign] >> 1, minlength=len(gates)) == readers for sign in (0, 1))
+        offers = Offers(
+            circuit, reach, {node: bool(negated[node]) for node in np.flatnonzero(plain | negated).tolist()}
+        )
+        for offer in KINDS:
+            offer(offers)
+        offered, worth, leaves = offer_seeds(offers)
+        adders = {node: found[0] for node, found in find_adders(circuit).items()}
+        for node, adder in adders.items():
+            leaves.setdefault(node, []).append(adder.carry >> 1)
+        self.order, given_up = topological_order(gates, circuit.first_gate, offers.node_count, leaves)
+        kept = np.ones(len(worth), bool)
+        for node, leaf in given_up:
+            adders.pop(node, None)
+            for place in np.flatnonzero(offered.nodes == node):
+                start = offered.lengths[:place].sum()
+                kept[place] &= (
+                    2 * leaf not in offered.records[start + cuts.HEADER + 2 : start + offered.lengths[place] : 3]
+                )
+        self.offers, self.offered, self.worth = offers, offered.only(kept), worth[kept]
+        self.seeds = [*gate_seeds(circuit), cube_seeds({node: sum_bit_terms(adder) for node, adder in adders.items()})]
+
+        self.nodes = np.zeros((offers.node_count, cuts.NODE_FIELDS), np.int64)
+        read = np.array([leaf for each in leaves.values() for leaf in set(each)], np.int64)
+        self.nodes[:, cuts.READERS] = np.bincount(read, minlength=offers.node_count).clip(1)
+        self.nodes[: len(gates), cuts.READERS], self.nodes[: len(gates), cuts.IN_HEAD] = readers, plain
         self.is_sum = np.isin(circuit.ops, (Op.XOR, Op.THRESHOLD, Op.SUM_BIT))
         other_fanins = np.append(0, np.cumsum(~self.is_sum[circuit.fanins >> 1]))[circuit.starts]
         self.is_sum[circuit.first_gate :] |= np.diff(other_fanins)[circuit.first_gate :] == 0
-        plain = circuit.output_literals[:ports][circuit.output_literals[:ports] % 2 == 0] >> 1
-        self.in_head = np.bincount(plain, minlength=circuit.node_count) == self.readers
-        offers = Offers(circuit, reach)
-        for offer in KINDS:
-            offer(offers)
-        self.offers = offers.made
-        adders = {node: found[0] for node, found in find_adders(circuit).items()}
-        sum_bits = {node: sum_bit_terms(adder) for node, adder in adders.items()}
-        self.seeds = [*gate_seeds(circuit), cube_seeds(sum_bits), offer_seeds(self.offers)]
-        self.order = _carries_first(circuit, adders)
-        self.wide_sums = _wide_sums(gates)
         self._cones: dict[int, dict[int, list[Term]]] = {}
         self._tried: set[object] = set()
 
     def map(
-        self, effort: Effort, slacks: tuple[int, ...], patience: int, most_work: int | None
+        self, effort: Effort, slacks: tuple[int, ...], patience: int, most_work: int | None, rank: Rank
     ) -> tuple[list[Mapping], int]:
-        """Return a mapping for each slack, and the work done. An effort that would repeat an earlier one gives none."""
+        """Return a mapping for each slack as long as they get better, and the work done. A repeat gives none."""
         circuit, collapsing = self.circuit, 0
         if effort.most_cubes and patience not in self._cones:
             self._cones[patience], collapsing = self._collapse(patience)
         cones = {node: cone for node, cone in self._cones.get(patience, {}).items() if len(cone) <= effort.most_cubes}
-        sums = tuple(stages(total, effort.widest_sum) for total, _ in self.wide_sums)
+        affordable = self.worth <= effort.layer_price
+        sums = int(affordable.sum())
         sizes = effort.most_units, effort.most_sum_units * self.is_sum.any(), sum(map(len, cones.values()))
         if (sums, sizes, slacks) in self._tried:
             return [], collapsing
@@ -84,14 +103,18 @@ class Mapper:
         beam = WIDE_BEAM if circuit.gate_count <= MOST_GATES_FOR_WIDE_BEAM else NARROW_BEAM
         most_literals = max(POOL_LITERALS // max(circuit.gate_count, 1024), 48, 2 * largest)
         limits = np.array([largest, most_literals, self.reach, beam, LITERAL_COST, HORIZON, work])
-        nodes = np.zeros((circuit.node_count, cuts.NODE_FIELDS), np.int64)
-        nodes[:, cuts.READERS] = self.readers
-        nodes[:, cuts.LARGEST_CELL] = np.where(self.is_sum, effort.most_sum_units, effort.most_units)
-        nodes[:, cuts.IN_HEAD] = self.in_head
+        nodes = self.nodes.copy()
+        nodes[: circuit.node_count, cuts.LARGEST_CELL] = np.where(self.is_sum, effort.most_sum_units, effort.most_units)
         small_units = _small_units(self.reach >= LEAST_REACH_FOR_SEARCHED_CELLS)
-        seeds, starts = self._seeds(effort.widest_sum, cones)
+        seeds, starts = by_node(
+            [*self.seeds, self.offered.only(affordable), cube_seeds(cones, cuts.WHOLE_CONE)], len(nodes)
+        )
         pool = run(cuts.enumerate_cuts, circuit)(self.order, seeds, starts, small_units, limits, nodes)
-        mappings = [self._cover(pool, nodes, slack, effort.widest_sum) for slack in slacks]
+        mappings = [self._cover(pool, nodes, 0)]
+        for more in sorted({ceil(mappings[0].layers * slack / 100) for slack in slacks} - {0}):
+            mappings.append(self._cover(pool, nodes, more))
+            if rank(mappings[-1]) >= rank(mappings[-2]):
+                break
         growing = (work - int(limits[cuts.WORK])) // CUT_STEPS_A_UNIT
         return mappings, collapsing + growing + COVERING_A_GATE * circuit.gate_count * len(mappings)
 
@@ -105,47 +128,21 @@ class Mapper:
         }
         return fitting, UNITS_A_COLLAPSE_STEP * steps
 
-    def _seeds(self, widest_sum: int, cones: dict[int, list[Term]]) -> tuple[Array, Array]:
-        seeds, starts = by_node([*self.seeds, cube_seeds(cones, cuts.WHOLE_CONE)], self.circuit.node_count)
-        for (total, digits), nodes in self.wide_sums.items():
-            units, early = stages(total, widest_sum)
-            seeds[starts[nodes] + cuts.UNITS] = units * cuts.UNIT // digits
-            seeds[starts[nodes] + cuts.DELAY] = 1 + len(early)
-        return seeds, starts
-
-    def _cover(self, pool: Array, nodes: Array, slack: int, widest_sum: int) -> Mapping:
+    def _cover(self, pool: Array, nodes: Array, slack: int) -> Mapping:
         circuit = self.circuit
-        chosen = np.full(circuit.node_count, -1, np.int64)
+        chosen = np.full(len(nodes), -1, np.int64)
         outputs = circuit.output_literals >> 1
         layers, units = run(cover, circuit)(pool, self.order, nodes, outputs, slack, HORIZON, chosen)
         starts = np.zeros(circuit.node_count + 1, np.int64)
-        grown = chosen.copy()
-        grown[np.flatnonzero(chosen >= 0)[pool[chosen[chosen >= 0] + cuts.KIND] == cuts.OFFERED]] = -1
+        grown = chosen[: circuit.node_count].copy()
+        grown[np.flatnonzero(grown >= 0)[pool[grown[grown >= 0] + cuts.KIND] == cuts.OFFERED]] = -1
         items = run(frontiers, circuit)(pool, grown, circuit.starts, circuit.fanins, starts)
         needed = chosen >= 0
         lengths = pool[chosen[needed] + cuts.LEAVES]
         records = pool[stretches(chosen[needed], lengths)]
         chosen[needed] = np.cumsum(lengths) - lengths
         cells = records, self.order, chosen, Lists(starts, items), self.offers
-        return Mapping(circuit, self.reach, widest_sum, *cells, int(layers), int(units))
-
-
-def _carries_first(circuit: Circuit, adders: dict[int, Adder]) -> Array:
-    """Order the gates so that each adder's carry comes before the sum bit that is read off it."""
-    turns = list(range(0, 2 * circuit.node_count, 2))
-    for node, adder in adders.items():
-        turns[adder.carry >> 1] = min(turns[adder.carry >> 1], 2 * node - 1)
-    return np.argsort(turns, kind="stable")[circuit.first_gate :]
-
-
-def _wide_sums(gates: list[Gate]) -> dict[tuple[int, int], list[int]]:
-    """The nodes that may be read in stages, by the range of their sum and the number of digits that share it."""
-    sums = defaultdict(list)
-    for node, (op, fanins, weights, _) in enumerate(gates):
-        if op == Op.SUM_BIT or (len(fanins) > 4 and op == Op.XOR):
-            total = sum(weights[fanins.count(TRUE) :])
-            sums[total, max(total.bit_length(), 1) if op == Op.SUM_BIT else 1].append(node)
-    return sums
+        return Mapping(circuit, self.reach, *cells, int(layers), int(units))
 
 
 @cache

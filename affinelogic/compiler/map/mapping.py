@@ -1,17 +1,16 @@
 """The cells that the mapper chose, read out of its arrays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.compiler.cells.cubes import CubeCell
-from affinelogic.compiler.cells.offers import Offer
+from affinelogic.compiler.cells.offers import Offer, Offers
 from affinelogic.compiler.cells.sums import SumCell
 from affinelogic.compiler.cells.writer import Writer
 from affinelogic.compiler.map import cuts
-from affinelogic.compiler.rewriter import with_gates
 from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.cubes import Term
 from affinelogic.logic.graph import Gate
@@ -20,7 +19,7 @@ from affinelogic.program.program import Lists, Program
 Cells = dict[int, CubeCell | SumCell | Offer]
 """The cell of each needed node, layer by layer and each after its leaves."""
 
-_OPS = {cuts.THRESHOLD: Op.THRESHOLD, cuts.PARITY: Op.XOR, cuts.SUM_BIT: Op.SUM_BIT}
+_OPS = {cuts.THRESHOLD: Op.THRESHOLD, cuts.PARITY: Op.XOR}
 
 
 @dataclass(frozen=True)
@@ -29,12 +28,11 @@ class Mapping:
 
     circuit: Circuit
     reach: int
-    widest_sum: int
     records: NDArray[np.int64]
     order: NDArray[np.int64]
     chosen: NDArray[np.int64]
     frontiers: Lists
-    offers: Sequence[Offer]
+    offers: Offers
     layers: int
     estimated_units: int
 
@@ -51,24 +49,25 @@ class Mapping:
             kind, parameter = records[start + cuts.KIND], records[start + cuts.PARAMETER]
             layer, delay = records[start + cuts.TIME], records[start + cuts.DELAY]
             if kind == cuts.OFFERED:
-                cells[node] = self.offers[parameter]
+                is_shared = parameter == cuts.OF_LEAF
+                cells[node] = cells[records[start + cuts.HEADER + 2] >> 1] if is_shared else self.offers.made[parameter]
                 continue
             terms = records[start + cuts.HEADER : start + records[start + cuts.LEAVES]]
             cut = frontiers[starts[node] : starts[node + 1]]
             if kind == cuts.CUBES:
                 cells[node] = CubeCell(layer, delay, cut, list(_cubes(terms)))
             else:
-                cells[node] = SumCell(delay, cut, Gate(_OPS[kind], tuple(terms[2::3]), tuple(terms[0::3]), parameter))
+                cells[node] = SumCell(cut, Gate(_OPS[kind], tuple(terms[2::3]), tuple(terms[0::3]), parameter))
         return cells
 
-    def program(self, cells: Cells) -> tuple[Program, Circuit]:
-        """Write the cells as sums and ReLUs. The circuit comes back with any gates that only a cell needed."""
-        writer = Writer(self.circuit, self.reach, self.widest_sum)
+    def program(self, cells: Cells) -> Program:
+        """Write the cells as sums and ReLUs."""
+        writer = Writer(self.circuit, self.reach, self.offers.claims)
         sums = (cell.terms for cell in cells.values() if isinstance(cell, CubeCell))
         writer.sharers.update(tuple(cube) for terms in sums for _, cube in terms if len(cube) > 1)
         for node, cell in cells.items():
             cell.write(writer, node)
-        return writer.program(), with_gates(self.circuit, writer.added)
+        return writer.program()
 
 
 def _cubes(terms: list[int]) -> Iterator[Term]:

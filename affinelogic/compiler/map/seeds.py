@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.compiler.cells.offers import Offer, measure
+from affinelogic.compiler.cells.offers import Offers, measure
 from affinelogic.compiler.extract.adders import Adder
 from affinelogic.compiler.map import cuts
 from affinelogic.compiler.tables.gate_tables import NO_TABLE, gate_table, table_terms
@@ -18,6 +18,8 @@ from affinelogic.program.program import lists_of, stretches
 
 Array = NDArray[np.int64]
 
+MOST_GROWN_PARITY = 16
+"""A wider XOR, like a digit of a sum, has only the cells that `cells/functions.py` offers."""
 _PLACES = 1 << 62
 """In a template, this plus twice j stands for fan-in j, and one more for its negation."""
 
@@ -28,6 +30,9 @@ class Seeds(NamedTuple):
     nodes: Array
     lengths: Array
     records: Array
+
+    def only(self, kept: NDArray[np.bool_]) -> "Seeds":
+        return Seeds(self.nodes[kept], self.lengths[kept], self.records[np.repeat(kept, self.lengths)])
 
 
 def gate_seeds(circuit: Circuit) -> list[Seeds]:
@@ -56,7 +61,9 @@ def _templates(op: int, weights: tuple[int, ...], parameter: int, rising: Sequen
     operands = [(weight, [fanin]) for weight, fanin in zip(weights, fanins, strict=True)]
     if op == Op.AND:
         return [_record(cuts.THRESHOLD, len(fanins), 0, operands), _record(cuts.CUBES, 0, 0, [(1, fanins)])]
-    kind = cuts.PARITY if op == Op.XOR else cuts.SUM_BIT if op == Op.SUM_BIT else cuts.THRESHOLD
+    if op == Op.SUM_BIT or (op == Op.XOR and len(fanins) > MOST_GROWN_PARITY):
+        return []
+    kind = cuts.PARITY if op == Op.XOR else cuts.THRESHOLD
     templates = [] if op == Op.TABLE else [_record(kind, parameter, 0, operands)]
     if (table := gate_table(op, weights, parameter)) != NO_TABLE:
         terms = [
@@ -78,15 +85,37 @@ def cube_seeds(sums: dict[int, list[Term]], parameter: int = 0) -> Seeds:
     return _seeds([_record(cuts.CUBES, parameter, node, terms) for node, terms in sums.items()])
 
 
-def offer_seeds(offers: Sequence[Offer]) -> Seeds:
-    """Make a cut for each result of each offer. The results share the cost evenly."""
-    records = []
-    for index, offer in enumerate(offers):
-        size, leaves = measure(offer.shape, len(offer.operands)), [(1, [2 * leaf]) for leaf in offer.leaves]
-        for node in offer.results:
-            records.append(_record(cuts.OFFERED, index, node, leaves, size.layers))
-            records[-1][cuts.UNITS] = size.units * cuts.UNIT // len(offer.results)
-    return _seeds(records)
+def offer_seeds(offers: Offers) -> tuple[Seeds, Array, dict[int, list[int]]]:
+    """Make a cut for each offer. Also give each one's worth in units a layer, and the leaves of each node's cuts.
+
+    Offers of the same several results get a new node, which bears their cost. The results read that node for nothing,
+    and so share the cost as the readers of any node do.
+
+    A cut's *worth* is the most that it spends for each layer that it saves over a deeper offer for the same node.
+    """
+    records, groups = [], dict[tuple[int, ...], int]()
+    rivals, leaves = defaultdict(list), defaultdict(list)
+    for index, offer in enumerate(offers.made):
+        node, size = offer.results[0], measure(offer.shape, len(offer.operands))
+        if len(results := tuple(offer.results)) > 1:
+            if results not in groups:
+                groups[results] = offers.new_node()
+                for result in results:
+                    records.append(_record(cuts.OFFERED, cuts.OF_LEAF, result, [(1, [2 * groups[results]])], 0))
+                    leaves[result].append(groups[results])
+            node = groups[results]
+        in_head, own = size.ends_in_relu and node in offers.heads, offer.leaves
+        record = _record(cuts.OFFERED, index, node, [(1, [2 * leaf]) for leaf in own], size.layers - in_head)
+        record[cuts.UNITS], record[cuts.WIDTH] = size.units * cuts.UNIT - in_head * cuts.UNIT // 2, len(offer.operands)
+        rivals[node].append((len(records), size.layers - in_head, size.units))
+        leaves[node] += own
+        records.append(record)
+    worth = np.zeros(len(records), np.int64)
+    for options in rivals.values():
+        for place, layers, units in options if len(options) > 1 else ():
+            savings = ((units - fewer) // (more - layers) for _, more, fewer in options if more > layers > 0)
+            worth[place] = max(savings, default=0)
+    return _seeds(records), worth, leaves
 
 
 def _seeds(records: list[list[int]]) -> Seeds:
@@ -107,4 +136,5 @@ def _record(kind: int, parameter: int, node: int, terms: list[Term], delay: int 
     for coefficient, literals in terms:
         record += (coefficient, len(literals), *literals)
     record[: cuts.TIME] = kind, parameter, node, 0, delay, len(terms), len(record), len(record), len(record)
+    record[cuts.WIDTH] = 1
     return record

@@ -33,12 +33,12 @@ def split_wide_gates(circuit: Circuit, reach: int) -> list[Rewrite]:
 
 
 def _tallest(reach: int) -> int:
-    return max(reach // 2, 3)  # the remainders of a sum that is read in stages have twice its range
+    return max(reach, 3)
 
 
 def _fits(gate: Gate, reach: int) -> bool:
     op, _, weights, parameter = gate
-    total = sum(weights)
+    total = sum(weights[gate.fanins.count(TRUE) :])
     if op == Op.THRESHOLD:
         return max(parameter, total - parameter + 1) <= reach
     return op == Op.TABLE or total <= (reach if op == Op.AND else _tallest(reach))

@@ -53,18 +53,23 @@ def _program_fields(program: Program) -> Fields:
         "rectified": program.rectified,
         "literals": program.literals,
         **_under("cuts", _lists_fields(program.cuts)),
+        **_under("integers", _lists_fields(program.integers)),
+        "low": program.low,
+        "high": program.high,
         "outputs": program.outputs,
     }
 
 
 def _program(fields: Fields, at: str, inputs: int) -> Program:
-    """The bounds `low` and `high` are not stored, since the checker ignores them."""
     return Program.of(
         inputs=inputs,
         forms=_matrix(fields, f"{at}.forms"),
         rectified=_integers(fields, f"{at}.rectified").astype(bool),
         literals=_integers(fields, f"{at}.literals"),
         cuts=_lists(fields, f"{at}.cuts"),
+        integers=_lists(fields, f"{at}.integers"),
+        low=_integers(fields, f"{at}.low"),
+        high=_integers(fields, f"{at}.high"),
         outputs=_integers(fields, f"{at}.outputs"),
     )
 
@@ -170,10 +175,15 @@ def _under(prefix: str, fields: Fields) -> Fields:
 
 def _flatten_the_header(old: Fields) -> Fields:
     """Version 1 nested its JSON, with `true` in the place of each array and a width in the place of each matrix."""
+    count = len(old["program.literals"])
     new = {
         "rewrites": len(old["rewrites"]),
         "program.forms.width": old["program"]["forms"],
         "units.width": old["units"],
+        "program.integers.starts": np.zeros(count + 1, np.int64),
+        "program.integers.items": np.zeros(0, np.int64),
+        "program.low": np.full(count, -(1 << 62)),
+        "program.high": np.full(count, 1 << 62),
     }
     for index, rewrite in enumerate(old["rewrites"]):
         plain = {name: value for name, value in rewrite["circuit"].items() if value is not True}

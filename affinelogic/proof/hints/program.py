@@ -15,6 +15,8 @@ from affinelogic.proof.hints.claims import chosen, integers, lists, prove_over_c
 from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline, absolute, check_magnitudes
 from affinelogic.proof.solvers.formula import CLAIM, RELU, SUM, Builder, Integers, owners_of
 
+_MOST = int(MAX_MAGNITUDE)
+
 
 @dataclass(frozen=True, eq=False)
 class CheckedProgram:
@@ -26,6 +28,12 @@ class CheckedProgram:
     affine: NDArray[np.bool_]
     """Which values are their forms. The constant and the inputs are neither affine nor rectified."""
     literals: Integers
+    sums: sparse.csr_array
+    """Values x literals: the weighted sum that a value is claimed to equal, if it has no literal."""
+    bounds: Integers
+    """Values x (least, most), as claimed."""
+    is_bounded: NDArray[np.bool_]
+    """Which values have bounds that are a claim of their own."""
     cuts: Lists
     births: Integers
     outputs: Integers
@@ -46,16 +54,40 @@ class CheckedProgram:
         births = integers(hints.births, (count,), -1, int(MAX_MAGNITUDE), "the values' births")
         outputs = integers(program.outputs, circuit.output_literals.shape, 0, count - 1, "the program's outputs")
         require(np.array_equal(literals[outputs], circuit.output_literals), "an output's value has another literal")
-        return cls(circuit, forms, rectified & computed, ~rectified & computed, literals, cuts, births, outputs)
+        starts, terms = lists(program.integers, count, int(MAX_MAGNITUDE), "the values' integers")
+        require(not (starts & 1).any() and not np.diff(starts)[literals >= 0].any(), "an integer is malformed")
+        sums = sparse.csr_array(
+            (terms[1::2], terms[::2], starts // 2), (count, max(terms[::2].max(initial=0) + 1, 2 * circuit.node_count))
+        )
+        sums = integer_matrix(sums, (count, 2 * circuit.node_count), "the values' integers")
+        is_bounded = (np.diff(cuts.starts) > 0) & (literals < 0) & (np.diff(sums.indptr) == 0)
+        given = [
+            np.where(is_bounded, side, 0) if side.shape == (count,) else side for side in (program.low, program.high)
+        ]
+        bounds = np.column_stack([integers(side, (count,), -_MOST, _MOST, "the values' bounds") for side in given])
+        bounds[:, 1] += (literals >= 0) + sums.sum(axis=1)
+        bounds[0, 0] = 1
+        kinds = rectified & computed, ~rectified & computed
+        return cls(circuit, forms, *kinds, literals, sums, bounds, is_bounded, cuts, births, outputs)
+
+    @property
+    def has_claim(self) -> NDArray[np.bool_]:
+        return (self.literals >= 0) | (np.diff(self.sums.indptr) > 0) | self.is_bounded
 
     def prove_literals(self, deadline: Deadline) -> int:
-        """Prove, by induction, that each value with a literal equals it. Returns the number of claims."""
-        builder, own, _ = self._beside_circuit()
-        values = np.flatnonzero(self.literals >= 0)[self.circuit.first_gate :]
-        claims = builder.add_columns(CLAIM, (1, self.literals[values]), (-1, own[values]))
+        """Prove, by induction, that each value equals its literal or integer, or keeps its bounds. Count the claims."""
+        builder, own, references = self._beside_circuit()
+        values = np.flatnonzero(self.has_claim)[self.circuit.first_gate :]
+        bounded, actual, expected = values[self.is_bounded[values]], own.copy(), references.copy()
+        # A value is within its bounds where relu(low - value) + relu(value - high) = 0.
+        starts, ones = np.arange(len(bounded) + 1), np.ones_like(bounded)
+        below = builder.add(RELU, starts, own[bounded], -ones, self.bounds[bounded, 0])
+        above = builder.add(RELU, starts, own[bounded], ones, -self.bounds[bounded, 1])
+        actual[bounded], expected[bounded] = builder.add_columns(SUM, (1, below), (1, above)), 0
+        claims = builder.add_columns(CLAIM, (1, expected[values]), (-1, actual[values]))
         cuts = chosen(self.cuts, values)
         return prove_over_cuts(
-            builder.formula(), claims, cuts, deadline, lambda i: f"value {values[i]} is not its literal over its cut"
+            builder.formula(), claims, cuts, deadline, lambda i: f"value {values[i]} is not as claimed over its cut"
         )
 
     def prove_activations(
@@ -79,8 +111,12 @@ class CheckedProgram:
         """The circuit and the values; each value's own node; and what later values use in its place."""
         builder = Builder(len(self.circuit.inputs))
         builder.add_circuit(self.circuit)
+        summed = np.flatnonzero(np.diff(self.sums.indptr))
+        rows = self.sums[summed]
+        sums = builder.add(SUM, rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data)
         own = 2 * (builder.node_count + np.arange(len(self.literals)))
         references = np.where(self.literals >= 0, self.literals, own)
+        references[summed] = sums
         kinds = np.where(self.rectified, RELU, SUM)
         builder.add(kinds, self.forms.indptr, references[self.forms.indices], self.forms.data)
         return builder, own, references
@@ -97,10 +133,8 @@ class CheckedProgram:
             check_magnitudes(absolute(rows.data))
 
     def intervals(self) -> Integers:
-        """Values x (least, most), by interval arithmetic. They hold once the literals are proved."""
-        bounds = np.zeros((len(self.literals), 2), np.int64)
-        bounds[self.literals >= 0, 1] = bounds[0, 0] = 1
-        unknown = self.literals < 0
+        """Values x (least, most), by interval arithmetic. They hold once the claims are proved."""
+        bounds, unknown = self.bounds.copy(), ~self.has_claim
         while len(waiting := np.flatnonzero(unknown)):
             ready = waiting[abs(self.forms[waiting]).astype(float) @ unknown == 0]
             spans = row_intervals(self.forms[ready], bounds)

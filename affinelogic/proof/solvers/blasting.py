@@ -29,6 +29,10 @@ class Number(NamedTuple):
 def violation(formula: Formula, deadline: Deadline) -> NDArray[np.uint8] | None:
     """Values of the variables under which a claim fails, or None if there are none."""
     graph = Sweeper(len(formula.variables), deadline)
+    return deadline.run(lambda: _blast(formula, graph), graph.stop)
+
+
+def _blast(formula: Formula, graph: Sweeper) -> NDArray[np.uint8] | None:
     variables = iter(graph.input_literals)
     terms = formula.terms.tolist()
     values: list[Number] = []

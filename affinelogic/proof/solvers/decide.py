@@ -63,22 +63,22 @@ def _attempts(formula: Formula, deadline: Deadline) -> Iterator[Callable[[], Row
     many = _is_long_sum(formula)
     if many:
         yield partial(one_sum.violation, formula)
-    yield partial(diagrams.violation, formula, as_given, capacity)
+    yield partial(diagrams.violation, formula, as_given, capacity, deadline)
     orders = _heaviest_first(formula), as_given[::-1].copy(), as_given
     for levels in orders[:-1]:
-        yield partial(diagrams.violation, formula, levels, capacity)
+        yield partial(diagrams.violation, formula, levels, capacity, deadline)
     if not many:
         yield partial(one_sum.violation, formula)
     while capacity < _VERTICES_BEFORE_SAT:
         capacity = min(8 * capacity, _VERTICES_BEFORE_SAT)
         for levels in orders:
-            yield partial(diagrams.violation, formula, levels, capacity)
+            yield partial(diagrams.violation, formula, levels, capacity, deadline)
 
     from affinelogic.proof.solvers import blasting
 
     yield partial(blasting.violation, formula, deadline.within(_SAT_SHARE * deadline.remaining))
     for levels in orders:
-        yield partial(diagrams.violation, formula, levels, _MAX_VERTICES)
+        yield partial(diagrams.violation, formula, levels, _MAX_VERTICES, deadline)
 
 
 def _is_long_sum(formula: Formula) -> bool:

@@ -5,11 +5,13 @@ An integer function of the variables is an offset plus a *vertex*. Vertex 0 is t
 only if it is offset 0 plus vertex 0. A sum of n variables takes n vertices, whatever its weights.
 """
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.jit import compiled, kernel
-from affinelogic.proof.limits import MAX_MAGNITUDE, GaveUp
+from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline, GaveUp
 from affinelogic.proof.solvers.formula import (
     BIAS,
     BIT,
@@ -37,9 +39,12 @@ _KIND, _PARAMETER, _BIAS, _A, _F, _B, _G, _OFFSET, _VERTEX, _SHIFT = range(10)
 # The counters, and what `_evaluate` returns in place of a violated claim.
 _VERTICES, _CALLS_LEFT = range(2)
 _HOLDS, _FULL = -1, -2
+_SLOW_CAPACITY = 1 << 17  # a smaller diagram is full within a tenth of a second
 
 
-def violation(formula: Formula, levels: Integers, capacity: int) -> NDArray[np.uint8] | None:
+def violation(
+    formula: Formula, levels: Integers, capacity: int, deadline: Deadline | None = None
+) -> NDArray[np.uint8] | None:
     """Values of the variables under which a claim fails, or None if there are none.
 
     `levels` has a distinct number below the node count for each variable's node; the least is tested first.
@@ -51,7 +56,11 @@ def violation(formula: Formula, levels: Integers, capacity: int) -> NDArray[np.u
     slots, cache = np.zeros(2 * capacity, np.int64), np.zeros((capacity // 4, 9), np.int64)
     stack, order = np.empty((count + 1, 10), np.int64), np.empty(len(formula.terms), np.int64)
     counters = np.array([1, 8 * capacity])
-    outcome = compiled(_evaluate)(*formula, levels, values, order, vertices, slots, cache, stack, counters)
+    work = functools.partial(
+        compiled(_evaluate), *formula, levels, values, order, vertices, slots, cache, stack, counters
+    )
+    stop = functools.partial(counters.put, _CALLS_LEFT, -1)
+    outcome = deadline.run(work, stop) if deadline and capacity >= _SLOW_CAPACITY else work()
     if outcome == _FULL:
         raise GaveUp("the decision diagram grew too large")
     if outcome == _HOLDS:

@@ -60,6 +60,11 @@ class Sweeper(Graph):
             self._deadline.check()
         return self._model() if satisfiable else None
 
+    def stop(self) -> None:
+        """Make the work of another thread give up."""
+        self._deadline = self._deadline.within(0)
+        self._solver.interrupt()
+
     @property
     def _ones(self) -> int:
         return (1 << self._row_count) - 1

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.files import read_text
-from affinelogic.program.layout import as_written
 from affinelogic.program.program import Program
 from affinelogic.search.candidate import Candidate
 from affinelogic.search.census.entry import CensusEntry, Key, parse
@@ -33,11 +32,6 @@ class Listed(NamedTuple):
 @cache
 def entries() -> dict[Key, CensusEntry]:
     return parse(read_text(DATA), DATA)
-
-
-def cell(table: int, inputs: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    matrices = (layer.matrix.toarray() for layer in as_written(cell_program(table, inputs), 2))
-    return next(matrices), next(matrices)
 
 
 @cache

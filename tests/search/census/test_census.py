@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from affinelogic.logic.truth_table import TruthTable
+from affinelogic.program.layout import as_written
 from affinelogic.search.census import lookup as census
 from affinelogic.search.minimal import at_once
 from affinelogic.search.survey import keys, search_class
@@ -43,7 +44,7 @@ def test_a_fresh_search_gives_the_listed_widths():
 
 def test_cells_are_exact_augmented_and_of_the_counted_width():
     for table, inputs in tables():
-        first, second = census.cell(table, inputs)
+        first, second = (layer.matrix.toarray() for layer in as_written(census.cell_program(table, inputs), 2))
         expected = [[table >> row & 1, 1] for row in range(1 << inputs)]
         assert (np.maximum(rows(inputs) @ first, 0) @ second).tolist() == expected
         assert first.shape[1] - 1 == census.unit_counts()[census.widened(table, inputs)]

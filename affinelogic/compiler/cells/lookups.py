@@ -1,0 +1,123 @@
+"""A window as a table, in about the square root of its size.
+
+The first layer has a unit for each value of the low leaves, and so gives every function of them. The second has a
+unit for each value of the high leaves, which passes that row of the table on or is 0. It may pass several outputs as
+one integer, whose digits then take a third layer.
+"""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+
+from affinelogic.compiler.cells.integers import as_rows
+from affinelogic.compiler.cells.offers import Offers
+from affinelogic.compiler.cells.piecewise import Pieces, Tables, pieces_of
+from affinelogic.compiler.cells.windows import windows
+from affinelogic.logic.simulate import gate_value, pack
+from affinelogic.logic.truth_table import all_rows
+from affinelogic.program.builder import Form, ProgramBuilder, added
+from affinelogic.program.program import ONE
+
+PACKED_BITS = (2, 3, 4, 5)
+"""The outputs to an integer that are tried. Its digits take 2^bits - 1 units."""
+MOST_ENTRIES = 1 << 20
+"""Each entry of the table is a weight."""
+MOST_UNITS_A_GATE = 2
+"""The gates themselves would be smaller than a cell with more."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """A shape whose operands are the leaves, of which the first `low` are read as one integer."""
+
+    tables: Tables
+    low: int
+    packed: int
+    """How many outputs share an integer."""
+
+    @property
+    def groups(self) -> list[Tables]:
+        return [self.tables[start : start + self.packed] for start in range(0, len(self.tables), self.packed)]
+
+    @property
+    def rows(self) -> Tables:
+        """For each group of outputs and each value of the high leaves, the integer as a function of the low ones."""
+        integers = [(1 << np.arange(len(group))) @ group for group in self.groups]
+        return np.reshape(integers, (-1, 1 << self.low))
+
+    @property
+    def units(self) -> int:
+        rows, high = self.rows, self.tables.shape[1].bit_length() - 1 - self.low
+        digits = sum((1 << len(group)) - 1 for group in self.groups) * (self.packed > 1)
+        return int(np.diff(rows, 2).any(axis=0).sum() + 1 + high + rows.any(axis=1).sum() * (high > 0) + digits)
+
+    def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:
+        index = builder.shared(added(*((1 << place, leaf) for place, leaf in enumerate(operands[: self.low]))))
+        parts, high = pieces_of(self.rows).build(builder, index), operands[self.low :]
+        if not high:
+            return parts
+        misses = [
+            added(*((-1 if row >> at & 1 else 1, leaf) for at, leaf in enumerate(high)), (row.bit_count(), {ONE: 1}))
+            for row in range(1 << len(high))
+        ]
+        results = []
+        for place, group in enumerate(self.groups):
+            rows, most = zip(parts[place << len(high) :], misses, strict=False), (1 << len(group)) - 1
+            total = {builder.relu(added((1, part), (-most, miss))): 1 for part, miss in rows if any(part.values())}
+            total[ONE] = 0
+            results += _digits(len(group)).build(builder, builder.bounded(total, 0, most)) if most > 1 else [total]
+        return results
+
+
+@cache
+def _digits(count: int) -> Pieces:
+    return pieces_of(all_rows(count).T.astype(np.int64))
+
+
+def offer(offers: Offers) -> None:
+    outputs = set((offers.circuit.output_literals >> 1).tolist())
+    for leaves in windows(offers.circuit):
+        tables = _tabulated(offers, leaves)
+        inner = tables.keys() - {0, *leaves}
+        results = sorted(node for node in inner if node in outputs or not inner.issuperset(offers.readers[node]))
+        if not results or len(results) << len(leaves) > MOST_ENTRIES:
+            continue
+        for shape in _shapes(tuple(tables[node] for node in results), len(leaves), offers.reach):
+            if shape.units <= MOST_UNITS_A_GATE * len(inner):
+                offers.add(shape, [{ONE: 0, leaf: 1} for leaf in leaves], results, list(leaves).copy)
+
+
+def _tabulated(offers: Offers, leaves: Sequence[int]) -> dict[int, int]:
+    """Give the table of every gate that the leaves decide."""
+    tables = {0: 0} | dict(zip(leaves, _columns(len(leaves)), strict=True))
+    ones, pending = (1 << (1 << len(leaves))) - 1, sorted({node for leaf in leaves for node in offers.readers[leaf]})
+    while pending:
+        gate = offers.gates[node := heapq.heappop(pending)]
+        if node not in tables and all(literal >> 1 in tables for literal in gate.fanins):
+            tables[node] = gate_value(gate, [tables[x >> 1] ^ ones if x & 1 else tables[x >> 1] for x in gate.fanins], ones)
+            for reader in offers.readers[node]:
+                heapq.heappush(pending, reader)
+    return tables
+
+
+@cache
+def _columns(leaves: int) -> list[int]:
+    return pack(all_rows(leaves))
+
+
+@lru_cache(maxsize=256)
+def _shapes(columns: tuple[int, ...], leaves: int, reach: int) -> list[Lookup]:
+    """Find the smallest shape of one layer, of two and of three."""
+    tables, most = as_rows(columns, 1 << leaves), min(leaves, reach.bit_length() - 1)
+
+    def splits(packed: int) -> Iterator[Lookup]:
+        even = (leaves + (-(-len(tables) // packed)).bit_length()) // 2
+        lows = {min(low, leaves - 1, most) for low in (even - 1, even, even + 1)}
+        return (Lookup(tables, low, packed) for low in sorted(lows) if leaves << packed <= reach)
+
+    whole = [Lookup(tables, leaves, 1)] * (most == leaves)
+    deepest = [shape for packed in PACKED_BITS if packed <= len(tables) for shape in splits(packed)]
+    return [min(shapes, key=lambda shape: shape.units) for shapes in (whole, list(splits(1)), deepest) if shapes]

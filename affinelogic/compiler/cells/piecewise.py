@@ -1,0 +1,177 @@
+"""Any functions of one integer t: a unit at each breakpoint, after folding t wherever the functions are periodic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from affinelogic.compiler.cells.integers import as_table
+from affinelogic.program.builder import Form, ProgramBuilder
+from affinelogic.program.program import ONE
+
+Tables = NDArray[np.int64]
+"""A row for each function, and a column for each value of t from 0 up."""
+
+MOST_LAYERS = 6
+"""Six folds take the parity of 2,048 bits in 22 units, and a seventh saves one."""
+
+
+class Pieces(NamedTuple):
+    """The functions `offsets + slopes * t + bends @ relu(sides * (t - points))`, for t from 0 to `highest`."""
+
+    offsets: list[int]
+    slopes: list[int]
+    bends: list[list[tuple[int, int]]]
+    """For each function, the places in `points` at which its slope changes, and by how much."""
+    points: list[tuple[int, int]]
+    """Each is a point and a side, 1 or -1."""
+    highest: int
+
+    @property
+    def units(self) -> int:
+        return len(self.points) + any(self.slopes)
+
+    @property
+    def reach(self) -> int:
+        """The largest magnitude that a unit's input takes."""
+        linear = self.highest * any(self.slopes)
+        return max([linear, *(max(point, self.highest - point) for point, _ in self.points)])
+
+    def build(self, builder: ProgramBuilder, t: Form) -> list[Form]:
+        ((value, factor),) = (term for term in t.items() if term[0] != ONE)
+        units = [builder.relu({value: side * factor, ONE: side * (t[ONE] - point)}) for point, side in self.points]
+        return [
+            {ONE: offset + slope * t[ONE]}
+            | ({value: slope * factor} if slope else {})
+            | {units[place]: bend for place, bend in bends}
+            for offset, slope, bends in zip(self.offsets, self.slopes, self.bends, strict=True)
+        ]
+
+
+def pieces_of(tables: Tables) -> Pieces:
+    """Write each function as its line on one segment, plus ReLUs that face away from that segment.
+
+    A segment on which all the functions are flat saves the unit that would pass t on.
+    """
+    if tables.shape[1] == 1:
+        tables = np.repeat(tables, 2, axis=1)
+    slopes = np.diff(tables)
+    pivot = int(slopes.any(axis=0).argmin())
+    bends = np.diff(slopes)
+    places = np.flatnonzero(bends.any(axis=0))
+    rows = [[(place, bend) for place, bend in enumerate(row) if bend] for row in bends[:, places].tolist()]
+    points = [(place + 1, 1 if place >= pivot else -1) for place in places.tolist()]
+    offsets = tables[:, pivot] - pivot * slopes[:, pivot]
+    return Pieces(offsets.tolist(), slopes[:, pivot].tolist(), rows, points, slopes.shape[1])
+
+
+def under_relu(table: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Give a function whose ReLU is a table of bits. Before the first 1 and after the last, its slope runs on."""
+    steps, ones = np.arange(len(table)), np.flatnonzero(table)
+    outside = np.maximum(ones[0] - steps, steps - ones[-1]) if len(ones) else steps * 0
+    return np.where(outside > 0, 1 - outside, table)
+
+
+class Stage(NamedTuple):
+    """One layer. It finishes the functions `done`; a last row of `pieces`, if there is one more, is the folded t."""
+
+    pieces: Pieces
+    done: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Piecewise:
+    """A shape whose first operand is t. A second operand is added to the one result."""
+
+    stages: Sequence[Stage]
+    negated: bool | None = None
+    """If this is not None, the one result is the ReLU of its function, or 1 minus that."""
+
+    @property
+    def reach(self) -> int:
+        return max(stage.pieces.reach for stage in self.stages)
+
+    def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:
+        t, results = builder.shared(operands[0]), dict[int, Form]()
+        for place, (pieces, done) in enumerate(self.stages):
+            if place:
+                t = builder.bounded(t, 0, pieces.highest)
+            *forms, t = pieces.build(builder, t) + [t] * (place + 1 == len(self.stages))
+            results.update(zip(done, forms, strict=True))
+        if self.negated is not None:
+            results[0] = {ONE: int(self.negated), builder.relu(results[0]): -1 if self.negated else 1}
+        for value, weight in operands[1].items() if len(operands) > 1 else ():
+            results[0][value] = results[0].get(value, 0) + weight
+        return [results[index] for index in range(len(results))]
+
+
+def shapes_of(tables: Tables) -> list[Piecewise]:
+    """Find the shape of fewest units for each number of layers, as far as more layers save units.
+
+    A *fold* replaces t by a zigzag that rises with slope 1 and falls with slope 1 - p. That keeps t modulo p in a
+    shorter range, for two units a tooth. The functions of period p go on to the next layer, and the others are done.
+    """
+    periods = [_period(table) for table in tables]
+    masks = [as_table(np.diff(table, 2)) << 1 for table in tables]
+
+    @cache
+    def best(rows: tuple[int, ...], highest: int, layers: int) -> tuple[int, tuple[tuple[int, int], ...]]:
+        """Give the units, and the period and the falling steps of each fold."""
+        plan: tuple[int, tuple[tuple[int, int], ...]] = _units(masks, rows, highest), ()
+        for period in sorted({periods[row] for row in rows}) if layers > 1 else ():
+            later = tuple(row for row in rows if period % periods[row] == 0)
+            now = [row for row in rows if row not in later]
+            for fall in _falls(highest, period):
+                teeth = _zigzag_mask(period, fall, highest)
+                units = _units(masks, now, highest, teeth)
+                if units >= plan[0]:
+                    break
+                rest, folds = best(later, fall * (period - 1), layers - 1)
+                plan = min(plan, (units + len(now) * (len(folds) + 1) + rest, ((period, fall), *folds)))
+        return plan
+
+    everything = tuple(range(len(tables)))
+    plans = dict.fromkeys(best(everything, tables.shape[1] - 1, layers)[1] for layers in range(1, MOST_LAYERS + 1))
+    return [Piecewise(_stages(tables, periods, folds)) for folds in plans]
+
+
+def _units(masks: list[int], rows: Sequence[int], highest: int, more: int = 0) -> int:
+    for row in rows:
+        more |= masks[row]
+    return (more % (1 << highest)).bit_count() + 1
+
+
+def _period(table: NDArray[np.int64]) -> int:
+    """Find the least period from 2 up. One that is too long to fold by counts as the table's length."""
+    data, size = table.tobytes(), table.itemsize
+    start, place = data[: max(len(table) // 4, 1) * size], size
+    while (place := data.find(start, place + 1)) > 0:
+        if place % size == 0 and data[place:] == data[:-place]:
+            return place // size
+    return len(table)
+
+
+def _falls(highest: int, period: int) -> list[int]:
+    """List the lengths of fall that cover the range with 2, 3, 4... straight segments."""
+    segments = range(2, 2 * int(highest**0.5) + 8)
+    falls = [-(-highest // (count // 2 * period + count % 2 * (period - 1))) for count in segments]
+    return [fall for fall in dict.fromkeys([*falls, 1]) if 0 < fall * (period - 1) < highest]
+
+
+def _zigzag_mask(period: int, fall: int, highest: int) -> int:
+    length = period * fall
+    return ((1 << length * (highest // length + 1)) - 1) // ((1 << length) - 1) * (1 | 1 << length - fall) - 1
+
+
+def _stages(tables: Tables, periods: list[int], folds: Sequence[tuple[int, int]]) -> list[Stage]:
+    rows, stages = list(range(len(tables))), []
+    for period, fall in folds:
+        phase, height = np.arange(tables.shape[1]) % (period * fall), fall * (period - 1)
+        zigzag = np.minimum(phase, (period * fall - phase) * (period - 1))
+        done = [row for row in rows if period % periods[row]]
+        stages.append(Stage(pieces_of(np.vstack([tables[done], zigzag])), done))
+        rows, tables = [row for row in rows if row not in done], tables[:, : height + 1]
+    return [*stages, Stage(pieces_of(tables[rows]), rows)]

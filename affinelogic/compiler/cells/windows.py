@@ -1,0 +1,74 @@
+"""Find windows: a few signals that decide many gates, as the inputs of an S-box do."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from affinelogic.compiler.speed import run
+from affinelogic.jit import kernel
+from affinelogic.logic.circuit import Circuit, Op
+
+Array = NDArray[np.int64]
+
+FEWEST_LEAVES, MOST_LEAVES = 5, 16
+"""The census has the best cells for fewer leaves, and a table of more is too large to work with."""
+LEAST_DENSITY = 3.0
+"""A table of n leaves takes about 2 * 2^(n/2) units, so a cone needs this many times 2^(n/2) gates to be worth one."""
+BASE_FRONTIER, MOST_FRONTIER = 40, 4096
+"""A walk gives up once its frontier passes the first size, plus one for each multiplexer that shares its select."""
+STEPS_A_SKIP = 8
+"""After a walk that found nothing, one root is skipped for so many of its steps. That keeps the work linear."""
+_TABLE = int(Op.TABLE)
+
+
+def windows(circuit: Circuit) -> list[tuple[int, ...]]:
+    """List the leaves of each window."""
+    found = np.zeros((circuit.node_count // 16 + 1, MOST_LEAVES), np.int64)
+    count = run(_walk_cones, circuit)(circuit.ops, circuit.starts, circuit.fanins, found)
+    leaves = [tuple(sorted(leaf for leaf in row if leaf)) for row in found[:count].tolist()]
+    everything = [tuple(range(1, circuit.first_gate))] * (FEWEST_LEAVES <= len(circuit.inputs) <= MOST_LEAVES)
+    return list(dict.fromkeys(everything + leaves))
+
+
+@kernel
+def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
+    """Grow a reconvergent cut below each root, and keep its densest stage. Returns the number of windows.
+
+    Each step opens the gate that adds the fewest leaves, and of those the one that is farthest from the inputs.
+    """
+    size = len(ops)
+    levels, seen, covered = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
+    frontier, opened = np.zeros(MOST_FRONTIER + MOST_LEAVES, np.int64), np.zeros(size, np.int64)
+    for node in range(size):
+        for place in range(starts[node], starts[node + 1]):
+            levels[node] = max(levels[node], levels[fanins[place] >> 1] + 1)
+    count = skipped = 0
+    for root in range(size - 1, 0, -1):
+        skipped -= 1
+        if covered[root] or skipped > 0 or count == len(found):
+            continue
+        frontier[0], seen[root], seen[0] = root, root, root
+        width, steps, room, best_steps, best = 1, 0, BASE_FRONTIER, 0, LEAST_DENSITY
+        while width <= min(room, MOST_FRONTIER) and steps < 2 * best_steps + 8 * room:
+            chosen, least = -1, MOST_LEAVES << 32
+            for index in range(width):
+                node, added = frontier[index], 0
+                for place in range(starts[node], starts[node + 1]):
+                    added += seen[fanins[place] >> 1] != root
+                if levels[node] and (added << 32) - levels[node] < least:
+                    chosen, least = index, (added << 32) - levels[node]
+            if chosen < 0:
+                break
+            node, width = frontier[chosen], width - 1
+            frontier[chosen], opened[steps], steps = frontier[width], node, steps + 1
+            room += ops[node] == _TABLE and seen[fanins[starts[node]] >> 1] == root
+            for place in range(starts[node], starts[node + 1]):
+                if seen[fanins[place] >> 1] != root:
+                    seen[fanins[place] >> 1], frontier[width], width = root, fanins[place] >> 1, width + 1
+            if FEWEST_LEAVES <= width <= MOST_LEAVES and steps > best * 2.0 ** (width / 2):
+                best, best_steps = steps / 2.0 ** (width / 2), steps
+                for index in range(MOST_LEAVES):
+                    found[count, index] = frontier[index] * (index < width)
+        for index in range(best_steps):
+            covered[opened[index]] = 1
+        count, skipped = count + (best_steps > 0), 0 if best_steps else steps * room // (BASE_FRONTIER * STEPS_A_SKIP)
+    return count
