@@ -44,7 +44,7 @@ BALANCED = Strategy(
         {"most_cubes": 32},
         {"counter_span": 1},
     ),
-    slacks=(0, 12, 30, 60, 110, 210),
+    slacks=(0, 12, 25, 40, 60, 100, 150, 210),
     patience=1,
 )
 BRIEF = BALANCED._replace(changes=BALANCED.changes[:3], slacks=(0,))

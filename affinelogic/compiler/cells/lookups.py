@@ -25,6 +25,8 @@ PACKED_BITS = (2, 3, 4, 5)
 """The outputs to an integer that are tried. Its digits take 2^bits - 1 units."""
 MOST_ENTRIES = 1 << 20
 """Each entry of the table is a weight."""
+LEAST_GATES_A_UNIT = 3
+"""A table that replaces so many gates for each of its units leaves other cells no chance."""
 MOST_UNITS_A_GATE = 2
 """The gates themselves would be smaller than a cell with more."""
 
@@ -37,6 +39,7 @@ class Lookup:
     low: int
     packed: int
     """How many outputs share an integer."""
+    reach: int
 
     @property
     def groups(self) -> list[Tables]:
@@ -65,8 +68,11 @@ class Lookup:
         ]
         results = []
         for place, group in enumerate(self.groups):
-            rows, most = zip(parts[place << len(high) :], misses, strict=False), (1 << len(group)) - 1
-            total = {builder.relu(added((1, part), (-most, miss))): 1 for part, miss in rows if any(part.values())}
+            rows, most = parts[place << len(high) : place + 1 << len(high)], (1 << len(group)) - 1
+            if most << 2 * self.low > self.reach:  # intervals would put the rows about this high
+                rows = [builder.bounded(row, 0, most) if any(row.values()) else row for row in rows]
+            cases = zip(rows, misses, strict=True)
+            total = {builder.relu(added((1, row), (-most, miss))): 1 for row, miss in cases if any(row.values())}
             total[ONE] = 0
             results += _digits(len(group)).build(builder, builder.bounded(total, 0, most)) if most > 1 else [total]
         return results
@@ -88,6 +94,8 @@ def offer(offers: Offers) -> None:
         for shape in _shapes(tuple(tables[node] for node in results), len(leaves), offers.reach):
             if shape.units <= MOST_UNITS_A_GATE * len(inner):
                 offers.add(shape, [{ONE: 0, leaf: 1} for leaf in leaves], results, list(leaves).copy)
+            if shape.units * LEAST_GATES_A_UNIT <= len(inner):
+                offers.tabulated |= inner
 
 
 def _tabulated(offers: Offers, leaves: Sequence[int]) -> dict[int, int]:
@@ -116,8 +124,8 @@ def _shapes(columns: tuple[int, ...], leaves: int, reach: int) -> list[Lookup]:
     def splits(packed: int) -> Iterator[Lookup]:
         even = (leaves + (-(-len(tables) // packed)).bit_length()) // 2
         lows = {min(low, leaves - 1, most) for low in (even - 1, even, even + 1)}
-        return (Lookup(tables, low, packed) for low in sorted(lows) if leaves << packed <= reach)
+        return (Lookup(tables, low, packed, reach) for low in sorted(lows) if leaves << packed <= reach)
 
-    whole = [Lookup(tables, leaves, 1)] * (most == leaves)
+    whole = [Lookup(tables, leaves, 1, reach)] * (most == leaves)
     deepest = [shape for packed in PACKED_BITS if packed <= len(tables) for shape in splits(packed)]
     return [min(shapes, key=lambda shape: shape.units) for shapes in (whole, list(splits(1)), deepest) if shapes]

@@ -39,7 +39,7 @@ def offer(offers: Offers) -> None:
     """Offer the cell for each large tree of multiplexers that no other gate reads into."""
     gates, heights = offers.gates, dict[int, list[int]]()
     for node in np.flatnonzero(offers.circuit.ops == Op.TABLE).tolist():
-        if is_mux(gate := gates[node]):
+        if is_mux(gate := gates[node]) and node not in offers.tabulated:
             below = [heights.get(x >> 1, []) for x in gate.fanins[1:] if offers.uses[x >> 1] == 1]
             heights[node] = [gate.fanins[0] >> 1, *max(below, key=len, default=[])[:MOST_SELECTS]]
     for node, selects in heights.items():

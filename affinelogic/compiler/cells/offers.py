@@ -69,6 +69,8 @@ class Offers:
         """The gates that are an output and no more, and whether it is negated. The head's ReLU may finish these."""
         self.uses = count_uses(self.gates, circuit.output_literals.tolist())
         self.functions = Functions(self.gates, min(2 * reach, MOST_RANGE))
+        self.tabulated: set[int] = set()
+        """The gates that are so much better done by a table that larger cells for them are not worth finding."""
         self.made: list[Offer] = []
         self.node_count = circuit.node_count
         self.claims: dict[int, Integer] = {}
@@ -113,8 +115,8 @@ class Size(NamedTuple):
     layers: int
     units: int
     """These include the pass-throughs inside the shape."""
-    ends_in_relu: bool
-    """Whether its one result is a ReLU of its last layer, or 1 minus that."""
+    head: bool | None
+    """This is False if its one result is a ReLU, True if that is 1 minus a ReLU, and otherwise None."""
 
 
 @lru_cache(maxsize=1 << 16)
@@ -138,6 +140,6 @@ def measure(shape: Shape, operands: int) -> Size:
     terms = [
         (x in rectified, weight, form.get(ONE, 0)) for form in results for x, weight in form.items() if x and weight
     ]
-    ends_in_relu = terms in ([(True, 1, 0)], [(True, -1, 1)])
+    head = terms[0][1] < 0 if terms in ([(True, 1, 0)], [(True, -1, 1)]) else None
     waits = min(partial_sums, sum(last_read) - sum(born))
-    return Size(layers, len(rectified) + waits, ends_in_relu)
+    return Size(layers, len(rectified) + waits, head)

@@ -183,7 +183,7 @@ def _selected_words(offers: Offers) -> list[Integer]:
         passed_on = (
             gate.op in (Op.THRESHOLD, Op.SUM_BIT) or (is_mux(gate) and gate.fanins[0] >> 1 != node) for gate in readers
         )
-        if is_mux(gates[node]) and (node in outputs or not all(passed_on)):
+        if is_mux(gates[node]) and node not in offers.tabulated and (node in outputs or not all(passed_on)):
             muxes[gates[node].fanins[0] >> 1].append(node)
     words = []
     for select, nodes in muxes.items():

@@ -8,6 +8,7 @@ from affinelogic.compiler.map.cuts import (
     END,
     FIRST_CUT,
     FLOW,
+    LARGEST_CELL,
     LAST_CUT,
     LEAVES,
     READERS,
@@ -78,7 +79,8 @@ def cover(
         _require(pool, order, nodes, outputs, chosen, deadline, uses, required)
         layers, units = _estimate(pool, order, outputs, chosen, arrival, uses, until)
         for node in range(count):
-            expected[node] = max(16, (expected[node] + 32 * uses[node]) // 3)
+            if uses[node] or nodes[node, LARGEST_CELL]:
+                expected[node] = max(16, (expected[node] + 32 * uses[node]) // 3)
     for node in range(count):
         if not uses[node]:
             chosen[node] = -1

@@ -77,7 +77,7 @@ def enumerate_cuts(
             _copy(seeds, seed, pool, own, seeds[seed + END])
             seed += seeds[seed + END]
             top = _seal(pool, own, own + pool[own + LEAVES], nodes, small_units, limits)
-            may_grow = pool[own + DELAY] == 1 and pool[own + KIND] != OFFERED and limits[WORK] > 0
+            may_grow = pool[own + DELAY] == 1 and pool[own + KIND] != OFFERED and min(limits[WORK], limits[MOST_UNITS]) > 0
             if may_grow and 2 * pool[own + END] < longest:
                 top = _grow(pool, own, beam, found, cubes, literals, nodes, small_units, limits)
         nodes[node, LAST_CUT] = top

@@ -40,6 +40,8 @@ COVERING_A_GATE, CUT_STEPS_A_UNIT, UNITS_A_COLLAPSE_STEP = 4, 160, 3
 """The measured rates between steps and the portfolio's units of work."""
 MOST_COLLAPSED_CUBES, COLLAPSE_STEPS = 256, 30_000
 """At the usual patience, collapsing takes a tenth of a second, and a larger cell would seldom be chosen."""
+FEW_GATES = 3000
+"""Covering so few is quick, so deeper covers are tried until three in a row are no better, and not just one."""
 POOL_LITERALS = 1 << 23
 """A cut's literals are limited to this over the number of gates, so that memory is linear in the circuit."""
 
@@ -105,15 +107,16 @@ class Mapper:
         limits = np.array([largest, most_literals, self.reach, beam, LITERAL_COST, HORIZON, work])
         nodes = self.nodes.copy()
         nodes[: circuit.node_count, cuts.LARGEST_CELL] = np.where(self.is_sum, effort.most_sum_units, effort.most_units)
+        nodes[list(self.offers.tabulated), cuts.LARGEST_CELL] = 0
         small_units = _small_units(self.reach >= LEAST_REACH_FOR_SEARCHED_CELLS)
         seeds, starts = by_node(
             [*self.seeds, self.offered.only(affordable), cube_seeds(cones, cuts.WHOLE_CONE)], len(nodes)
         )
         pool = run(cuts.enumerate_cuts, circuit)(self.order, seeds, starts, small_units, limits, nodes)
-        mappings = [self._cover(pool, nodes, 0)]
+        mappings, misses = [self._cover(pool, nodes, 0)], 3 if circuit.gate_count <= FEW_GATES else 1
         for more in sorted({ceil(mappings[0].layers * slack / 100) for slack in slacks} - {0}):
             mappings.append(self._cover(pool, nodes, more))
-            if rank(mappings[-1]) >= rank(mappings[-2]):
+            if min(mappings, key=rank) not in mappings[-misses:]:
                 break
         growing = (work - int(limits[cuts.WORK])) // CUT_STEPS_A_UNIT
         return mappings, collapsing + growing + COVERING_A_GATE * circuit.gate_count * len(mappings)

@@ -22,7 +22,7 @@ Cells = dict[int, CubeCell | SumCell | Offer]
 _OPS = {cuts.THRESHOLD: Op.THRESHOLD, cuts.PARITY: Op.XOR}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mapping:
     """A cut for each needed node: it starts at `records[chosen[node]]`, in the layout of `cuts`."""
 

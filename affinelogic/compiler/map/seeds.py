@@ -104,7 +104,7 @@ def offer_seeds(offers: Offers) -> tuple[Seeds, Array, dict[int, list[int]]]:
                     records.append(_record(cuts.OFFERED, cuts.OF_LEAF, result, [(1, [2 * groups[results]])], 0))
                     leaves[result].append(groups[results])
             node = groups[results]
-        in_head, own = size.ends_in_relu and node in offers.heads, offer.leaves
+        in_head, own = node in offers.heads and offers.heads[node] == size.head, offer.leaves
         record = _record(cuts.OFFERED, index, node, [(1, [2 * leaf]) for leaf in own], size.layers - in_head)
         record[cuts.UNITS], record[cuts.WIDTH] = size.units * cuts.UNIT - in_head * cuts.UNIT // 2, len(offer.operands)
         rivals[node].append((len(records), size.layers - in_head, size.units))
