@@ -48,7 +48,8 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
                 best = min(best, shared, key=lambda each: aim.rank_of(each.network))
             if packed := best.layout.packed():
                 built.append(best._replace(layout=packed))
-            networks += [each.network for each in built]
+            best = min(built, key=lambda each: aim.rank_of(each.network))
+            networks += [each.network for each in (*built, best._replace(layout=best.layout.merged()))]
         if networks:
             return networks
     raise InternalError(f"no network fits {goal.precision}")

@@ -87,6 +87,16 @@ def count_uses(gates: Sequence[Gate], outputs: Iterable[int]) -> list[int]:
     return uses
 
 
+def readers_of(circuit: Circuit) -> list[list[int]]:
+    """For each node, list the gates that read it and that an output depends on."""
+    gates = gates_of(circuit)
+    readers: list[list[int]] = [[] for _ in gates]
+    for node, uses in enumerate(count_uses(gates, circuit.output_literals.tolist())):
+        for literal in gates[node].fanins if uses else ():
+            readers[literal >> 1].append(node)
+    return readers
+
+
 def gates_between(gates: Sequence[Gate], node: int, cut: Iterable[int]) -> set[int]:
     """The nodes that a node depends on, down to but without those of the cut."""
     stops, found, pending = set(cut), set(), list(gates[node].fanins)

@@ -11,6 +11,7 @@ from affinelogic.compiler.rewrite.chains import shorten_chains
 from affinelogic.compiler.rewrite.equalities import compare_as_integers
 from affinelogic.compiler.rewrite.split import split_wide_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
+from affinelogic.compiler.rewrite.window_outputs import regroup_xors
 from affinelogic.logic.circuit import Circuit
 from affinelogic.program.hints import Rewrite
 
@@ -57,6 +58,6 @@ def add_in_columns(source: Rewritten, reach: int, counter_span: int) -> Rewritte
 def prepare(source: Rewritten, reach: int, restructure: bool) -> Rewritten:
     """Make every gate fit the number type. To restructure is also to compare as integers and to shorten chains."""
     source = source.then(compare_as_integers, reach) if restructure else source
-    source = source.then(split_wide_gates, reach)
+    source = source.then(regroup_xors).then(split_wide_gates, reach)
     source = source.extended_to(with_top_carries(source.circuit))
     return source.then(shorten_chains, reach) if restructure else source

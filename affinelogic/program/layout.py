@@ -8,6 +8,7 @@ from affinelogic.network.precision import PRECISIONS, fits
 from affinelogic.program.emission import Emitted, emit
 from affinelogic.program.hints import Hints, Rewrite
 from affinelogic.program.long_weights import with_long_weights_split
+from affinelogic.program.merging import with_pass_throughs_merged
 from affinelogic.program.packing import pack
 from affinelogic.program.program import Program
 from affinelogic.program.scheduling import Schedule, schedule
@@ -68,6 +69,11 @@ class Layout:
                 return layout
         return None
 
+    def merged(self) -> "Layout":
+        """The same with pass-throughs merged wherever only their sum is read, if that still fits."""
+        emitted = _split(with_pass_throughs_merged(self.emitted, self.program, self.reach), self.precision)
+        return layout if (layout := replace(self, emitted=emitted)).fits else self
+
     def hints(self, rewrites: Sequence[Rewrite]) -> Hints:
         """The hints for these layers. The program's literals are those of the last rewrite's circuit."""
         program = replace(self.program, outputs=self.program.outputs[: self.ports])
@@ -77,6 +83,9 @@ class Layout:
 def _emitted(program: Program, precision: str, reach: int, ports: int) -> Layout:
     times = schedule(program, reach, ports)
     emitted = emit(replace(program, outputs=program.outputs[:ports]), times)
-    if PRECISIONS[precision].scales:
-        emitted = with_long_weights_split(emitted, PRECISIONS[precision].largest)
-    return Layout(program, times, emitted, precision, reach, ports)
+    return Layout(program, times, _split(emitted, precision), precision, reach, ports)
+
+
+def _split(emitted: Emitted, precision: str) -> Emitted:
+    limits = PRECISIONS[precision]
+    return with_long_weights_split(emitted, limits.largest) if limits.scales else emitted

@@ -5,7 +5,6 @@ unit for each value of the high leaves, which passes that row of the table on or
 one integer, whose digits then take a third layer.
 """
 
-import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -15,7 +14,8 @@ import numpy as np
 from affinelogic.compiler.cells.integers import as_rows
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.piecewise import Pieces, Tables, pieces_of
-from affinelogic.compiler.cells.windows import windows
+from affinelogic.compiler.cells.windows import gates_within, windows
+from affinelogic.logic.graph import Gate
 from affinelogic.logic.simulate import gate_value, pack
 from affinelogic.logic.truth_table import all_rows
 from affinelogic.program.builder import Form, ProgramBuilder, added
@@ -27,6 +27,8 @@ MOST_ENTRIES = 1 << 20
 """Each entry of the table is a weight."""
 LEAST_GATES_A_UNIT = 3
 """A table that replaces so many gates for each of its units leaves other cells no chance."""
+MOST_OVERLAP = 0.8
+"""A window with a larger share of its gates in windows of fewer leaves is just one of those, grown too far."""
 MOST_UNITS_A_GATE = 2
 """The gates themselves would be smaller than a cell with more."""
 
@@ -85,12 +87,17 @@ def _digits(count: int) -> Pieces:
 
 def offer(offers: Offers) -> None:
     outputs = set((offers.circuit.output_literals >> 1).tolist())
+    done: set[int] = set()
     for leaves in windows(offers.circuit):
-        tables = _tabulated(offers, leaves)
-        inner = tables.keys() - {0, *leaves}
+        order = gates_within(offers.gates, offers.readers, leaves)
+        inner = set(order)
+        if len(inner & done) > MOST_OVERLAP * len(inner):
+            continue
+        done |= inner
         results = sorted(node for node in inner if node in outputs or not inner.issuperset(offers.readers[node]))
         if not results or len(results) << len(leaves) > MOST_ENTRIES:
             continue
+        tables = _tabulated(offers.gates, leaves, order)
         for shape in _shapes(tuple(tables[node] for node in results), len(leaves), offers.reach):
             if shape.units <= MOST_UNITS_A_GATE * len(inner):
                 offers.add(shape, [{ONE: 0, leaf: 1} for leaf in leaves], results, list(leaves).copy)
@@ -98,16 +105,11 @@ def offer(offers: Offers) -> None:
                 offers.tabulated |= inner
 
 
-def _tabulated(offers: Offers, leaves: Sequence[int]) -> dict[int, int]:
-    """Give the table of every gate that the leaves decide."""
-    tables = {0: 0} | dict(zip(leaves, _columns(len(leaves)), strict=True))
-    ones, pending = (1 << (1 << len(leaves))) - 1, sorted({node for leaf in leaves for node in offers.readers[leaf]})
-    while pending:
-        gate = offers.gates[node := heapq.heappop(pending)]
-        if node not in tables and all(literal >> 1 in tables for literal in gate.fanins):
-            tables[node] = gate_value(gate, [tables[x >> 1] ^ ones if x & 1 else tables[x >> 1] for x in gate.fanins], ones)
-            for reader in offers.readers[node]:
-                heapq.heappush(pending, reader)
+def _tabulated(gates: Sequence[Gate], leaves: Sequence[int], order: list[int]) -> dict[int, int]:
+    tables, ones = {0: 0} | dict(zip(leaves, _columns(len(leaves)), strict=True)), (1 << (1 << len(leaves))) - 1
+    for node in order:
+        operands = [tables[x >> 1] ^ ones if x & 1 else tables[x >> 1] for x in gates[node].fanins]
+        tables[node] = gate_value(gates[node], operands, ones)
     return tables
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from affinelogic.compiler.cells.integers import Functions, Integer, normalised
 from affinelogic.compiler.cells.writer import Writer
-from affinelogic.compiler.rewriter import count_uses
+from affinelogic.compiler.rewriter import count_uses, readers_of
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import gates_of
 from affinelogic.logic.linear import Linear
@@ -81,12 +81,7 @@ class Offers:
 
     @cached_property
     def readers(self) -> list[list[int]]:
-        """For each node, the gates that read it and that an output depends on."""
-        readers: list[list[int]] = [[] for _ in self.gates]
-        for node, gate in enumerate(self.gates):
-            for literal in gate.fanins if self.uses[node] else ():
-                readers[literal >> 1].append(node)
-        return readers
+        return readers_of(self.circuit)
 
     def new_node(self, claim: Integer | None = None) -> int:
         self.node_count += 1

@@ -1,11 +1,15 @@
 """Find windows: a few signals that decide many gates, as the inputs of an S-box do."""
 
+import heapq
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.compiler.speed import run
 from affinelogic.jit import kernel
 from affinelogic.logic.circuit import Circuit, Op
+from affinelogic.logic.graph import Gate
 
 Array = NDArray[np.int64]
 
@@ -21,19 +25,32 @@ _TABLE = int(Op.TABLE)
 
 
 def windows(circuit: Circuit) -> list[tuple[int, ...]]:
-    """List the leaves of each window."""
+    """List the leaves of each window, the fewest first."""
     found = np.zeros((circuit.node_count // 16 + 1, MOST_LEAVES), np.int64)
     count = run(_walk_cones, circuit)(circuit.ops, circuit.starts, circuit.fanins, found)
     leaves = [tuple(sorted(leaf for leaf in row if leaf)) for row in found[:count].tolist()]
     everything = [tuple(range(1, circuit.first_gate))] * (FEWEST_LEAVES <= len(circuit.inputs) <= MOST_LEAVES)
-    return list(dict.fromkeys(everything + leaves))
+    return sorted(dict.fromkeys(everything + leaves), key=len)
+
+
+def gates_within(gates: Sequence[Gate], readers: Sequence[Sequence[int]], leaves: Sequence[int]) -> list[int]:
+    """List in order the gates that some leaves decide."""
+    decided, found, pending = {0, *leaves}, [], sorted({node for leaf in leaves for node in readers[leaf]})
+    while pending:
+        node = heapq.heappop(pending)
+        if node not in decided and all(literal >> 1 in decided for literal in gates[node].fanins):
+            decided.add(node)
+            found.append(node)
+            for reader in readers[node]:
+                heapq.heappush(pending, reader)
+    return found
 
 
 @kernel
 def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
     """Grow a reconvergent cut below each root, and keep its densest stage. Returns the number of windows.
 
-    Each step opens the gate that adds the fewest leaves, and of those the one that is farthest from the inputs.
+    Each step opens a gate that doesn't widen the cut or, failing that, the one that is farthest from the inputs.
     """
     size = len(ops)
     levels, seen, covered = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
@@ -54,8 +71,9 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
                 node, added = frontier[index], 0
                 for place in range(starts[node], starts[node + 1]):
                     added += seen[fanins[place] >> 1] != root
-                if levels[node] and (added << 32) - levels[node] < least:
-                    chosen, least = index, (added << 32) - levels[node]
+                rank = (min(added, 2) << 32) - levels[node]
+                if levels[node] and added <= MOST_LEAVES and rank < least:
+                    chosen, least = index, rank
             if chosen < 0:
                 break
             node, width = frontier[chosen], width - 1

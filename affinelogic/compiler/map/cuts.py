@@ -77,7 +77,9 @@ def enumerate_cuts(
             _copy(seeds, seed, pool, own, seeds[seed + END])
             seed += seeds[seed + END]
             top = _seal(pool, own, own + pool[own + LEAVES], nodes, small_units, limits)
-            may_grow = pool[own + DELAY] == 1 and pool[own + KIND] != OFFERED and min(limits[WORK], limits[MOST_UNITS]) > 0
+            may_grow = (
+                pool[own + DELAY] == 1 and pool[own + KIND] != OFFERED and min(limits[WORK], limits[MOST_UNITS]) > 0
+            )
             if may_grow and 2 * pool[own + END] < longest:
                 top = _grow(pool, own, beam, found, cubes, literals, nodes, small_units, limits)
         nodes[node, LAST_CUT] = top
@@ -257,7 +259,7 @@ def _merge_sums(outers: Array, outer: int, pool: Array, inner: int, out: Array, 
     """Write the terms of a threshold or parity with `inner` in place of its node. Returns their end, or -1."""
     own_count, inner_count = outers[outer + TERMS], pool[inner + TERMS]
     is_threshold = outers[outer + KIND] == THRESHOLD
-    if own_count + inner_count - 1 > limits[MOST_LITERALS if is_threshold else MOST_UNITS]:
+    if own_count + inner_count - 1 > (limits[MOST_LITERALS] if is_threshold else 2 * limits[MOST_UNITS]):
         return -1
     replaced, rest, end = -1, 0, cut + HEADER
     for term in range(outer + HEADER, outer + HEADER + 3 * own_count, 3):
@@ -274,7 +276,8 @@ def _merge_sums(outers: Array, outer: int, pool: Array, inner: int, out: Array, 
     out[cut + TERMS] = own_count + inner_count - 1
     if not is_threshold:
         out[cut + PARAMETER] ^= pool[inner + PARAMETER] ^ negated
-        return end + 3 * inner_count
+        end = _cancel_pairs(out, cut, end + 3 * inner_count)
+        return end if out[cut + TERMS] <= limits[MOST_UNITS] else -1
     for term in range(end, end + 3 * inner_count, 3):
         total += out[term]
         out[term + 2] ^= negated
@@ -286,6 +289,23 @@ def _merge_sums(outers: Array, outer: int, pool: Array, inner: int, out: Array, 
         out[term] *= scale
     bound = out[cut + PARAMETER] = scale * (bound - 1) + inner_bound
     return end + 3 * inner_count if max(bound, scale * rest + total - bound + 1) <= limits[REACH] else -1
+
+
+@kernel
+def _cancel_pairs(records: Array, cut: int, end: int) -> int:
+    """Drop the literals that a parity has twice, and return its new end."""
+    term = cut + HEADER
+    while term < end:
+        other = term + 3
+        while other < end and records[other + 2] != records[term + 2]:
+            other += 3
+        if other < end:
+            records[other + 2] = records[end - 1]
+            records[term + 2], end = records[end - 4], end - 6
+        else:
+            term += 3
+    records[cut + TERMS] = (end - cut - HEADER) // 3
+    return end
 
 
 @kernel
