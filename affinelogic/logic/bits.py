@@ -1,12 +1,16 @@
 """One signal of a circuit that a Python function is building."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from itertools import chain
 from numbers import Integral
 from typing import TYPE_CHECKING, NoReturn, Self
 
 import numpy as np
 
 from affinelogic.errors import AffineLogicError
+from affinelogic.logic.cutting import buffer
 from affinelogic.logic.graph import Graph
 
 if TYPE_CHECKING:
@@ -19,10 +23,32 @@ class Trace(Graph):
     def __init__(self, inputs: Sequence[str]) -> None:
         super().__init__(inputs)
         self.signals: dict[str, int] = {}
+        self.buffered: dict[int, int] = {}
 
-    def name(self, name: str, literal: int) -> None:
-        if self is not CONSTANTS and self.signals.setdefault(name, literal) != literal:
+    def name(self, name: str, literal: int) -> int:
+        """Name a literal. Returns a buffer of it, so that what reads the name can be told from what doesn't."""
+        if self is CONSTANTS:
+            return literal
+        if name not in self.signals:
+            self.signals[name] = buffer(self, literal)
+            self.buffered[self.signals[name]] = literal
+        elif literal not in (self.signals[name], self.buffered[self.signals[name]]):
             raise AffineLogicError(f"two different signals are named {name!r}")
+        return self.signals[name]
+
+    def named_literals(self, outputs: Iterable[int]) -> dict[str, int]:
+        """Each name's buffer; but if only its gate is read, the name was given after its uses, and is the gate's."""
+        read = {x >> 1 for x in chain(outputs, *(gate.fanins for gate in self.gates))} if self.signals else set()
+        names = Counter(literal >> 1 for literal in chain(self.buffered, self.buffered.values()))
+        late = {
+            named: literal
+            for named, literal in self.buffered.items()
+            if named >> 1 not in read and literal >> 1 > len(self.inputs) and names[literal >> 1] == 1
+        }
+        return {name: late.get(literal, literal) for name, literal in self.signals.items()}
+
+    def has_name(self, literal: int) -> bool:
+        return literal in self.buffered or (literal <= 2 * len(self.inputs) and not literal & 1)
 
 
 CONSTANTS = Trace(())
@@ -69,9 +95,13 @@ class Bit(Signal):
         return "<Bit>"
 
     def named(self, name: str) -> Self:
-        """Record this signal under a name, by which it can be found in the network."""
-        self.trace.name(name, self.literal)
-        return self
+        """Record this signal under a name, by which it can be found in the network.
+
+        Later uses of this Bit read that signal. An input, or a Bit that has a name, is left as it is: use the result.
+        """
+        result = copy(self) if self.trace.has_name(self.literal) else self
+        result.literal = self.trace.name(name, self.literal)
+        return result
 
     def __getitem__(self, index: object) -> NoReturn:
         raise AffineLogicError(

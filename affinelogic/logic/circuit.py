@@ -18,9 +18,13 @@ Weights are positive, and 1 where the op has no use for them.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from affinelogic.logic.cutting import Rebuild
 
 FALSE, TRUE = 0, 1
 MAX_TABLE_INPUTS = 4
@@ -61,6 +65,8 @@ class Circuit:
     name: str = ""
     notes: tuple[str, ...] = ()
     """What the reader assumed, for the user to see: which columns are outputs, latches started at 0."""
+    rebuild: "Rebuild | None" = None
+    """Builds the source again so that named signals can be forced; see `cutting.py`."""
 
     @property
     def node_count(self) -> int:

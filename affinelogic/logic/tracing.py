@@ -10,6 +10,7 @@ from typing import Any
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.bits import Bit, Trace, common_trace
 from affinelogic.logic.circuit import Circuit
+from affinelogic.logic.cutting import without_buffers
 from affinelogic.logic.ports import bit_names, output_names
 from affinelogic.logic.words import Word, as_word, checked_width
 
@@ -50,7 +51,9 @@ def circuit(function: Callable[..., Any], /, **widths: int | State | None) -> Ci
     if len(set(names)) < len(names):
         raise AffineLogicError(f"two outputs are named {Counter(names).most_common(1)[0][0]!r}")
     title = getattr(function, "__name__", "").removeprefix("<lambda>")
-    return trace.circuit(names, output_literals, initial_state=initial_state, signals=trace.signals, name=title)
+    signals = trace.named_literals(output_literals)
+    built = trace.circuit(names, output_literals, initial_state=initial_state, signals=signals, name=title)
+    return without_buffers(built)
 
 
 def _parameters(

@@ -1,6 +1,7 @@
 """Integers made of signals."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from numbers import Integral
 from typing import Self, overload
 
@@ -43,10 +44,10 @@ class Word(Signal):
 
     def named(self, name: str) -> Self:
         """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
-        for bit_name, literal in zip(bit_names(name, len(self)), self.literals, strict=True):
-            self.trace.name(bit_name, literal)
-        self._bounds = None  # its bits may be forced to any value
-        return self
+        result = copy(self) if all(map(self.trace.has_name, self.literals)) else self
+        result.literals = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals))
+        result._bounds = None  # its bits may be forced to any value
+        return result
 
     def __len__(self) -> int:
         return len(self.literals)

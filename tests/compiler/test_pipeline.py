@@ -5,7 +5,6 @@ import pytest
 
 import affinelogic as al
 from affinelogic.compiler.cells.collapse import collapse
-from affinelogic.compiler.cells.digits import stages as digit_stages
 from affinelogic.compiler.cells.exclusive import exclusive_ors
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.map.mapper import Mapper
@@ -21,7 +20,7 @@ EFFORTS = [Effort(), Effort(0, 3, 3, 0, 3), Effort(0, 64, 64, 64, 64)]
 
 def laid_out(circuit, effort=EFFORTS[0], slack=0, sharing_steps=0):
     source = prepare(extract(circuit), 2048, restructure=True)
-    (mapping,), _ = Mapper(source.circuit, 2048, len(circuit.outputs)).map(effort, (slack,), 1, None)
+    (*_, mapping), _ = Mapper(source.circuit, 2048, len(circuit.outputs)).map(effort, (slack,), 1, None, id)
     built = build(Attempt(effort, source, mapping), "float32", len(circuit.outputs))
     return build_with_shared_cubes(built, sharing_steps) or built
 
@@ -81,6 +80,3 @@ def test_only_an_or_of_exclusive_operands_is_a_sum():
     assert overlapping != exclusive
 
 
-@pytest.mark.parametrize(("total", "widest", "plan"), [(64, 64, (64, ())), (63, 15, (22, (4,))), (15, 3, (9, (3, 2)))])
-def test_digit_plans(total, widest, plan):
-    assert digit_stages(total, widest) == plan

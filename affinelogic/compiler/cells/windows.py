@@ -18,7 +18,7 @@ FEWEST_LEAVES, MOST_LEAVES = 5, 16
 LEAST_DENSITY = 3.0
 """A table of n leaves takes about 2 * 2^(n/2) units, so a cone needs this many times 2^(n/2) gates to be worth one."""
 BASE_FRONTIER, MOST_FRONTIER = 40, 4096
-"""A walk gives up once its frontier passes the first size, plus one for each multiplexer that shares its select."""
+"""A walk gives up once its frontier passes the first size. In a tree of multiplexers, each adds one to that."""
 STEPS_A_SKIP = 8
 """After a walk that found nothing, one root is skipped for so many of its steps. That keeps the work linear."""
 _TABLE = int(Op.TABLE)
@@ -65,7 +65,7 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
             continue
         frontier[0], seen[root], seen[0] = root, root, root
         width, steps, room, best_steps, best = 1, 0, BASE_FRONTIER, 0, LEAST_DENSITY
-        while width <= min(room, MOST_FRONTIER) and steps < 2 * best_steps + 8 * room:
+        while width <= (MOST_LEAVES + 4 if best_steps else min(room, MOST_FRONTIER)) and steps < 2 * best_steps + 8 * room:
             chosen, least = -1, MOST_LEAVES << 32
             for index in range(width):
                 node, added = frontier[index], 0
@@ -78,7 +78,7 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
                 break
             node, width = frontier[chosen], width - 1
             frontier[chosen], opened[steps], steps = frontier[width], node, steps + 1
-            room += ops[node] == _TABLE and seen[fanins[starts[node]] >> 1] == root
+            room += ops[root] == ops[node] == _TABLE and seen[fanins[starts[node]] >> 1] == root
             for place in range(starts[node], starts[node + 1]):
                 if seen[fanins[place] >> 1] != root:
                     seen[fanins[place] >> 1], frontier[width], width = root, fanins[place] >> 1, width + 1

@@ -78,7 +78,7 @@ class Draft(Graph):
                     for old, new in zip(operation.result, result, strict=True):
                         images.setdefault(old >> 1, new ^ old & 1)
                 else:
-                    images[node] = fanins[0] if node in self.links else _rebuilt(graph, self.gates[node], fanins)
+                    images[node] = fanins[0] if node in self.links else graph.like(self.gates[node], fanins)
 
     def substituted(self, literals: Sequence[int], replacements: Mapping[int, int]) -> list[int]:
         """Rebuild some literals through the links made so far, with some free variables replaced."""
@@ -137,15 +137,6 @@ class Draft(Graph):
         return list(finished)
 
 
-def _rebuilt(graph: Graph, gate: Gate, fanins: list[int]) -> int:
-    """Rebuild a gate on other fan-ins. A draft has only AND, XOR, majority and multiplexer gates."""
-    if gate.op == Op.AND:
-        return graph.and_(fanins)
-    if gate.op == Op.XOR:
-        return graph.xor(fanins)
-    return graph.mux(*fanins) if gate.parameter == MUX_TABLE else graph.majority(*fanins)
-
-
 def _term(gate: Gate, fanins: list[Any]) -> Any:
     import z3
 
@@ -156,5 +147,9 @@ def _term(gate: Gate, fanins: list[Any]) -> Any:
         for fanin in rest:
             parity = z3.Xor(parity, fanin)
         return parity
-    a, b, c = fanins
-    return z3.If(a, b, c) if gate.parameter == MUX_TABLE else z3.If(a, z3.Or(b, c), z3.And(b, c))
+    if gate.op == Op.THRESHOLD:
+        return z3.PbGe(list(zip(fanins, gate.weights, strict=True)), gate.parameter)
+    cofactors = [z3.BoolVal(bool(gate.parameter >> row & 1), fanins[0].ctx) for row in range(1 << len(fanins))]
+    for fanin in fanins:
+        cofactors = [z3.If(fanin, one, zero) for zero, one in zip(cofactors[::2], cofactors[1::2], strict=True)]
+    return cofactors[0]
