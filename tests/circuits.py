@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from affinelogic.logic.arithmetic import add_columns
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.graph import Graph, gates_of
 
@@ -52,8 +53,27 @@ def reference(circuit, rows):
     return np.stack([values[x >> 1] ^ (x & 1) for x in circuit.output_literals], axis=1)
 
 
+def with_adders(circuit):
+    """The same function with full adders in place of each weighted sum."""
+    graph = Graph(circuit.inputs)
+    images = [0, *graph.input_literals]
+    for gate in gates_of(circuit)[circuit.first_gate :]:
+        op, fanins, weights, parameter = gate
+        xs = [images[x >> 1] ^ (x & 1) for x in fanins]
+        if op == Op.THRESHOLD and (weights, parameter) != ((1, 1, 1), 2):
+            top = sum(weights).bit_length()
+            op, xs, weights, parameter = Op.SUM_BIT, [*xs, 1], (*weights, (1 << top) - parameter), top
+        if op == Op.SUM_BIT:
+            columns = [[x for x, w in zip(xs, weights, strict=True) if w >> at & 1] for at in range(parameter + 1)]
+            images.append(add_columns(graph, columns, parameter + 1)[-1])
+        else:
+            images.append(graph.like(gate, xs))
+    return graph.circuit(circuit.outputs, [images[x >> 1] ^ (x & 1) for x in circuit.output_literals.tolist()])
+
+
 def in_two_input_ands(circuit):
     """The same function as a plain netlist would give it, for the ops that the library's arithmetic uses."""
+    circuit = with_adders(circuit)
     graph = Graph(circuit.inputs)
 
     def both(a, b):

@@ -78,5 +78,3 @@ def test_only_an_or_of_exclusive_operands_is_a_sum():
     exclusive, overlapping = graph.or_(chosen), graph.or_([*chosen, graph.and_((t, c))])
     assert exclusive_ors(graph.gates) == {exclusive >> 1: [1, 2, 3, 4, 5]}
     assert overlapping != exclusive
-
-

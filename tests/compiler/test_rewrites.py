@@ -52,6 +52,7 @@ def random_sum(seed):
             [word, word, [0, *word[1:]], arithmetic.constant(rng.getrandbits(width), width)] if term > 2 else [word]
         )
         total = rng.choice([arithmetic.add, arithmetic.subtract])(graph, total, word)[:width]
+    graph.sums.clear()  # leave the adders for the compiler to find
     return graph.circuit([f"y{i}" for i in range(width)], total)
 
 
@@ -147,7 +148,7 @@ def test_splitting(seed):
     circuit = random_circuit(seed, gates=60)
     rewrites = split_wide_gates(circuit, 4)
     assert_faithful(circuit, rewrites)
-    assert all(sum(weights) <= 7 for _, _, weights, _ in gates_of(rewrites[-1].circuit))
+    assert all(sum(weights[fanins.count(1) :]) <= 7 for _, fanins, weights, _ in gates_of(rewrites[-1].circuit))
 
 
 def test_a_match_through_a_leaf_of_the_wider_gate_can_be_checked():

@@ -65,7 +65,9 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
             continue
         frontier[0], seen[root], seen[0] = root, root, root
         width, steps, room, best_steps, best = 1, 0, BASE_FRONTIER, 0, LEAST_DENSITY
-        while width <= (MOST_LEAVES + 4 if best_steps else min(room, MOST_FRONTIER)) and steps < 2 * best_steps + 8 * room:
+        while (
+            width <= (MOST_LEAVES + 4 if best_steps else min(room, MOST_FRONTIER)) and steps < 2 * best_steps + 8 * room
+        ):
             chosen, least = -1, MOST_LEAVES << 32
             for index in range(width):
                 node, added = frontier[index], 0

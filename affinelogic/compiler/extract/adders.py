@@ -8,8 +8,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from affinelogic.compiler.rewriter import is_majority
-from affinelogic.logic.circuit import FALSE, TRUE, Circuit, Op
+from affinelogic.logic.circuit import FALSE, Circuit, Op
 from affinelogic.logic.graph import gates_of
+from affinelogic.logic.linear import columns_of
 
 MOST_ROUNDS, MOST_TRIMS = 3, 3
 """Each round or trim expands whole words again. Real circuits settle in two, so three bound the work of odd ones."""
@@ -190,7 +191,9 @@ class AdderTrees:
                 if not twice or weights[adder.carry >> 1] == twice:
                     use(adder, weight.bit_length() - 1)
                     break
-        return ColumnSum(bits, _columns(weights, len(bits)), used)
+        return ColumnSum(
+            bits, columns_of({node: weight for node, weight in weights.items() if node}, weights[0], len(bits)), used
+        )
 
     def _xors_above(self, carry: int, weights: dict[int, int], top: int) -> list[int]:
         """The top column drops its carries, and is XORs alone. Find a path of them from the sum down to `carry`."""
@@ -201,18 +204,3 @@ class AdderTrees:
             if len(path) < MOST_XOR_DEPTH and len(paths) < MOST_XOR_PATHS:
                 paths += [[reader, *path] for reader in self.readers[path[0]] if self._is_lone_xor(reader)]
         return []
-
-
-def _columns(weights: dict[int, int], width: int) -> list[list[int]]:
-    """Spread weighted nodes over columns of literals, in canonical signed digits: -x = ~x - 1."""
-    columns: list[list[int]] = [[] for _ in range(width)]
-    constant = weights.pop(0, 0)
-    for node, weight in weights.items():
-        while weight % (1 << width):
-            lowest = weight & -weight
-            negative = weight & 2 * lowest != 0
-            columns[lowest.bit_length() - 1].append(2 * node + negative)
-            weight, constant = (weight + lowest, constant - lowest) if negative else (weight - lowest, constant)
-    for place, column in enumerate(columns):
-        column += [TRUE] * (constant >> place & 1)
-    return columns

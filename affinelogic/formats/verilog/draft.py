@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from affinelogic.logic.circuit import FALSE, TRUE, Op
-from affinelogic.logic.graph import MUX_TABLE, Gate, Graph
+from affinelogic.logic.graph import Gate, Graph
 
 SOLVER_STEPS = 5_000_000
 """Z3's budget for one question, which is a few seconds. Unlike a time limit, it gives every machine the same answer."""
