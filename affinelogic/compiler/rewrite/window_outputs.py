@@ -19,7 +19,8 @@ def regroup_xors(circuit: Circuit) -> list[Rewrite]:
     homes = {node: leaves for leaves in found[::-1] for node in gates_within(gates, readers, leaves)}
     is_wide = set(wide)
     # What leaves each window: as it is now, and if each XOR outside took its operands from there as one.
-    before, after = defaultdict(set), defaultdict(lambda: defaultdict(list))
+    before = defaultdict(set)
+    after: dict[object, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for node, home in homes.items():
         for reader in (reader for reader in readers[node] if homes.get(reader) != home):
             before[home].add(node)
