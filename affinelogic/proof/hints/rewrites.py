@@ -6,12 +6,16 @@ By induction over the old nodes: each equals its image, given that the earlier o
 import numpy as np
 
 from affinelogic.logic.circuit import MAX_TABLE_INPUTS, Circuit, Op
+from affinelogic.logic.graph import gates_of
 from affinelogic.program.hints import Rewrite
 from affinelogic.program.program import Lists
 from affinelogic.proof.hints.claims import chosen, integers, lists, prove_over_cuts, require
 from affinelogic.proof.hints.words import check_words
 from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline
 from affinelogic.proof.solvers.formula import CLAIM, Builder, Integers, owners_of, starts_of
+
+CONFLICTS = 10_000
+"""The SAT solver stops to look at the clock after so many, which take a fraction of a second."""
 
 
 def check_form(circuit: Circuit, inputs: int, outputs: int) -> None:
@@ -38,23 +42,49 @@ def check_rewrite(old: Circuit, rewrite: Rewrite, deadline: Deadline) -> int:
     require(np.array_equal(images[outputs >> 1] ^ outputs & 1, new.output_literals), "an output is not its image")
     in_words, adder_count = check_words(old, rewrite, images, deadline)
 
-    nodes = np.setdiff1d(np.flatnonzero(images >= 0)[first:], in_words, assume_unique=True)
+    given = lists(rewrite.cuts, old.node_count, old.node_count - 1, "the cuts")
+    uncut = np.unique(given.items[(given.items == owners_of(given.starts)) & (images[given.items] >= 0)])
+    _check_over_inputs(old, new, images, uncut, deadline)
+    nodes = np.setdiff1d(np.flatnonzero(images >= 0)[first:], np.append(in_words, uncut))
     builder = Builder(len(old.inputs))
     builder.add_circuit(new)  # first, so that its literals stay as they are
     renamed = builder.add_circuit(old)
     claims = builder.add_columns(CLAIM, (1, renamed[2 * nodes]), (-1, images[nodes]))
     aliases = 2 * np.arange(builder.node_count)
     aliases[renamed[::2][images >= 0] >> 1] = images[images >= 0]
-    starts, cut_nodes = chosen(_cuts(old, rewrite.cuts, images), nodes)
+    starts, cut_nodes = chosen(_cuts(old, given, images), nodes)
     cuts = Lists(starts, renamed[2 * cut_nodes] >> 1)
-    return adder_count + prove_over_cuts(
+    count = adder_count + len(uncut)
+    return count + prove_over_cuts(
         builder.formula(), claims, cuts, deadline, lambda i: f"node {nodes[i]} is not its image over its cut", aliases
     )
 
 
+def _check_over_inputs(old: Circuit, new: Circuit, images: Integers, nodes: Integers, deadline: Deadline) -> None:
+    """Prove with one SAT solver that each node equals its image. The gates that both circuits have are shared."""
+    if not len(nodes):
+        return
+    from affinelogic.proof.solvers.tseitin import GateSolver
+
+    gates, literals = list(gates_of(new)), list(range(0, 2 * old.first_gate, 2))
+    proved = literals.copy()
+    known = {gates[node]: 2 * node for node in reversed(range(new.first_gate, new.node_count))}
+    for gate, image in zip(gates_of(old)[old.first_gate :], images[old.first_gate :].tolist(), strict=True):
+        gates.append(gate._replace(fanins=tuple([proved[x >> 1] ^ x & 1 for x in gate.fanins])))
+        literals.append(known.get(gates[-1], 2 * len(gates) - 2))
+        proved.append(literals[-1] if image < 0 else image)  # by induction, for the nodes after this one
+    solver = GateSolver(gates)
+    for node, image in zip(nodes.tolist(), images[nodes].tolist(), strict=True):
+        differ = None
+        while differ is None:
+            deadline.check()
+            differ = solver.differ(literals[node], image, CONFLICTS)
+        require(not differ, f"node {node} is not its image")
+
+
 def _cuts(old: Circuit, given: Lists, images: Integers) -> Lists:
-    """Each node's cut, with only those nodes that the induction has covered by then."""
-    starts, items = lists(given, old.node_count, old.node_count - 1, "the cuts")
+    """Give each node's cut, with only those nodes that the induction has covered by then."""
+    starts, items = given
     gates = owners_of(old.starts)
     by_default = np.diff(starts)[gates] == 0
     owners = np.concatenate([owners_of(starts), gates[by_default]])
