@@ -21,9 +21,13 @@ MOST_CHEAP_INPUTS, MOST_TABULATED_INPUTS, MOST_TABLE_BITS = 12, 16, 1 << 22
 
 def compile_circuit(circuit: Circuit, goal: Goal, progress: Callable[[str], None]) -> tuple[Network, Found | None]:
     """Return the network and, if the search made it, what the search proved about it."""
-    found = _searched(circuit, goal)
+    found = None if goal.keep else _searched(circuit, goal)
     if found and found.network:
         networks = [found.network]
+    elif goal.keep:
+        from affinelogic.compiler.kept import with_kept_signals
+
+        networks = with_kept_signals(circuit, goal, lambda piece, aim: compile_circuit(piece, aim, progress)[0])
     else:
         from affinelogic.compiler.pipeline import from_structure
 
@@ -41,15 +45,17 @@ def compile_circuit(circuit: Circuit, goal: Goal, progress: Callable[[str], None
 
 def _searched(circuit: Circuit, goal: Goal) -> Found | None:
     """A gate-sized function gets a minimal network."""
-    if not 0 < len(circuit.inputs) <= MOST_SEARCHED_INPUTS or not circuit.outputs or goal.keep:
+    if not 0 < len(circuit.inputs) <= MOST_SEARCHED_INPUTS or not circuit.outputs:
         return None
     found = at_once(TruthTable.of(circuit))
-    return found if found and found.network and fits(found.network, goal.precision) else None
+    if not found or not found.network or not fits(found.network, goal.precision):
+        return None
+    return None if goal.is_piece and found.network.activations == ("relu", "relu") else found
 
 
 def _is_tabulated(circuit: Circuit, goal: Goal, most_inputs: int) -> bool:
     inputs = len(circuit.inputs)
-    return 0 < inputs <= most_inputs and 0 < len(circuit.outputs) << inputs <= MOST_TABLE_BITS and not goal.keep
+    return 0 < inputs <= most_inputs and 0 < len(circuit.outputs) << inputs <= MOST_TABLE_BITS
 
 
 def _from_table(circuit: Circuit, goal: Goal, rivals: list[Network], progress: Callable[[str], None]) -> list[Network]:

@@ -1,13 +1,8 @@
 """What the user asked for, as a ranking of networks."""
 
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
-
-import numpy as np
+from dataclasses import dataclass
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.ports import group_ports
 from affinelogic.network.network import Network
 from affinelogic.network.precision import precision_named
 
@@ -21,7 +16,9 @@ class Goal:
     max_depth: int | None = None
     precision: str = "float32"
     keep: tuple[str, ...] = ()
-    """Named signals that must have a read-out."""
+    """Named signals that must be causal."""
+    is_piece: bool = False
+    """Whether another network will read the outputs. A ReLU head is then one more layer of units."""
 
     def __post_init__(self) -> None:
         precision_named(self.precision)
@@ -45,21 +42,5 @@ class Goal:
         return excess, depth * (units + 1) * (nonzeros + 1) ** NONZERO_POWER, depth
 
     def rank_of(self, network: Network) -> tuple[float, ...]:
-        return self.rank(network.depth, network.units, network.nonzeros)
-
-    def with_kept_outputs(self, circuit: Circuit) -> Circuit:
-        """The circuit with each signal to keep, or each bit of a word of that name, as a further output."""
-        if not self.keep:
-            return circuit
-        names, ports = list(circuit.signals), list(dict.fromkeys((*circuit.inputs, *circuit.outputs)))
-        known = {group.name: [names[place] for place in group.positions] for group in group_ports(names)}
-        known |= {name: [name] for name in names} | {
-            name: [] for name in (*ports, *(group.name for group in group_ports(ports)))
-        }
-        for name in self.keep:
-            if name not in known:
-                nearest = "".join(f"; did you mean {match!r}?" for match in get_close_matches(name, known, 1))
-                raise AffineLogicError(f"the source has no signal {name!r} to keep{nearest}")
-        kept = [bit for name in self.keep for bit in known[name]]
-        literals = np.append(circuit.output_literals, np.array([circuit.signals[bit] for bit in kept], np.int64))
-        return replace(circuit, outputs=(*circuit.outputs, *kept), output_literals=literals)
+        head = network.layers[-1].width * (self.is_piece and network.activations[-1] == "relu")
+        return self.rank(network.depth + bool(head), network.units + head, network.nonzeros)

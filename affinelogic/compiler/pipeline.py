@@ -1,7 +1,6 @@
 """The stages from a circuit's gates to matrices. `from_structure` runs them in order."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache
 from math import isqrt
 from typing import NamedTuple
@@ -26,7 +25,7 @@ MOST_REACH = 1 << 20
 def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Callable[[str], None]) -> list[Network]:
     """Make networks that follow the circuit's gates. Every one is exact in the goal's precision."""
     progress(f"extracting the structure of {circuit.gate_count:,} gates")
-    sources, ports = structures(goal.with_kept_outputs(circuit)), len(circuit.outputs)
+    sources, heads = structures(circuit), 0 if goal.is_piece else len(circuit.outputs)  # outputs for a ReLU head
     summed, prepared, mapper_of = cache(add_in_columns), cache(prepare), cache(Mapper)  # efforts share their stages
     for reach in _reaches(goal.precision):
         portfolio = Portfolio(sources)
@@ -36,10 +35,10 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
                 source = summed(sources[effort.structure], reach, effort.counter_span)
                 source = prepared(source, reach, effort.restructure)
                 progress(f"mapping {source.circuit.gate_count:,} gates onto cells of up to {effort.most_units} units")
-                portfolio.map(effort, source, mapper_of(source.circuit, reach, ports))
+                portfolio.map(effort, source, mapper_of(source.circuit, reach, heads))
 
             progress("scheduling the cells")
-            built = [build(attempt, goal.precision, ports) for attempt in portfolio.most_promising()]
+            built = [build(attempt, goal.precision) for attempt in portfolio.most_promising()]
             if not (built := [each for each in built if each.layout.fits]):
                 continue
             best = min(built, key=lambda each: aim.rank_of(each.network))
@@ -62,15 +61,16 @@ class Built(NamedTuple):
 
     @property
     def network(self) -> Network:
-        circuit, ports = self.source.circuit, self.layout.ports
-        rewrites = [replace(rewrite, circuit=_ports_only(rewrite.circuit, ports)) for rewrite in self.source.rewrites]
-        return Network(self.layout.layers, circuit.inputs, circuit.outputs[:ports], hints=self.layout.hints(rewrites))
+        circuit = self.source.circuit
+        return Network(
+            self.layout.layers, circuit.inputs, circuit.outputs, hints=self.layout.hints(self.source.rewrites)
+        )
 
 
-def build(attempt: Attempt, precision: str, ports: int) -> Built:
+def build(attempt: Attempt, precision: str) -> Built:
     """Write a mapping's cells as a program, and hand that to the back end."""
     program = attempt.mapping.program(attempt.mapping.cells())
-    layout = lay_out(program, precision, attempt.mapping.reach, ports)
+    layout = lay_out(program, precision, attempt.mapping.reach)
     return Built(attempt, attempt.source, layout)
 
 
@@ -83,7 +83,7 @@ def build_with_shared_cubes(plain: Built, steps: int) -> Built | None:
     if (shared := with_shared_cubes(mapping.circuit, cells, steps)) == cells:
         return None
     program = mapping.program(shared)
-    layout = lay_out(program, layout.precision, layout.reach, layout.ports)
+    layout = lay_out(program, layout.precision, layout.reach)
     return Built(plain.attempt, plain.attempt.source, layout) if layout.fits else None
 
 
@@ -105,7 +105,3 @@ def _reaches(precision: str) -> Iterator[int]:
     while reach >= 2:
         yield reach
         reach //= 2
-
-
-def _ports_only(circuit: Circuit, ports: int) -> Circuit:
-    return replace(circuit, outputs=circuit.outputs[:ports], output_literals=circuit.output_literals[:ports])

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from affinelogic.errors import AffineLogicError
@@ -30,25 +31,28 @@ class Rebuild:
     build: Callable[[Collection[str]], Circuit]
     names: Collection[str]
     """The names that it can be asked for."""
-
-    @classmethod
-    def of(cls, buffered: Circuit) -> "Rebuild":
-        """For a circuit that has all of its buffers already."""
-        return cls(partial(_always, buffered), tuple(buffered.signals))
+    digest: bytes
+    """That of the circuit that it was made for. A copy with other gates or names has to do without it."""
 
     def __reduce__(self) -> Any:
         """A reader's own state can't be pickled."""
-        return Rebuild.of, (self.build(self.names),)
+        return Rebuild, (partial(_always, self.build(self.names)), tuple(self.names), self.digest)
 
 
 def _always(circuit: Circuit, _: Collection[str]) -> Circuit:
     return circuit
 
 
+def _digest(circuit: Circuit) -> bytes:
+    arrays = circuit.output_literals, circuit.ops, circuit.starts, circuit.fanins, circuit.weights, circuit.parameters
+    names = repr((circuit.inputs, circuit.outputs, dict(circuit.signals), circuit.initial_state)).encode()
+    return sha256(b"".join([names, *(array.tobytes() for array in arrays)])).digest()
+
+
 def rebuildable(build: Callable[[Collection[str]], Circuit]) -> Circuit:
     """Build a circuit without buffers, and let it be built again with some."""
     circuit = build(())
-    return replace(circuit, rebuild=Rebuild(build, {*circuit.signals, *circuit.outputs}))
+    return replace(circuit, rebuild=Rebuild(build, (*circuit.signals, *circuit.outputs), _digest(circuit)))
 
 
 def without_buffers(buffered: Circuit) -> Circuit:
@@ -58,8 +62,9 @@ def without_buffers(buffered: Circuit) -> Circuit:
     graph, outputs = Graph(buffered.inputs), buffered.output_literals.tolist()
     images = _copy(buffered, graph, dict(enumerate(graph.input_literals, 1)), [*outputs, *buffered.signals.values()])
     signals = dict(zip(buffered.signals, images[len(outputs) :], strict=True))
-    details = {"initial_state": buffered.initial_state, "name": buffered.name, "rebuild": Rebuild.of(buffered)}
-    return graph.circuit(buffered.outputs, images[: len(outputs)], signals=signals, **details)
+    details = {"initial_state": buffered.initial_state, "name": buffered.name}
+    plain = graph.circuit(buffered.outputs, images[: len(outputs)], signals=signals, **details)
+    return replace(plain, rebuild=Rebuild(partial(_always, buffered), (), _digest(plain)))
 
 
 def bits_named(circuit: Circuit, name: str, purpose: str) -> list[str]:
@@ -96,7 +101,8 @@ class Cut(NamedTuple):
     @classmethod
     def of(cls, circuit: Circuit, names: Sequence[str]) -> "Cut":
         """Cut at named signals or outputs. Names that the source can't tell apart share a variable."""
-        source = circuit.rebuild.build(set(names)) if circuit.rebuild and names else circuit
+        rebuild = circuit.rebuild
+        source = rebuild.build(set(names)) if names and rebuild and rebuild.digest == _digest(circuit) else circuit
         literals = dict(zip(source.outputs, source.output_literals.tolist(), strict=True)) | dict(source.signals)
         firsts: dict[int, tuple[int, int]] = {}  # by node, its variable and the literal of its first name
         found = {}

@@ -1,16 +1,17 @@
 """A network: layers between named ports."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
 from numpy.typing import ArrayLike, NDArray
 
 from affinelogic.display import Displayed
 from affinelogic.errors import AffineLogicError
 from affinelogic.network.forward import forward, last_values
+from affinelogic.network.labels import Label
 from affinelogic.network.layer import Layer, Values
 from affinelogic.network.matrices import layers_from
 from affinelogic.network.ports import checked_names, default_names
@@ -41,6 +42,10 @@ class Network(Displayed):
     """The number type that it was built to be exact in."""
     hints: "Hints | None" = None
     """How the compiler says that it derived the matrices."""
+    labels: Mapping[str, Label] = field(default_factory=dict)
+    """Where its named signals are."""
+    pieces: "tuple[Piece, ...]" = ()
+    """In place of hints, the networks that it was joined or disguised from. The checker trusts none of them."""
 
     @classmethod
     def from_matrices(
@@ -170,6 +175,16 @@ class Network(Displayed):
     def __repr__(self) -> str:
         ports = f"({listing(self.inputs, 4)}) -> ({listing(self.outputs, 4)})"
         return f"<Network {ports}: depth {self.depth}, units {self.units}, non-zeros {self.nonzeros}>"
+
+
+class Piece(NamedTuple):
+    """A network that computes some results of a larger one."""
+
+    network: Network
+    reads: tuple[int, ...]
+    """Its inputs, counted through the inputs of the whole and then its causal signals."""
+    drives: tuple[int, ...]
+    """Its outputs, counted through the outputs of the whole and then its causal signals."""
 
 
 def _as_table(rows: NDArray[Any]) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """Building networks from networks: in series, side by side, by port name, and through time.
 
-The state of a sequential part stays its own, and joins the state of the whole. The result has no hints.
+The state of a sequential part stays its own, and joins the state of the whole. The result has no hints,
+but it has the parts' labels, of which a name that repeats becomes `name_2`, `name_3`, ...
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,15 +10,14 @@ from itertools import count, pairwise
 from numbers import Integral
 
 from affinelogic.errors import AffineLogicError
+from affinelogic.logic.cutting import EVERY_SIGNAL
 from affinelogic.network.network import Network, checked_state
 from affinelogic.network.ports import checked_names, distinct, tagged
 from affinelogic.network.precision import PRECISIONS, fits, obstacle
-from affinelogic.program.assembly import MAX_UNITS, Part, layouts
+from affinelogic.program.assembly import MAX_UNITS, MOST_REACH, Part, Wiring, layouts
 from affinelogic.wording import counted, listing
 
 MAX_STEPS = 10_000
-MOST_REACH = 1 << 11
-"""Partial sums are kept within float32's range even in float64, since a wider one saves next to nothing."""
 
 Port = tuple[str, int]
 """A name and the number of its signal."""
@@ -52,11 +52,13 @@ def wire(
     inputs: Sequence[str] | None = None,
     outputs: Sequence[str] | None = None,
     initial_state: Sequence[int] = (),
+    keep: Sequence[str] = (),
 ) -> Network:
     """Join the ports that have the same name. A signal may feed any number of networks; see `Network.renamed`.
 
     By default the inputs are the names that no network drives, and the outputs those that none reads.
     With an `initial_state`, as many last inputs are state, and as many last outputs the next state.
+    The joined ports become named signals. Those in `keep`, or all for "*", get their own units and so are causal.
     """
     diagram = _Diagram(networks)
     drivers = _drivers(networks)
@@ -68,6 +70,11 @@ def wire(
         signals.update(diagram.add(networks[index], [(name, signals[name]) for name in networks[index].free_inputs]))
     if unknown := [name for name in checked_names(outputs, len(outputs), "output") if name not in signals]:
         raise AffineLogicError(f"no network drives {listing(unknown)}; the signals are {listing(signals, 16)}")
+    diagram.named = {name: signals[name] for name in drivers if name in read}
+    for asked in [keep] if isinstance(keep, str) else keep:
+        if not (bits := [name for name in diagram.named if asked in (name, name.rpartition("[")[0], EVERY_SIGNAL)]):
+            raise AffineLogicError(f"no joined port {asked!r} to keep; there are {listing(diagram.named) or 'none'}")
+        diagram.kept.update(bits)
     diagram.initial_state[:0] = checked_state(initial_state, min(len(inputs), len(outputs)))
     return diagram.network([(name, signals[name]) for name in outputs])
 
@@ -87,7 +94,7 @@ def unroll(network: Network, steps: int) -> Network:
     state = diagram.new_inputs(network.inputs[len(network.free_inputs) :])
     outputs: list[Port] = []
     for step, feed in enumerate(feeds):
-        results = diagram.connect(network, feed + state)
+        results = diagram.connect(network, feed + state, f"@{step}")
         outputs += [(tagged(name, f"@{step}"), signal) for name, signal in results[:shown]]
         state = results[shown:]
     diagram.initial_state += network.initial_state
@@ -106,6 +113,8 @@ class _Diagram:
         self.state: list[Port] = []
         self.next_state: list[Port] = []
         self.initial_state: list[int] = []
+        self.named: dict[str, int] = {}
+        self.kept: set[str] = set()
         self._signals = count()
 
     def new_inputs(self, names: Iterable[str]) -> list[Port]:
@@ -122,10 +131,11 @@ class _Diagram:
         self.initial_state += network.initial_state
         return results[: len(network.free_outputs)]
 
-    def connect(self, network: Network, feed: list[Port]) -> list[Port]:
-        """Feed all of a network's inputs, and give all of its outputs."""
+    def connect(self, network: Network, feed: list[Port], tag: str = "") -> list[Port]:
+        """Feed all of a network's inputs, and give all of its outputs. The tag is added to its labels."""
+        labels = {tagged(name, tag): label for name, label in network.labels.items()}
         results = self._new_ports(network.outputs)
-        self.parts.append(Part(network.layers, _signals(feed), _signals(results)))
+        self.parts.append(Part(network.layers, _signals(feed), _signals(results), labels))
         return results
 
     def network(self, outputs: list[Port], keep_copies: bool = False) -> Network:
@@ -134,8 +144,12 @@ class _Diagram:
         precision = self._shared_precision()
         names = distinct([name for name, _ in inputs]), distinct([name for name, _ in outputs])
         reach = min(PRECISIONS[precision].largest, MOST_REACH) if precision else 1
-        for layers in layouts(self.parts, _signals(inputs), _signals(outputs), reach, keep_copies):
-            whole = Network(layers, *names, tuple(self.initial_state), precision or "float64")
+        taken = list(dict.fromkeys([*self.named, *names[0]]))
+        fresh = iter(distinct([*taken, *(name for part in self.parts for name in part.labels)])[len(taken) :])
+        parts = [part._replace(labels={next(fresh): label for label in part.labels.values()}) for part in self.parts]
+        wiring = Wiring(parts, _signals(inputs), _signals(outputs), self.named, self.kept)
+        for layers, labels in layouts(wiring, reach, keep_copies):
+            whole = Network(layers, *names, tuple(self.initial_state), precision or "float64", labels=labels)
             if precision is None or not (reason := obstacle(whole, precision)):
                 return whole
         raise AffineLogicError(f"the composed network would not be exact in {precision}: {reason}")

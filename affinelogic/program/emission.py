@@ -4,6 +4,8 @@ A *slot* is a value in one layer of its life. Each has a read-out: the unit that
 read-outs of the operands that are handed over there. Each slot's unit is the ReLU of the read-out of the slot before.
 """
 
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,16 +24,20 @@ class Emitted(NamedTuple):
     layers: tuple[Layer, ...]
     births: Array
     units: sparse.csr_array
+    readouts: Sequence[tuple[int, list[int], list[int]]] = ()
+    """For each tap, the layer in which it is ready, and its units there with their weights. Unit -1 is the constant."""
 
 
-def emit(program: Program, schedule: Schedule, widest: int | None = None) -> Emitted:
+def emit(program: Program, schedule: Schedule, widest: int | None = None, taps: int = 0) -> Emitted:
     """A unit that passes a value on is shifted, so that its least is 0.
 
     With `widest`, a value that may be negative and has a wider range takes two units instead: x = relu(x) - relu(-x).
-    The hints can't describe those, so `units` then does not match the layers.
+    The hints can't describe those, so `units` then does not match the layers. The last `taps` outputs are left out of
+    the head, and get `readouts` instead.
     """
     depth, _, ready, last, low, high = schedule
-    inputs, outputs, count, forms = program.inputs, program.outputs, program.count, program.forms.tocoo()
+    inputs, count, forms = program.inputs, program.count, program.forms.tocoo()
+    outputs, tapped = np.split(program.outputs, [len(program.outputs) - taps])
     born = ready + program.rectified
     is_edge = forms.col != ONE
     readers, operands, weights = forms.row[is_edge], forms.col[is_edge], forms.data[is_edge]
@@ -79,23 +85,25 @@ def emit(program: Program, schedule: Schedule, widest: int | None = None) -> Emi
     incoming = _plus_constants(readouts[np.append(held - 1, base[outputs] + depth - 1)], shift)
     layer = np.append(layer, np.full(len(outputs), depth))
     ceilings = np.where((least + shift < 0) & ~is_split, LARGEST, most + shift)
-    if is_split.any():
-        incoming, ceilings, layer = _split(incoming, ceilings, -least, layer, is_split)
+    probes = readouts[base[tapped] + ready[tapped]]
+    if is_split.any():  # each such unit is followed by its negation, which every reader subtracts
+        units = np.repeat(np.arange(len(layer)), 1 + is_split)
+        is_negation = np.diff(units, prepend=-1) == 0
+        signed = _matrix(np.arange(len(units)), units, 1 - 2 * is_negation, (len(units), len(layer)))
+        columns = sparse.block_diag([sparse.eye_array(1 + inputs, dtype=np.int64), signed.T], "csr", np.int64)
+        incoming, probes, layer = signed @ incoming @ columns, probes @ columns, layer[units]
+        ceilings = np.where(is_negation, -least[units], ceilings[units].clip(0))
     stops = np.searchsorted(layer, np.arange(1, depth + 2)).tolist()
     layers = _layers(incoming, ceilings, inputs, stops, bool((born[outputs] == depth).any()))
-    return Emitted(layers, born, _plus_constants(holds, shift))
+    return Emitted(layers, born, _plus_constants(holds, shift), list(_readouts(probes, ready[tapped], inputs, stops)))
 
 
-def _split(
-    incoming: sparse.csr_array, ceilings: Array, falls: Array, layer: Array, is_split: Array
-) -> tuple[sparse.csr_array, Array, Array]:
-    """Follow each unit that is to be split by its negation, which every reader subtracts."""
-    units = np.repeat(np.arange(len(layer)), 1 + is_split)
-    is_negation = np.diff(units, prepend=-1) == 0
-    signed = _matrix(np.arange(len(units)), units, 1 - 2 * is_negation, (len(units), len(layer)))
-    given = sparse.eye_array(incoming.shape[1] - len(layer), dtype=np.int64)
-    incoming = signed @ incoming @ sparse.block_diag([given, signed.T], "csr", np.int64)
-    return incoming, np.where(is_negation, falls[units], ceilings[units].clip(0)), layer[units]
+def _readouts(
+    rows: sparse.csr_array, layers: Array, inputs: int, stops: list[int]
+) -> Iterator[tuple[int, list[int], list[int]]]:
+    for layer, (start, stop) in zip(layers.tolist(), pairwise(rows.indptr.tolist()), strict=True):
+        columns, first = rows.indices[start:stop], 1 + inputs + stops[layer - 1] if layer else 1
+        yield layer, np.where(columns == ONE, -1, columns - first).tolist(), rows.data[start:stop].tolist()
 
 
 def _layers(

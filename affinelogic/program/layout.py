@@ -19,15 +19,14 @@ PACKED_BITS = (10, 6, 3)
 them, so the largest size may not fit the number type. Ten bits is the most that float32 allows."""
 
 
-def lay_out(program: Program, precision: str, reach: int, ports: int | None = None) -> "Layout":
+def lay_out(program: Program, precision: str, reach: int) -> "Layout":
     """Simplify the program, schedule it in the fewest matrices and then the fewest units, and emit the matrices.
 
-    No unit that only waits for its readers gets a range beyond `reach`, unless the depth forces it to. The outputs
-    after the first `ports` are computed, but are not carried to the end. Ask the result whether it `fits`.
+    No unit that only waits for its readers gets a range beyond `reach`, unless the depth forces it to.
+    Ask the result whether it `fits`.
     """
-    ports = len(program.outputs) if ports is None else ports
-    program = merge_equal_columns(move_relus_to_head(program, ports), reach)
-    return _emitted(program, precision, reach, ports)
+    program = merge_equal_columns(move_relus_to_head(program), reach)
+    return _emitted(program, precision, reach)
 
 
 def as_written(program: Program, depth: int = 1) -> tuple[Layer, ...]:
@@ -45,7 +44,6 @@ class Layout:
     emitted: Emitted
     precision: str
     reach: int
-    ports: int
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -62,10 +60,10 @@ class Layout:
         It has no more layers and nearly always fewer units, but more non-zeros. It takes as long as `lay_out`.
         """
         for bits in (bits for bits in PACKED_BITS if 2 << bits <= self.reach):
-            program = pack(self.program, self.ports, self.schedule, bits)
+            program = pack(self.program, self.schedule, bits)
             if program is None:
                 break
-            if (layout := _emitted(program, self.precision, self.reach, self.ports)).fits:
+            if (layout := _emitted(program, self.precision, self.reach)).fits:
                 return layout
         return None
 
@@ -76,14 +74,13 @@ class Layout:
 
     def hints(self, rewrites: Sequence[Rewrite]) -> Hints:
         """The hints for these layers. The program's literals are those of the last rewrite's circuit."""
-        program = replace(self.program, outputs=self.program.outputs[: self.ports])
-        return Hints(tuple(rewrites), program, self.emitted.births, self.emitted.units)
+        return Hints(tuple(rewrites), self.program, self.emitted.births, self.emitted.units)
 
 
-def _emitted(program: Program, precision: str, reach: int, ports: int) -> Layout:
-    times = schedule(program, reach, ports)
-    emitted = emit(replace(program, outputs=program.outputs[:ports]), times)
-    return Layout(program, times, _split(emitted, precision), precision, reach, ports)
+def _emitted(program: Program, precision: str, reach: int) -> Layout:
+    times = schedule(program, reach)
+    emitted = emit(program, times)
+    return Layout(program, times, _split(emitted, precision), precision, reach)
 
 
 def _split(emitted: Emitted, precision: str) -> Emitted:

@@ -36,4 +36,6 @@ def with_long_weights_split(emitted: Emitted, largest: int) -> Emitted:
         layers[index - 1] = Layer.from_weights(wider[:-1], wider[-1:].toarray()[0], before.activation, ceilings)
         claims[index - 1] = np.append(claims[index - 1], count)[units]
     one = sparse.csr_array(([1], ([0], [ONE])), shape=(1, values), dtype=np.int64)
-    return Emitted(tuple(layers), emitted.births, sparse.vstack([emitted.units, one], "csr")[np.concatenate(claims)])
+    return emitted._replace(
+        layers=tuple(layers), units=sparse.vstack([emitted.units, one], "csr")[np.concatenate(claims)]
+    )

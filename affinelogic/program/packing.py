@@ -29,13 +29,13 @@ class Wait(NamedTuple):
     signal: int
 
 
-def pack(program: Program, ports: int, schedule: Schedule, most_bits: int) -> Program | None:
+def pack(program: Program, schedule: Schedule, most_bits: int) -> Program | None:
     """The program with its long waits packed, in no more layers; None if it has none worth packing."""
     forms, count, depth = program.forms.tocoo(), program.count, schedule.depth
     born = schedule.ready + program.rectified
     # when each edge, and then each output, reads its value at the earliest
-    values = np.append(forms.col, program.outputs[:ports])
-    times = np.maximum(np.append(schedule.first[forms.row], np.full(ports, depth - 1)), born[values])
+    values = np.append(forms.col, program.outputs)
+    times = np.maximum(np.append(schedule.first[forms.row], np.full(len(program.outputs), depth - 1)), born[values])
     packs = _packs(_waits(program, born, values, times, depth + 1), most_bits)
     if not packs:
         return None
@@ -52,7 +52,7 @@ def pack(program: Program, ports: int, schedule: Schedule, most_bits: int) -> Pr
     new_operands = latest_copy(new.col.astype(np.int64), np.array(turns)[new.row] // PHASES)
     places = np.append(forms.row, new.row), np.append(values[: forms.nnz], new_operands)
     joined = sparse.csr_array((np.append(forms.data, new.data), places), shape=new.shape)
-    longer = program.extended([(added, count)], joined, np.append(values[forms.nnz :], program.outputs[ports:]))
+    longer = program.extended([(added, count)], joined, values[forms.nnz :])
     return longer.in_order(np.argsort(turns, kind="stable"))
 
 

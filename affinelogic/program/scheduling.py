@@ -37,11 +37,11 @@ class Schedule(NamedTuple):
 
 
 def schedule(
-    program: Program, reach: int, ports: int | None = None, *, depth: int = 1, fold: bool = True, once: bool = False
+    program: Program, reach: int, *, taps: int = 0, depth: int = 1, fold: bool = True, once: bool = False
 ) -> Schedule:
     """Find the fewest matrices, but at least `depth`, and then the fewest units.
 
-    A value or a partial sum with a range beyond `reach` waits only where it must. The outputs after the first `ports`
+    A value or a partial sum with a range beyond `reach` waits only where it must. The last `taps` outputs
     are computed, but not carried to the end. Unless `fold`, a sum takes a layer just as a ReLU does, so that its
     weights are not multiplied into those of its readers. `once` says that the job makes no other schedule.
     """
@@ -52,7 +52,7 @@ def schedule(
     readers, operands = readers[operands != ONE], operands[operands != ONE]
     most_plain_edges, most_plain_arcs = MOST_PLAIN_ONCE if once else MOST_PLAIN
     earliest, headroom = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    if (low[outputs] < 0).any():  # the head must be linear, so it can't apply any output's ReLU
+    if (low[outputs[: len(outputs) - taps]] < 0).any():  # the head must be linear, so it can't apply any ReLU
         headroom[outputs] = delay[outputs]
     arrays: list[Any] = [readers, operands, delay, earliest, headroom]
     if len(readers) > most_plain_edges:
@@ -65,7 +65,7 @@ def schedule(
 
     born = earliest + delay
     needed = born.copy()
-    needed[outputs[:ports]] = depth
+    needed[outputs[: len(outputs) - taps]] = depth
     least_last = needed.copy()
     np.maximum.at(needed, operands, earliest[readers])
     if (np.minimum(needed, depth - 1 + delay) <= born).all():  # nothing waits

@@ -7,13 +7,13 @@ from scipy import sparse
 
 from affinelogic.logic.circuit import TRUE
 from affinelogic.network.runtime.factoring import multiples
-from affinelogic.program.program import ONE, Program
+from affinelogic.program.program import ONE, Array, Program
 
 
-def skip_copies(program: Program, rectified: bool) -> Program:
+def skip_copies(program: Program, rectified: bool, spare: Array) -> Program:
     """Read the original wherever a value only copies another. The copies remain, with no readers.
 
-    With `rectified`, the ReLU of a value that is never negative counts as a copy too.
+    With `rectified`, the ReLU of a value that is never negative counts as a copy too. No value in `spare` does.
     """
     forms, originals = program.forms, np.arange(program.count)
     single = np.flatnonzero(np.diff(forms.indptr) == 1)
@@ -21,6 +21,7 @@ def skip_copies(program: Program, rectified: bool) -> Program:
     is_idle = ~program.rectified[single] | rectified & (program.low[operands] >= 0)
     is_copy = (weights == 1) & (operands != ONE) & is_idle
     originals[single[is_copy]] = operands[is_copy]
+    originals[spare] = spare
     while not np.array_equal(further := originals[originals], originals):
         originals = further
     forms = sparse.csr_array((forms.data, originals[forms.indices], forms.indptr), forms.shape, copy=True)
@@ -29,9 +30,9 @@ def skip_copies(program: Program, rectified: bool) -> Program:
     return replace(program, forms=forms, outputs=originals[program.outputs])
 
 
-def move_relus_to_head(program: Program, ports: int) -> Program:
+def move_relus_to_head(program: Program) -> Program:
     """If an output copies a ReLU that nothing else reads, make the output that ReLU. The head can apply it."""
-    forms, outputs = program.forms, np.setdiff1d(program.outputs[:ports], program.outputs[ports:])
+    forms, outputs = program.forms, np.unique(program.outputs)
     readers = np.bincount(forms.indices, minlength=forms.shape[0])
     outputs = outputs[(np.diff(forms.indptr)[outputs] == 1) & (readers[outputs] == 0)]
     units, weights = forms.indices[forms.indptr[outputs]], forms.data[forms.indptr[outputs]]

@@ -9,22 +9,19 @@ from affinelogic.views.renderers.document import Block, Formulas, Heading, Parag
 from affinelogic.views.reports.closed_form import affine, variables
 
 if TYPE_CHECKING:
-    from affinelogic.interpret.readouts import Readout
+    from affinelogic.interpret.unit_map import SignalEntry
 
 MAX_SHOWN = 32
 
 
-def kept_readouts(network: Network, names: Collection[str]) -> dict[str, "Readout"]:
-    """The read-outs of the signals with these names, and of the bits of the words with these names."""
-    if not names:
-        return {}
+def kept_readouts(network: Network, names: Collection[str]) -> dict[str, "SignalEntry"]:
+    """The signals of a network that was compiled to keep these names."""
     from affinelogic.interpret.unit_map import unit_map
 
-    signals = unit_map(network)["signals"]
-    return {name: readout for name, readout in signals.items() if name in names or name.rpartition("[")[0] in names}
+    return unit_map(network)["signals"] if names and network.labels else {}
 
 
-def readout_report(network: Network, readouts: Mapping[str, "Readout"]) -> list[Block]:
+def readout_report(network: Network, readouts: Mapping[str, "SignalEntry"]) -> list[Block]:
     if not readouts:
         return []
     names, lines, remarks = unit_names(network), [], []
@@ -32,7 +29,7 @@ def readout_report(network: Network, readouts: Mapping[str, "Readout"]) -> list[
         layer, units = readout["layer"], readout["units"]
         total = affine(readout["weights"], variables([names[layer][unit] for unit in units]), readout["bias"])
         lines.append([Variable(name), " = ", *total])
-        remarks.append(f"after W{layer}" if layer else "from the inputs")
+        remarks.append(f"after W{layer}")
     more = f"These are the first {MAX_SHOWN} of {len(readouts):,}. " * (len(readouts) > MAX_SHOWN)
     return [
         Heading("Kept signals"),
