@@ -27,7 +27,8 @@ class Rewrite:
     """For each old node, the new literal that equals it, or -1."""
     cuts: Lists
     """For each old node, earlier old nodes, all with images, over which it equals its image. The new side stops at
-    the images of the cut. An empty list stands for the node's own fan-ins. The bits of `words` need no cut."""
+    the images of the cut. An empty list stands for the node's own fan-ins. The bits of `words` need no cut.
+    A node that lists itself has no cut: it equals its image on every row of the inputs, which SAT shows."""
     words: Lists
     """Words of old literals, least significant first, that were rebuilt as column sums."""
     old_adders: NDArray[np.int64]

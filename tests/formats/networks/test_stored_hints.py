@@ -13,15 +13,13 @@ from tests.matrices import dense
 
 RELEASED = Path(__file__).parent / "fixtures" / "hints_1"
 """Release 0.1.0 wrote these. They stand for users' files: never write them again."""
-NOT_STORED = ("low", "high")
 KEPT = "both = a & b; y = both ^ c"
 
 
 def contents(value):
     """Every field of a record as plain Python, found without the schema."""
     if is_dataclass(value):
-        names = (field.name for field in fields(value) if field.name not in NOT_STORED)
-        return {name: contents(getattr(value, name)) for name in names}
+        return {field.name: contents(getattr(value, field.name)) for field in fields(value)}
     if sparse.issparse(value):
         return value.shape, value.toarray().tolist()
     if isinstance(value, np.ndarray):
