@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import reduce
 from operator import and_, or_, xor
 
+from affinelogic.compiler.resynthesis.cones import cone_of
 from affinelogic.compiler.tables.diagrams import Diagrams, TooLargeError
 from affinelogic.compiler.tables.gate_tables import NO_TABLE, gate_table
 from affinelogic.logic.circuit import Circuit, Op
@@ -21,7 +22,7 @@ def collapse(circuit: Circuit, most_cubes: int, steps: int) -> tuple[dict[int, l
     """Find sums of at most `most_cubes` for the outputs, or else for the gates below them, and count the steps."""
     gates, inputs = gates_of(circuit), list(range(1, circuit.first_gate))
     outputs = (circuit.output_literals >> 1).tolist()
-    orders = dict.fromkeys(map(tuple, (inputs, inputs[::-1], _by_depth_first(gates, outputs, circuit.first_gate))))
+    orders = dict.fromkeys(map(tuple, (inputs, inputs[::-1], cone_of(gates, outputs).leaves)))
     found: dict[int, list[Term]] = {}
     share, taken = steps // len(orders), 0
     for order in orders:
@@ -39,18 +40,6 @@ def collapse(circuit: Circuit, most_cubes: int, steps: int) -> tuple[dict[int, l
     return found, taken
 
 
-def _by_depth_first(gates: list[Gate], outputs: list[int], first_gate: int) -> list[int]:
-    """Order the inputs as a walk from the outputs meets them, which keeps together those that meet in a gate."""
-    seen: dict[int, None] = {}
-    pending = outputs[::-1]
-    while pending:
-        node = pending.pop()
-        if node not in seen:
-            seen[node] = None
-            pending += sorted([literal >> 1 for literal in gates[node].fanins], reverse=True)
-    return [node for node in seen if 0 < node < first_gate]
-
-
 def _build(diagrams: Diagrams, gates: list[Gate], order: tuple[int, ...], steps: int) -> tuple[dict[int, int], int]:
     """Build the diagram of each node that has a small one. Also return the steps left, which are at least half."""
     functions = {0: 0} | {node: diagrams.node(level, 0, 1) for level, node in enumerate(order)}
@@ -62,12 +51,13 @@ def _build(diagrams: Diagrams, gates: list[Gate], order: tuple[int, ...], steps:
             diagrams.steps = allowed = min(left, steps // PARTS_FOR_A_GATE)
             with suppress(TooLargeError):
                 operands = [diagrams.apply(xor, functions[x >> 1], x & 1) for x in gate.fanins]
-                functions[node] = _gate(diagrams, gate, operands)
+                functions[node] = gate_diagram(diagrams, gate, operands)
             left -= allowed - diagrams.steps
     return functions, left + steps // 2
 
 
-def _gate(diagrams: Diagrams, gate: Gate, operands: list[int]) -> int:
+def gate_diagram(diagrams: Diagrams, gate: Gate, operands: list[int]) -> int:
+    """Apply a gate to the diagrams of its fan-in literals."""
     op, _, weights, parameter = gate
     if op in (Op.AND, Op.XOR):
         lowest_first = sorted(operands, key=diagrams.levels.__getitem__, reverse=True)

@@ -1,0 +1,1 @@
+"""Resynthesis of control logic from its function."""

@@ -1,0 +1,39 @@
+"""What a node depends on: its cone of gates, and the gates that serve it alone."""
+
+from collections import Counter
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from affinelogic.logic.graph import Gate
+
+
+class Cone(NamedTuple):
+    leaves: list[int]
+    """In the order in which a walk from the roots meets them, which keeps together those that meet in a gate."""
+    gates: list[int]
+    """In rising order."""
+
+
+def cone_of(gates: Sequence[Gate], roots: list[int], stops: Container[int] = ()) -> Cone:
+    """Walk from some nodes down to the inputs, or to the nodes of `stops`."""
+    leaves, inner, seen, pending = [], [], {0}, roots[::-1]
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            if gates[node].fanins and node not in stops:
+                inner.append(node)
+                pending += sorted([literal >> 1 for literal in gates[node].fanins], reverse=True)
+            else:
+                leaves.append(node)
+    return Cone(leaves, sorted(inner))
+
+
+def own_gates(gates: Sequence[Gate], uses: Sequence[int], root: int) -> int:
+    """Count the gates that nothing but the root needs, which are its maximum fanout-free cone (MFFC)."""
+    own, reads = [root], Counter[int]()
+    for node in own:
+        for literal in gates[node].fanins:
+            reads[literal >> 1] += 1
+            if reads[literal >> 1] == uses[literal >> 1] and gates[literal >> 1].fanins:
+                own.append(literal >> 1)
+    return len(own)
