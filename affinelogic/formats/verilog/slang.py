@@ -109,8 +109,8 @@ class Elaboration:
             if (first := next((item for item in tree.diagnostics if item.isError()), None)) is None:
                 return tree
             path, line = self.place(first)
-            if path in failures and failures[path][0] >= (line or 0):  # the reading that got further has the real cause
-                raise failures[path][1]
+            if path in failures and (failures[path][0] >= (line or 0) or first.code == Diags.DirectiveInsideDesignElement):
+                raise failures[path][1]  # the reading that got further has the real cause
             if path in failures or Path(path).suffix.lower() not in (".v", ".vh"):
                 raise self._message(first)
             failures[path] = line or 0, self._message(first)

@@ -16,7 +16,7 @@ from affinelogic.formats.verilog import four_state
 from affinelogic.formats.verilog.expressions import text_of
 from affinelogic.formats.verilog.four_state import value
 from affinelogic.formats.verilog.hierarchy import NAMES, SELECTS, Hierarchy, Process, Trigger, found
-from affinelogic.formats.verilog.statements import Interpreter
+from affinelogic.formats.verilog.statements import UNWRITTEN, Interpreter
 from affinelogic.formats.verilog.wiring import Wiring
 from affinelogic.logic.circuit import FALSE, TRUE
 
@@ -166,22 +166,40 @@ class Machine(Wiring):
             def outside(interpreter: Interpreter, address: int, condition: int, expression: Any) -> int:
                 is_own = which and self.writers(address) == [process]
                 bit = self._stored_register(address) if is_own else self.value(address, expression)
-                if expression is not None and (cause := self._race(interpreter, address)):
-                    return interpreter.fault(cause, expression)
-                return TRUE ^ bit ^ active if bit >> 1 == active >> 1 != 0 and expression is not None else bit
+                if expression is None:
+                    return bit
+                if bit >> 1 == active >> 1 != 0:
+                    return TRUE ^ bit ^ active
+                if rivals := self._rivals(interpreter, address):
+                    return self.later(partial(self._without_race, bit, condition, rivals, bool(which), expression))
+                return bit
 
             self._reactions[process, which] = self.run(process, outside)
         return self._reactions[process, which]
 
-    def _race(self, interpreter: Interpreter, address: int) -> str | None:
-        """A clocked `=` changes a register while other blocks, and the assignments that follow it, still read it."""
+    def _rivals(self, reader: Interpreter, address: int) -> list[tuple[int, Process | int]]:
+        """List each register whose `=` could change a bit while it is read, with another block or with a condition."""
+        rivals: list[tuple[int, Process | int]] = []
         for register in self.followed(address):
-            if interpreter.process not in self.hierarchy.blocking[register] or (
-                register != address and register in interpreter.writes
-            ):
+            rivals += [(register, other) for other in self.hierarchy.blocking[register] if other != reader.process]
+            if register != address and register in reader.writes:  # the reader's own `=`, through an `assign`
+                rivals.append((register, reader.writes[register].condition))
+        return rivals
+
+    def _without_race(
+        self, bit: int, reading: int, rivals: list[tuple[int, Process | int]], on_control: bool, expression: Any
+    ) -> int:
+        """On the clock's edge, a block whose asynchronous control is active only repeats what it has done."""
+        for register, rival in rivals:
+            writing = [rival] if isinstance(rival, int) else []
+            if isinstance(rival, Process):
+                writing = [self._reaction(rival, 0).writes.get(register, UNWRITTEN).condition]
+                writing += [edge.active ^ 1 for edge in self.edges[rival][1:] if not on_control]
+            if self.draft.satisfiable(self.draft.and_([reading, *writing])):
                 name = repr(self.hierarchy.owners[register].name)
-                return f"a race: a clocked block assigns {name} with = while this reads it on the same edge; use <="
-        return None
+                cause = f"a race: a clocked block assigns {name} with = while this reads it on the same edge; use <="
+                raise self.source.error(cause, expression)
+        return bit
 
     def _after_edge(self, address: int, process: Process, edge: Edge, stored: int, shown: int) -> int:
         """A control that forces a constant may count as a level. Otherwise a state bit tells when it becomes active."""

@@ -1,7 +1,8 @@
 """Small random Verilog modules, which mix widths, signs, ranges, x, selects, branches, loops, arrays and registers.
 
 They avoid the faults of Icarus 11. It crashes on a moving part of an array's word, and on a function's result as an
-index. It also takes a select of all the bits of a signed variable as signed, although the standard says otherwise.
+index. Against the standard, it takes a select of all the bits of a signed variable as signed, and it wraps an unsigned
+index around into an array's negative indices.
 """
 
 import random
@@ -65,13 +66,13 @@ class RandomModule:
         self.count += 1
         return f"n{self.count}"
 
-    def bounds(self, size):
-        low = self.pick(0, 0, 0, 1, 3, -2)
+    def bounds(self, size, low):
         return (low + size - 1, low)[:: self.pick(1, 1, -1)]
 
     def signal(self, array=False):
-        words = self.bounds(self.pick(2, 3, 4)) if array else ()
-        return Signal(self.name(), *self.bounds(self.pick(1, 2, 3, 4, 5, 8)), self.chance(0.4), words)
+        bits = self.bounds(self.pick(1, 2, 3, 4, 5, 8), self.pick(0, 0, 0, 1, 3, -2))
+        words = self.bounds(self.pick(2, 3, 4), self.pick(0, 0, 1, 3)) if array else ()
+        return Signal(self.name(), *bits, self.chance(0.4), words)
 
     def words_of(self, signal):
         indices = range(min(signal.words), max(signal.words) + 1) if signal.words else ()

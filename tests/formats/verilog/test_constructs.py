@@ -33,6 +33,9 @@ AS_ICARUS = {
     "tested clock": "initial o = 0; always @(posedge clk, posedge i[0]) if (i[0]) o <= 1; else if (clk) o <= o + i;",
     "blocking registers": """reg [7:0] a = 1, b = 2; always @(posedge clk) begin a = a + i; b = a ^ b;
         end assign o = {a, b};""",
+    "blocking resets": """reg a = 0, b = 0, c = 0; wire w = !a; assign o = {a, b, c}; always @(posedge clk) c <= w ^ c;
+        always @(posedge clk, posedge i[0]) if (i[0]) a = 0; else a <= i[1];
+        always @(posedge clk, posedge i[0]) if (i[0]) b = 1; else b <= a;""",
     "two ports": """reg [3:0] m[0:1]; initial begin m[0] = 1; m[1] = 2; end assign o = {m[0], m[1]};
         always @(posedge clk) if (i[0]) m[i[1]] <= i[7:4]; always @(posedge clk) if (!i[0]) m[0] <= m[1];""",
     "mixed pipeline": """reg [3:0] p; initial p[3:1] = 0; always @* p[0] = i[0]; assign o = p; integer k;
