@@ -11,7 +11,7 @@ from typing import Any
 from pyslang.ast import ArgumentDirection
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.netlists.fields import MAX_PORTS, check_limit
+from affinelogic.formats.netlists.fields import MAX_PORTS
 from affinelogic.formats.netlists.netlist import ONE_CLOCK
 from affinelogic.formats.netlists.ports import PortNames
 from affinelogic.formats.verilog.draft import Loop
@@ -23,10 +23,9 @@ from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
-_STACK_BYTES = (
-    255 << 20
-)  # the most that Windows gives a thread; slang needs about 300 bytes for each operator of a chain
+_STACK_BYTES = 128 << 20  # slang recurses once for each operator of a chain, and overflows a usual 8 MiB below 100,000
 _RECURSION_LIMIT = 1 << 26  # a chain of assignments takes about a dozen of Python's frames for each link
+_SETTINGS = threading.Lock()  # both are settings of the whole process
 
 
 def read(
@@ -48,7 +47,8 @@ class Design:
         self.source, self.hierarchy = source, Hierarchy(source)
         self.machine = Machine(self.hierarchy)
         self.draft = self.machine.draft
-        ports = [(port, self.hierarchy.port_variable(port)) for port in source.top.body.portList]
+        listed = [port for port in source.top.body.portList if not getattr(port, "isNullPort", False)]
+        ports = [(port, self.hierarchy.port_variable(port)) for port in listed]
         self.ports = [variable for _, variable in ports]
         self.inputs: dict[int, int] = {}
         """The literal of each input, by its address."""
@@ -60,7 +60,7 @@ class Design:
                 self.inputs.update((address, self.draft.placeholder()) for address in variable.in_port_order())
             else:
                 self.outputs += variable.in_port_order()
-            check_limit(max(len(self.inputs), len(self.outputs)), MAX_PORTS, "ports", *source.place(port))
+            source.check_limit(max(len(self.inputs), len(self.outputs)), MAX_PORTS, "ports", port)
         if not self.outputs:
             cause = f"the module {source.top.name!r} has no outputs; if it is a test bench, give the design's files too"
             raise source.error(cause, source.top.definition)
@@ -189,11 +189,12 @@ def _with_deep_stack(task: Callable[[], Circuit]) -> Circuit:
         except BaseException as error:
             result.set_exception(error)
 
-    limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    try:
-        threading.Thread(target=work, daemon=True).start()
-        return result.result()
-    finally:
-        threading.stack_size(size)
-        sys.setrecursionlimit(limit)
+    with _SETTINGS:
+        limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
+        sys.setrecursionlimit(_RECURSION_LIMIT)
+        try:
+            threading.Thread(target=work, daemon=True).start()
+            return result.result()
+        finally:
+            threading.stack_size(size)
+            sys.setrecursionlimit(limit)

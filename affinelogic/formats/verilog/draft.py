@@ -1,13 +1,16 @@
 """A gate graph that may refer to signals before they are known, and the copying of it into a finished graph."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import count, islice
+from typing import NamedTuple, NoReturn
 
+from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import Gate, Graph
 
-SOLVER_STEPS = 5_000_000
-"""Z3's budget for one question, which is a few seconds. Unlike a time limit, it gives every machine the same answer."""
+SOLVER_GATES, SOLVER_CONFLICTS = 100_000, 20_000
+"""One question to the SAT solver may take about a second. Unlike a time limit, these give every machine one answer."""
+_MAJORITY_TABLE = 0xE8
 
 
 class Operation(NamedTuple):
@@ -47,6 +50,15 @@ class Draft(Graph):
             raise error()
 
         return self.placeholder(refuse)
+
+    def threshold(self, literals: Iterable[int], weights: Iterable[int], bound: int) -> int:
+        """Use adders, which the solver can take. The finished graph gets the gate, since operations are copied whole."""
+        gate = self.gates[(literal := super().threshold(literals, weights, bound)) >> 1]
+        if gate.op != Op.THRESHOLD or (gate.weights, gate.parameter) == ((1, 1, 1), 2):
+            return literal
+        terms, width = list(zip(gate.fanins, gate.weights, strict=True)), sum(gate.weights).bit_length()
+        total = arithmetic.add_columns(self, [[x for x, w in terms if w >> place & 1] for place in range(width)], width)
+        return arithmetic.less(self, total, arithmetic.constant(gate.parameter, width)) ^ 1 ^ literal & 1
 
     def operate(self, function: Callable[..., list[int]], a: list[int], b: list[int]) -> list[int]:
         first = len(self.gates)
@@ -90,24 +102,28 @@ class Draft(Graph):
     def satisfiable(self, literal: int) -> bool:
         """Say whether a literal can be true. A question that is too hard for the solver gets the answer yes."""
         if literal not in self._satisfiable:
-            import z3
-
-            context = z3.Context()
-            terms = {0: z3.BoolVal(False, context)}
-            pending, nodes = [literal >> 1], {0}
-            while pending:
+            pending, nodes = [literal >> 1], set[int]()
+            while pending and len(nodes) <= SOLVER_GATES:
                 if (node := pending.pop()) not in nodes:
                     nodes.add(node)
                     pending += [fanin >> 1 for fanin in self.gates[node].fanins]
-            for node in sorted(nodes)[1:]:
-                gate = self.gates[node]
-                fanins = [z3.Not(terms[fanin >> 1]) if fanin & 1 else terms[fanin >> 1] for fanin in gate.fanins]
-                terms[node] = _term(gate, fanins) if fanins else z3.Bool(node, context)
-            solver = z3.SolverFor("QF_FD", context)
-            solver.set(rlimit=SOLVER_STEPS, ctrl_c=False)
-            solver.add(terms[literal >> 1] != bool(literal & 1))
-            self._satisfiable[literal] = solver.check() != z3.unsat
+            self._satisfiable[literal] = bool(pending) or not self._refuted(literal, sorted(nodes))
         return self._satisfiable[literal]
+
+    def _refuted(self, literal: int, cone: list[int]) -> bool:
+        from pysat.solvers import Glucose4
+
+        numbers, spare = {node: number for number, node in enumerate(cone, 1)}, count(len(cone) + 1)
+
+        def signed(literal: int) -> int:
+            return -numbers[literal >> 1] if literal & 1 else numbers[literal >> 1]
+
+        with Glucose4() as solver:
+            for node in cone:
+                gate = self.gates[node]
+                solver.append_formula(_clauses(gate, numbers[node], list(map(signed, gate.fanins)), spare))
+            solver.conf_budget(SOLVER_CONFLICTS)
+            return solver.solve_limited([signed(literal)], expect_interrupt=True) is False
 
     def fanins(self, node: int) -> Sequence[int]:
         if operation := self._operations.get(node):
@@ -137,19 +153,18 @@ class Draft(Graph):
         return list(finished)
 
 
-def _term(gate: Gate, fanins: list[Any]) -> Any:
-    import z3
-
+def _clauses(gate: Gate, output: int, fanins: list[int], spare: Iterator[int]) -> list[list[int]]:
+    """Encode a gate for the solver. A wide XOR becomes a chain, through `spare` variables."""
+    if gate.op == Op.INPUT:
+        return []
     if gate.op == Op.AND:
-        return z3.And(fanins)
+        return [[output, *(-x for x in fanins)], *([-output, x] for x in fanins)]
     if gate.op == Op.XOR:
-        parity, *rest = fanins
-        for fanin in rest:
-            parity = z3.Xor(parity, fanin)
-        return parity
-    if gate.op == Op.THRESHOLD:
-        return z3.PbGe(list(zip(fanins, gate.weights, strict=True)), gate.parameter)
-    cofactors = [z3.BoolVal(bool(gate.parameter >> row & 1), fanins[0].ctx) for row in range(1 << len(fanins))]
-    for fanin in fanins:
-        cofactors = [z3.If(fanin, one, zero) for zero, one in zip(cofactors[::2], cofactors[1::2], strict=True)]
-    return cofactors[0]
+        parities = [fanins[0], *islice(spare, len(fanins) - 2), output]
+        links = zip(parities, fanins[1:], parities[1:], strict=False)
+        return [clause for a, b, y in links for clause in ([a, b, -y], [a, -b, y], [-a, b, y], [-a, -b, -y])]
+    table = {Op.TABLE: gate.parameter, Op.THRESHOLD: _MAJORITY_TABLE}[Op(gate.op)]
+    return [
+        [output if table >> row & 1 else -output, *(-x if row >> place & 1 else x for place, x in enumerate(fanins))]
+        for row in range(1 << len(fanins))
+    ]

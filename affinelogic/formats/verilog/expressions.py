@@ -5,23 +5,26 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from pyslang import ConstantValue, LiteralBase, SVInt
+from pyslang import ConstantValue, SVInt
 from pyslang.ast import BinaryOperator, ConversionKind, EvalContext, EvalFlags, ExpressionKind, UnaryOperator
 
-from affinelogic.formats.netlists.fields import MAX_GATES, check_limit, quoted
+from affinelogic.formats.netlists.fields import MAX_GATES
 from affinelogic.formats.verilog import four_state
 from affinelogic.formats.verilog.cells import gate_estimate
 from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.four_state import DIGITS, Word, X, integer, is_one
-from affinelogic.formats.verilog.hierarchy import (
+from affinelogic.formats.verilog.four_state import Word, X, integer, is_one
+from affinelogic.formats.verilog.hierarchy import Hierarchy
+from affinelogic.formats.verilog.nodes import (
     CONSTANTS,
     INCREMENTS,
     NAMES,
     SELECTS,
-    Hierarchy,
+    NotBits,
     Select,
+    constant_word,
     found,
     has_bits,
+    text_of,
     word_type,
 )
 from affinelogic.logic import arithmetic
@@ -83,11 +86,9 @@ class Target(NamedTuple):
 
     condition: int
     addresses: Sequence[int | None]
-    """The address for each bit of the assigned word, or None where the bit goes elsewhere or nowhere."""
-
-
-class NotBits(Exception):
-    """An expression has no gates: it is a real number or a string, or a construct that only slang can work out."""
+    """The address for each bit, or None where the bit lies outside the variable."""
+    start: int = 0
+    """The first bit of the assigned word that goes here."""
 
 
 class Evaluator(ABC):
@@ -97,10 +98,15 @@ class Evaluator(ABC):
         """It gives the operand that slang leaves out: the target in `a += b`, or the inner side of an output."""
 
     @abstractmethod
-    def load(self, addresses: range, expression: Any) -> Word: ...
+    def load(self, addresses: range, expression: Any) -> Word:
+        """Read some bits. `expression` is the place to blame if one of them has no value."""
 
     @abstractmethod
     def store(self, targets: Sequence[Target], word: Word, nonblocking: bool = False) -> None: ...
+
+    @abstractmethod
+    def check_delay(self, assignment: Any, targets: Sequence[Target]) -> None:
+        """Refuse a delay inside an assignment if it changes the result."""
 
     @abstractmethod
     def call(self, expression: Any) -> Word:
@@ -138,16 +144,16 @@ class Evaluator(ABC):
             return [Target(TRUE, self.hierarchy.variable(expression.symbol).addresses)]
         targets = []
         if kind == ExpressionKind.Concatenation:
-            below: list[None] = []
+            below = 0
             for operand in reversed(expression.operands):
-                targets += [Target(condition, [*below, *rest]) for condition, rest in self.targets(operand)]
-                below += [None] * operand.type.bitstreamWidth
+                targets += [target._replace(start=target.start + below) for target in self.targets(operand)]
+                below += operand.type.bitstreamWidth
             return targets
-        if kind not in SELECTS:
+        if kind not in SELECTS or expression.value.kind == ExpressionKind.Concatenation:
             raise self.source.error(f"an assignment to {text_of(expression)} is not supported", expression)
         outer, select = self.targets(expression.value), Select(expression)
         for hit, start in self._starts(select):
-            for condition, addresses in outer:
+            for condition, addresses, _ in outer:
                 window = _window(addresses, start, select.width, None)
                 targets.append(Target(self.draft.and_((condition, hit)), window))
         return targets
@@ -182,12 +188,12 @@ class Evaluator(ABC):
         if result and not has_bits(expression.type):
             return [int(result.isTrue())]
         if result:
-            return _constant_word(result.value)
+            return constant_word(result.value)
         cause = f"{text_of(expression)} is not supported: it is neither logic on bits nor a constant"
         return [self.fault(cause, expression) for _ in range(expression.type.bitstreamWidth or 1)]
 
     def _literal(self, expression: Any) -> Word:
-        return _constant_word(expression.value)
+        return constant_word(expression.value)
 
     def _name(self, expression: Any) -> Word:
         return self._fetched(self._located(expression), expression)
@@ -196,7 +202,7 @@ class Evaluator(ABC):
         """Return the addresses of an expression if it has fixed ones, so that only the selected bits get read."""
         if expression.kind in NAMES and has_bits(expression.type):
             if expression.symbol.kind in CONSTANTS:
-                return _constant_word(expression.symbol.value.value)
+                return constant_word(expression.symbol.value.value)
             return self.hierarchy.variable(expression.symbol).addresses
         if expression.kind not in SELECTS:
             return self.evaluate(expression)
@@ -229,7 +235,7 @@ class Evaluator(ABC):
         for position, bit in enumerate(low):
             if bit > TRUE:
                 residues += [residue | 1 << position for residue in residues]
-        check_limit(len(residues) * select.width, MAX_GATES, "gates, by estimate,", *self.source.place(expression))
+        self.source.check_limit(len(residues) * select.width, MAX_GATES, "gates, by estimate,", expression)
         numbers = [valid.start + (residue - valid.start) % (1 << depth) for residue in residues]
         options = [self._part(base, select.start(number), select.width, expression) for number in numbers]
         word = four_state.rewired(partial(arithmetic.choose, draft, [bit for bit in low if bit > TRUE]), options)
@@ -284,8 +290,8 @@ class Evaluator(ABC):
         cell, shape = _ARITHMETIC[op], (left.type.isSigned, right.type.isSigned, expression.type.bitWidth)
         if cell == "$pow" or (cell in ("$mul", "$div", "$mod") and max(a + b) > TRUE):
             x = four_state.operands(a, b, *shape)
-            if (gates := len(draft.gates) + gate_estimate(cell, len(x.a), len(x.b), x.width)) > MAX_GATES:
-                check_limit(gates, MAX_GATES, "gates, by estimate,", *self.source.place(expression))
+            gates = len(draft.gates) + gate_estimate(cell, len(x.a), len(x.b), x.width)
+            self.source.check_limit(gates, MAX_GATES, "gates, by estimate,", expression)
         return four_state.calculate(draft, cell, a, b, *shape)
 
     def _conditional(self, expression: Any) -> Word:
@@ -313,7 +319,7 @@ class Evaluator(ABC):
         return self._joined(expression.operands)
 
     def _replication(self, expression: Any) -> Word:
-        check_limit(expression.type.bitstreamWidth, MAX_GATES, "bits in a word", *self.source.place(expression))
+        self.source.check_limit(expression.type.bitstreamWidth, MAX_GATES, "bits in a word", expression)
         is_pattern = expression.kind != ExpressionKind.Replication
         word = self._joined(expression.elements) if is_pattern else self.evaluate(expression.concat)
         return word * (expression.type.bitstreamWidth // len(word))
@@ -334,13 +340,12 @@ class Evaluator(ABC):
         return word if shape.isFourState or four_state.is_known(word) else [is_one(self.draft, bit) for bit in word]
 
     def _assignment(self, expression: Any) -> Word:
-        if expression.timingControl is not None and not expression.isNonBlocking:
-            cause = "a delay inside `=` holds up its block, which may then miss a change; use `<=` or no delay"
-            raise self.source.error(cause, expression)
         if expression.isCompound:
             self._implied = partial(self.evaluate, expression.left)
         word = self.evaluate(expression.right)
-        self.store(self.targets(expression.left), word, expression.isNonBlocking)
+        targets = self.targets(expression.left)
+        self.check_delay(expression, targets)
+        self.store(targets, word, expression.isNonBlocking)
         return word
 
     def _call(self, expression: Any) -> Word:
@@ -393,30 +398,9 @@ _HANDLERS: dict[ExpressionKind, Callable[[Evaluator, Any], Word]] = {
 }
 
 
-def text_of(node: Any) -> str:
-    """Quote a statement or an expression as the source has it, without the comments before it."""
-    while node.syntax is None and getattr(node, "operand", None) is not None:
-        node = node.operand
-    if node.syntax is None:
-        return "this construct"
-    trivia = sum(len(item.getRawText()) for item in node.syntax.getFirstToken().trivia)
-    return quoted(" ".join(str(node.syntax)[trivia:].split()))
-
-
 def _is_open(end: Any) -> bool:
     """Say whether the end of a range is `$`."""
     return (end.operand if end.kind == ExpressionKind.Conversion else end).kind == ExpressionKind.UnboundedLiteral
-
-
-def _constant_word(number: Any) -> Word:
-    """Turn slang's integer, or its list of the elements of an array or a structure, into a word."""
-    if isinstance(number, list):
-        return [bit for element in reversed(number) for bit in _constant_word(element.value)]
-    if not isinstance(number, SVInt):
-        raise NotBits
-    if not number.hasUnknown:
-        return constant(int(number), number.bitWidth)
-    return [DIGITS[digit] for digit in reversed(number.toString(LiteralBase.Binary, False).zfill(number.bitWidth))]
 
 
 def _window(items: Sequence[Any], start: int, width: int, outside: Any) -> list[Any]:

@@ -14,27 +14,29 @@ from pyslang.ast import (
     EvalContext,
     ExpressionKind,
     ProceduralBlockKind,
-    RangeSelectionKind,
     StatementKind,
     SymbolKind,
     TimingControlKind,
-    UnaryOperator,
     VariableLifetime,
 )
 
-from affinelogic.formats.netlists.fields import MAX_GATES, MAX_PORTS, check_limit
+from affinelogic.formats.netlists.fields import MAX_GATES, MAX_PORTS
+from affinelogic.formats.verilog.nodes import (
+    CONSTANTS,
+    INCREMENTS,
+    NAMES,
+    SELECTS,
+    Select,
+    found,
+    has_bits,
+    indices,
+    is_symbol,
+    unescaped,
+    word_type,
+)
 from affinelogic.formats.verilog.slang import Elaboration
 
-NAMES = (ExpressionKind.NamedValue, ExpressionKind.HierarchicalValue)
-SELECTS = (ExpressionKind.ElementSelect, ExpressionKind.RangeSelect, ExpressionKind.MemberAccess)
-CONSTANTS = (SymbolKind.Parameter, SymbolKind.EnumValue, SymbolKind.Specparam)
-INCREMENTS = {
-    UnaryOperator.Preincrement: "$add",
-    UnaryOperator.Postincrement: "$add",
-    UnaryOperator.Predecrement: "$sub",
-    UnaryOperator.Postdecrement: "$sub",
-}
-MAX_INSTANCES = 1 << 20  # slang takes about 2 kB for each
+MAX_INSTANCES = 1 << 20  # as many as a netlist may have ports; each takes some kilobytes
 
 
 class Trigger(Enum):
@@ -117,24 +119,24 @@ class Hierarchy:
         self.variables: dict[Any, Variable] = {}
         self.owners: list[Variable] = []
         """The variable of each address."""
-        self.processes: list[Process] = []
         self.writers: defaultdict[int, list[Process]] = defaultdict(list)
         self.blocking: defaultdict[int, set[Process]] = defaultdict(set)
         """For each address, the clocked processes that assign it with `=`."""
         self._prefix = len(source.top.hierarchicalPath) + 1
-        check_limit(_instance_count(source.top, {}), MAX_INSTANCES, "instances", *source.place(source.top.definition))
+        source.check_limit(_instance_count(source.top, {}), MAX_INSTANCES, "instances", source.top.definition)
         self._add_scope(source.top.body)
 
     def variable(self, symbol: Any) -> Variable:
         if (variable := self.variables.get(symbol)) is None:
             if symbol.kind == SymbolKind.ModportPort and symbol.internalSymbol is not None:
                 return self.variable(symbol.internalSymbol)
+            if symbol.kind in (SymbolKind.ModportPort, SymbolKind.ClockVar):
+                raise self.source.error(f"{symbol.name!r} is not a plain variable or net", symbol)
             first, width = len(self.owners), symbol.type.bitstreamWidth if has_bits(symbol.type) else 0
             path = symbol.hierarchicalPath
             name = path[self._prefix :] if path[self._prefix - 1 :].startswith(".") else path
-            if width > MAX_PORTS or first + width > MAX_GATES:
-                check_limit(width, MAX_PORTS, f"bits in {name!r}", *self.source.place(symbol))
-                check_limit(first + width, MAX_GATES, "bits in the design's variables", *self.source.place(symbol))
+            self.source.check_limit(width, MAX_PORTS, f"bits in {name!r}", symbol)
+            self.source.check_limit(first + width, MAX_GATES, "bits in the design's variables", symbol)
             is_local = getattr(symbol, "lifetime", None) == VariableLifetime.Automatic
             variable = self.variables[symbol] = Variable(symbol, unescaped(name), range(first, first + width), is_local)
             self.owners += [variable] * width
@@ -188,7 +190,8 @@ class Hierarchy:
                     trigger = Trigger.CONTINUOUS if symbol.isNetPort else Trigger.START
                     self._add(Process(trigger, symbol, symbol.initializer, symbol.internalSymbol))
                 case SymbolKind.ContinuousAssign:
-                    self._add(Process(Trigger.CONTINUOUS, symbol, symbol.assignment.right, symbol.assignment.left))
+                    assignment = self.source.valid(symbol.assignment, symbol)
+                    self._add(Process(Trigger.CONTINUOUS, symbol, assignment.right, assignment.left))
                 case SymbolKind.PrimitiveInstance:
                     for terminal in symbol.portConnections:
                         if terminal.kind == ExpressionKind.Assignment:
@@ -208,13 +211,25 @@ class Hierarchy:
     def _add_connections(self, instance: Any) -> None:
         for connection in instance.portConnections:
             port, outer = connection.port, connection.expression
-            if port.kind == SymbolKind.InterfacePort or outer is None:
+            if port.kind == SymbolKind.InterfacePort or outer is None or port.isNullPort:
+                continue
+            self.source.valid(outer, instance)
+            if port.direction == ArgumentDirection.InOut and self._join(port, outer):
                 continue
             inner = self.port_variable(port).symbol
             if port.direction == ArgumentDirection.In:
                 self._add(Process(Trigger.CONTINUOUS, instance, outer, inner))
             else:
                 self._add(Process(Trigger.CONTINUOUS, instance, Output(inner, outer.right), outer.left))
+
+    def _join(self, port: Any, outer: Any) -> bool:
+        """Make an inner `inout` another name for the outer net. It is a plain wire if only one side drives it."""
+        addresses, static = self._static_prefix(outer.left if outer.kind == ExpressionKind.Assignment else outer)
+        inner = getattr(port, "internalSymbol", None)
+        if not static or inner is None or inner in self.variables or len(addresses) != inner.type.bitstreamWidth:
+            return False
+        self.variables[inner] = Variable(inner, inner.name, addresses, False)
+        return True
 
     def port_variable(self, port: Any) -> Variable:
         if port.kind != SymbolKind.Port or port.internalSymbol is None or port.internalExpr is not None:
@@ -224,12 +239,14 @@ class Hierarchy:
         return self.variable(port.internalSymbol)
 
     def _add(self, process: Process) -> None:
-        self.processes.append(process)
+        declaration = getattr(process.symbol.syntax, "parent", None)  # pyslang can't give the symbol's own strength
+        if "highz" in str(getattr(declaration, "strength", "")):
+            raise self.source.error("this driver can be z, but a network has no tri-state signals", process.symbol)
         if (target := process.target) is not None:
             stretches = [self.variable(target).addresses] if is_symbol(target) else self.addresses(target)
             process.claims.update(*stretches)
         if not isinstance(process.body, Output) and not is_symbol(process.body):
-            self._claim(process, process.body, set())
+            self._claim(process, self.source.valid(process.body, process.symbol), set())
         for address in process.claims:
             self.writers[address].append(process)
 
@@ -243,7 +260,7 @@ class Hierarchy:
                         self.variable(symbol).is_local = True
                     if routine.returnValVar is not None:
                         process.claims.update(self.variable(routine.returnValVar).addresses)
-                    self._claim(process, routine.body, entered)
+                    self._claim(process, self.source.valid(routine.body, routine), entered)
             elif (assigns := node.kind == ExpressionKind.Assignment) or node.op in INCREMENTS:
                 for addresses in self.addresses(node.left if assigns else node.operand):
                     process.claims.update(addresses)
@@ -258,70 +275,6 @@ class Output:
 
     inner: Any
     conversion: Any
-
-
-class Select:
-    """Where a bit select, a part select or a member of a structure lies in the word that it is taken from."""
-
-    def __init__(self, expression: Any) -> None:
-        shape = expression.value.type.canonicalType
-        self.width: int = expression.type.bitstreamWidth
-        self.index: Any = None
-        """The expression on which the position depends, if any."""
-        if expression.kind == ExpressionKind.MemberAccess:
-            offset = expression.member.bitOffset  # an unpacked structure counts from its first member
-            self._origin, self._stride = offset if shape.isIntegral else shape.bitstreamWidth - offset - self.width, 0
-            return
-        bounds = shape.fixedRange
-        size, direction = shape.bitstreamWidth // bounds.width, 1 if bounds.isDescending else -1
-        self._origin, self._stride = -bounds.right * direction * size, direction * size
-        if expression.kind == ExpressionKind.ElementSelect:
-            self.index = expression.selector
-        elif expression.selectionKind == RangeSelectionKind.Simple:
-            self.index = expression.right
-        else:
-            self.index = expression.left
-            if (expression.selectionKind == RangeSelectionKind.IndexedUp) != bounds.isDescending:
-                self._origin -= self.width - size
-        ends = [(start - self._origin) // self._stride for start in (size - self.width, shape.bitstreamWidth - size)]
-        self.indices = range(min(ends), max(ends) + 1)
-        """The indices at which the select overlaps the word."""
-
-    def start(self, index: int) -> int:
-        return self._origin + self._stride * index
-
-
-def indices(bounds: Any) -> range:
-    """Return the indices of a declared range from right to left."""
-    return range(bounds.lower, bounds.upper + 1)[:: 1 if bounds.isDescending else -1]
-
-
-def word_type(shape: Any) -> Any:
-    """Return the type of the innermost elements of an array, or any other type itself."""
-    while shape.isUnpackedArray:
-        shape = shape.arrayElementType
-    return shape
-
-
-def has_bits(shape: Any) -> bool:
-    """Say whether a type is a fixed number of bits, unlike a real number, a string or a queue."""
-    return shape.isIntegral or (shape.isAggregate and shape.isFixedSize and shape.isBitstreamType(False))
-
-
-def is_symbol(node: Any) -> bool:
-    return isinstance(node.kind, SymbolKind)
-
-
-def unescaped(name: str) -> str:
-    """Drop the backslash and the blank around each escaped identifier of a path."""
-    return "".join(part.removeprefix("\\").replace(".\\", ".") for part in name.split(" "))
-
-
-def found(node: Any, *kinds: Any) -> list[Any]:
-    """List the parts of a statement or an expression that are of some kinds."""
-    parts: list[Any] = []
-    node.visit(lookup_table=dict.fromkeys(kinds, parts.append))
-    return parts
 
 
 def _block(symbol: Any) -> Process:

@@ -10,7 +10,7 @@ from affinelogic.files import read_text
 from affinelogic.formats.netlists.fields import unexpected
 from affinelogic.formats.verilog.expressions import Evaluator
 from affinelogic.formats.verilog.four_state import DIGITS, Word, integer
-from affinelogic.formats.verilog.hierarchy import NAMES, has_bits, indices
+from affinelogic.formats.verilog.nodes import NAMES, has_bits, indices
 from affinelogic.logic.arithmetic import constant, resize
 
 _TOKEN = re.compile(r"//[^\n]*|/\*.*?\*/|((?:[^\s/]|/(?![/*]))+)", re.DOTALL)

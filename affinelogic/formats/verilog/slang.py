@@ -13,7 +13,7 @@ from pyslang.syntax import SyntaxKind, SyntaxTree
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import read_bytes
-from affinelogic.formats.netlists.fields import quoted
+from affinelogic.formats.netlists.fields import check_limit, quoted
 from affinelogic.formats.netlists.netlist import Place
 from affinelogic.wording import listing
 
@@ -28,8 +28,14 @@ _LENIENCE = (
     | CompilationFlags.RelaxStringConversions
 )
 """The standard forbids these, but common tools accept them, and their meaning is plain."""
-_ERRORS = (Diags.DuplicateDefinition, Diags.Redefinition, Diags.RedefinitionDifferentType)
-"""slang only warns of these, and picks one of the two definitions."""
+_ERRORS = (
+    Diags.DuplicateDefinition,
+    Diags.Redefinition,
+    Diags.RedefinitionDifferentType,
+    Diags.RangeSelectReversed,
+    Diags.UnknownSystemName,
+)
+"""slang only warns of these, and then picks one of two definitions, or drops the code."""
 _WARNINGS = (
     Diags.IndexOOB,
     Diags.RangeOOB,
@@ -89,6 +95,16 @@ class Elaboration:
     def error(self, cause: str, node: Any) -> AffineLogicError:
         return AffineLogicError(cause, *self.place(node))
 
+    def check_limit(self, count: int, limit: int, what: str, node: Any) -> None:
+        if count > limit:  # finding the place takes time
+            check_limit(count, limit, what, *self.place(node))
+
+    def valid(self, code: Any, symbol: Any) -> Any:
+        """Return a statement or an expression of a symbol, unless slang has dropped it with a mere warning."""
+        if code.bad:
+            raise self.error("this is not valid Verilog", symbol)
+        return code
+
     def _parse(self, defines: Mapping[str, int | str | None], include: Sequence[Path]) -> SyntaxTree:
         """Read every file as SystemVerilog. If that fails on a `.v` file, it may use a newer keyword as a name."""
         texts = {file: _verilog_text(path) for file, path in self._paths.items()}
@@ -109,7 +125,8 @@ class Elaboration:
             if (first := next((item for item in tree.diagnostics if item.isError()), None)) is None:
                 return tree
             path, line = self.place(first)
-            if path in failures and (failures[path][0] >= (line or 0) or first.code == Diags.DirectiveInsideDesignElement):
+            unclosed = first.code == Diags.DirectiveInsideDesignElement
+            if path in failures and (failures[path][0] >= (line or 0) or unclosed):
                 raise failures[path][1]  # the reading that got further has the real cause
             if path in failures or Path(path).suffix.lower() not in (".v", ".vh"):
                 raise self._message(first)

@@ -13,11 +13,12 @@ from pyslang.ast import EdgeKind, ExpressionKind, ProceduralBlockKind, Statement
 
 from affinelogic.formats.netlists.netlist import ONE_CLOCK
 from affinelogic.formats.verilog import four_state
-from affinelogic.formats.verilog.expressions import text_of
 from affinelogic.formats.verilog.four_state import value
-from affinelogic.formats.verilog.hierarchy import NAMES, SELECTS, Hierarchy, Process, Trigger, found
-from affinelogic.formats.verilog.statements import UNWRITTEN, Interpreter
+from affinelogic.formats.verilog.hierarchy import Hierarchy, Process, Trigger
+from affinelogic.formats.verilog.nodes import NAMES, SELECTS, found, text_of
+from affinelogic.formats.verilog.statements import Interpreter
 from affinelogic.formats.verilog.wiring import Wiring
+from affinelogic.formats.verilog.writes import UNWRITTEN
 from affinelogic.logic.circuit import FALSE, TRUE
 
 
@@ -59,6 +60,8 @@ class Machine(Wiring):
         self._reactions: dict[tuple[Process, int], Interpreter] = {}
         self._overridden: set[int] = set()
         """The nodes of the registers that an asynchronous control can change within a step."""
+        self._loads: dict[tuple[Process, Edge], dict[int, int]] = {}
+        """For each asynchronous control, the values that it loads and that are not constant, by address."""
         self._contests: list[tuple[int, Process, list[Process]]] = []
 
     def register(self, address: int, processes: list[Process]) -> int:
@@ -96,8 +99,16 @@ class Machine(Wiring):
         for process in processes:
             for edge in self.edges[process][1:]:
                 self._check_control(process, edge, fresh)
-        verdicts: dict[tuple[Process, int], bool] = {}
-        self.state = [bit for bit in self.state if bit.process in self.edges or self._holds(bit, fresh, verdicts)]
+                self._check_loads(process, edge)
+        latches: dict[tuple[Process, int], list[StateBit]] = {}
+        for bit in self.state:
+            if bit.address is not None and bit.process.trigger != Trigger.EDGE:
+                condition = self.finished(bit.process).result(bit.address).condition
+                latches.setdefault((bit.process, condition), []).append(bit)
+        for (process, condition), bits in latches.items():
+            if not self._needs_state(process, condition, bits, fresh):
+                self.draft.links.update((bit.literal >> 1, bit.initial or FALSE) for bit in bits)
+        self.state = [bit for bit in self.state if bit.literal >> 1 not in self.draft.links]
         return clock
 
     def _add_state(self, address: int, following: int, process: Process) -> None:
@@ -146,6 +157,7 @@ class Machine(Wiring):
                 self.hierarchy, self.draft, process, lambda _, address, __, at: self.value(address, at)
             )
             edges = [Edge(value(reader.evaluate(x.expr)[0]) ^ (x.edge == EdgeKind.NegEdge), x) for x in events]
+            edges = [edge for edge in edges if edge.active != FALSE] or edges  # a reset may be tied off
             if len(edges) > 1:
                 choices = found(process.body, StatementKind.Conditional, ExpressionKind.ConditionalOp)
                 tests = [node.conditions[0].expr for node in choices]
@@ -203,8 +215,6 @@ class Machine(Wiring):
 
     def _after_edge(self, address: int, process: Process, edge: Edge, stored: int, shown: int) -> int:
         """A control that forces a constant may count as a level. Otherwise a state bit tells when it becomes active."""
-        if edge.active == FALSE:
-            return shown
         bit, condition = self._reaction(process, self.edges[process].index(edge)).result(address)
         forced = four_state.mux(self.draft, condition, bit, stored)
         if forced == stored:
@@ -212,8 +222,8 @@ class Machine(Wiring):
         if value(forced) <= TRUE:
             return four_state.mux(self.draft, edge.active, forced, shown)
         starts = self.draft.and_((edge.active, self._history(process, edge) ^ 1))
-        checked = self.draft.placeholder(partial(self._loaded, address, process, edge, value(forced)))
-        return four_state.mux(self.draft, starts, checked, shown)
+        self._loads.setdefault((process, edge), {})[address] = value(forced)
+        return four_state.mux(self.draft, starts, forced, shown)
 
     def _history(self, process: Process, edge: Edge) -> int:
         def resolve() -> None:
@@ -223,16 +233,6 @@ class Machine(Wiring):
         if edge.active not in self._was_active:
             self._was_active[edge.active] = self.draft.placeholder(resolve)
         return self._was_active[edge.active]
-
-    def _loaded(self, address: int, process: Process, edge: Edge, forced: int) -> int:
-        """What an asynchronous control loads must not change at the moment at which it is loaded."""
-        stored = {literal >> 1 for literal in self._stored.values()}
-        if not self._overridden.isdisjoint(self.draft.cone([forced], resolve=False)) or not stored.isdisjoint(
-            self.draft.cone([edge.active], resolve=False)
-        ):
-            cause = f"a race: {edge} loads {self.name(address)} with a value that may change at the same moment"
-            raise self.source.error(f"{cause}; load a constant, or load on the clock", process.symbol)
-        return forced
 
     def _clock(self, processes: list[Process], inputs: Sequence[int]) -> Edge | None:
         first = None
@@ -267,32 +267,40 @@ class Machine(Wiring):
             )
             raise self.source.error(cause, process.symbol)
 
-    def _holds(self, bit: StateBit, fresh: dict[int, int], verdicts: dict[tuple[Process, int], bool]) -> bool:
-        """Say whether a value that is not always assigned needs its state bit, and refuse a true latch.
+    def _check_loads(self, process: Process, edge: Edge) -> None:
+        """What an asynchronous control loads must not change at the moment at which it is loaded."""
+        loads = self._loads.get((process, edge), {})
+        bits = [bit for bit in self.state if bit.address is not None and bit.address in loads]
+        forced = [loads[bit.address] for bit in bits if bit.address is not None]
+        if bits and (self._reads_state([edge.active]) or self._overridden & set(self.draft.cone(forced, (), False))):
+            cause = f"a race: {edge} loads {bits[0].name!r} with a value that may change at the same moment"
+            raise self.source.error(f"{cause}; load a constant, or load on the clock", process.symbol)
 
-        It needs none if a step that assigns it is always followed by another that does. It is a true latch if an
-        input can close it, unless that only means that a `case` on inputs, with inputs as its data, matches nothing.
+    def _needs_state(self, process: Process, assigned: int, bits: list[StateBit], fresh: dict[int, int]) -> bool:
+        """Say whether bits that are not always assigned need state to hold their values, and refuse a true latch.
+
+        They need none if a step that assigns them is always followed by another that does. They are a true latch if
+        logic outside the block decides whether they are assigned, since the data may then arrive first. They are one
+        also if an input can close them, unless a `case` on inputs, which reads no state, just matches nothing.
         """
-        assert bit.address is not None
-        draft, interpreter = self.draft, self.finished(bit.process)
-        data, condition = interpreter.result(bit.address)
-        if (bit.process, condition) not in verdicts:
-            now, between, then = self._phases(condition, fresh)
-            verdicts[bit.process, condition] = draft.satisfiable(draft.and_((now, then ^ 1)))
-            verdicts[bit.process, ~condition] = draft.satisfiable(draft.and_((between, then ^ 1)))
-        if not verdicts[bit.process, condition]:
-            draft.links[bit.literal >> 1] = bit.initial or FALSE
+        draft, interpreter = self.draft, self.finished(process)
+        now, between, then = self._phases(assigned, fresh)
+        if not draft.satisfiable(draft.and_((now, then ^ 1))):
             return False
-        if verdicts[bit.process, ~condition] and (
-            getattr(bit.process.symbol, "procedureKind", None) == ProceduralBlockKind.AlwaysLatch
-            or draft.satisfiable(draft.and_((condition ^ 1, interpreter.unmatched ^ 1)))
-            or not {other.literal >> 1 for other in self.state}.isdisjoint(
-                draft.cone([condition, value(data)], (), False)
-            )
-        ):
-            cause = f"{bit.name!r} is a level-sensitive latch, which a step can't express"
-            raise self.source.error(f"{cause}; assign it on every path, or on a clock edge", bit.process.symbol)
+        deciding = self.operands.get(process, set()).intersection(draft.cone([assigned], resolve=False))
+        is_latch = any(draft.gates[node].fanins for node in deciding - self._overridden)
+        if draft.satisfiable(draft.and_((between, then ^ 1))):
+            data = [value(interpreter.result(bit.address).bit) for bit in bits if bit.address is not None]
+            is_latch |= getattr(process.symbol, "procedureKind", None) == ProceduralBlockKind.AlwaysLatch
+            is_latch |= draft.satisfiable(draft.and_((assigned ^ 1, interpreter.unmatched ^ 1)))
+            is_latch |= self._reads_state([assigned, *data])
+        if is_latch:
+            cause = f"{bits[0].name!r} is a level-sensitive latch, which a step can't express"
+            raise self.source.error(f"{cause}; assign it on every path, or on a clock edge", process.symbol)
         return True
+
+    def _reads_state(self, literals: list[int]) -> bool:
+        return not {bit.literal >> 1 for bit in self.state}.isdisjoint(self.draft.cone(literals, resolve=False))
 
 
 def _position(expression: Any, others: Sequence[Any]) -> int:

@@ -1,9 +1,8 @@
-"""Executing one process on literals. Both sides of a branch run, and multiplexers merge what they wrote."""
+"""Executing one process on literals: its branches, its loops and the functions that it calls."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import partial
 from itertools import product, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyslang.ast import (
     ArgumentDirection,
@@ -17,23 +16,24 @@ from pyslang.ast import (
     VariableLifetime,
 )
 
-from affinelogic.formats.netlists.fields import MAX_GATES, check_limit
+from affinelogic.formats.netlists.fields import MAX_GATES
 from affinelogic.formats.verilog import four_state, memory_files
 from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.expressions import Evaluator, NotBits, Target, text_of
+from affinelogic.formats.verilog.expressions import Evaluator, Target
 from affinelogic.formats.verilog.four_state import Word, X, integer, is_one
-from affinelogic.formats.verilog.hierarchy import Hierarchy, Output, Process, Trigger, has_bits, indices, is_symbol
-from affinelogic.logic import arithmetic
+from affinelogic.formats.verilog.hierarchy import Hierarchy, Output, Process, Trigger
+from affinelogic.formats.verilog.nodes import NotBits, has_bits, indices, is_symbol, text_of
+from affinelogic.formats.verilog.writes import UNWRITTEN, Branch, Write, Writes, case_table
 from affinelogic.logic.arithmetic import constant, resize
 from affinelogic.logic.circuit import FALSE, TRUE
 
 MAX_ITERATIONS = 1 << 19
-"""The loops and calls of one process may take this many rounds, which is enough to fill the largest array in pairs."""
+"""The loops and calls of one process may take this many rounds. An endless loop uses them up in about ten seconds."""
 MAX_OPEN_ITERATIONS = 1 << 11
 """A loop whose end depends on the inputs may take this many. Each costs a copy of its body in gates."""
-MAX_CALL_DEPTH = 1 << 11
-_TABLE_DENSITY = 4
-"""A `case` becomes a multiplexer tree over its selector's bits if at least one value in so many has a label."""
+_SOLVED_ITERATIONS = 256
+"""Up to this round, a SAT solver looks whether such a loop can go on. Later, its condition must fold to a constant."""
+MAX_CALL_DEPTH = 1 << 11  # a function that recurses over the bits of a word seldom needs a hundred
 
 _WILDCARDS = {
     CaseStatementCondition.WildcardJustZ: four_state.FLOATING,
@@ -43,38 +43,22 @@ _GATES = {"and": four_state.and_, "or": four_state.or_, "xor": four_state.xor, "
 _NEGATED_GATES = {"nand": "and", "nor": "or", "xnor": "xor", "not": "buf"}
 
 
-class Write(NamedTuple):
-    """What a process has done to one bit so far."""
-
-    bit: int
-    condition: int
-    """The literal that is true where the bit has been assigned."""
-
-
-Writes = dict[Any, Write]
-"""A key is an address for `=`, and its complement for `<=`. Any other key is the target of a `break`, `continue`,
-`return` or `disable`, and its bit is true from the jump until the target is reached."""
-
 Outside = Callable[["Interpreter", int, int, Any], int]
 """It gives the bit at an address that the process reads, under some condition and in some expression, unwritten."""
-
-UNWRITTEN = Write(X, FALSE)
 
 
 class Interpreter(Evaluator):
     def __init__(self, hierarchy: Hierarchy, draft: Draft, process: Process, outside: Outside) -> None:
         super().__init__(hierarchy, draft)
         self.process, self._outside = process, outside
-        self.writes: Writes = {}
+        self.writes = Writes(draft, self._unwritten)
         self.unmatched = FALSE
         """This literal is true where a `case` with no `default` matches nothing."""
         self.calls: list[Any] = []
         self.has_read = False
-        self._path = [TRUE]
-        self._undo: list[dict[Any, Write | None]] = [{}]
-        """For each open branch, the writes that it has replaced."""
         self._loops: list[object] = []
         self._jump_targets: dict[Hashable, None] = {}
+        self._delays: dict[int, float] = {}
         self._iterations = 0
 
     def run(self) -> None:
@@ -98,7 +82,7 @@ class Interpreter(Evaluator):
         blocking, late = self.writes.get(address, UNWRITTEN), self.writes.get(~address, UNWRITTEN)
         if blocking.condition == FALSE:
             return late
-        return self._merged(late.condition, Write(late.bit, TRUE), blocking) if late.condition else blocking
+        return self.writes.chosen(late.condition, Write(late.bit, TRUE), blocking) if late.condition else blocking
 
     def load(self, addresses: range, expression: Any) -> Word:
         self.has_read = True
@@ -107,24 +91,37 @@ class Interpreter(Evaluator):
 
     def _not_yet_written(self, address: int, write: Write, expression: Any) -> int:
         if write.condition == FALSE:
-            return self._outside(self, address, self._path[-1], expression)
-        earlier = self._outside(self, address, self.draft.and_((self._path[-1], write.condition ^ 1)), expression)
+            return self._outside(self, address, self.writes.path, expression)
+        earlier = self._outside(self, address, self.draft.and_((self.writes.path, write.condition ^ 1)), expression)
         return four_state.mux(self.draft, write.condition, write.bit, earlier)
 
     def store(self, targets: Sequence[Target], word: Word, nonblocking: bool = False) -> None:
-        for condition, addresses in targets:
-            for address, bit in zip(addresses, word, strict=False):
+        for condition, addresses, start in targets:
+            for address, bit in zip(addresses, word[start : start + len(addresses)], strict=False):
                 if address is not None:
-                    key, write = ~address if nonblocking else address, Write(bit, TRUE)
-                    if self.writes.get(key) != write:
-                        self._set(key, write if condition == TRUE else self._merged(condition, write, self._get(key)))
+                    self.writes.assign(~address if nonblocking else address, Write(bit, TRUE), condition)
+
+    def check_delay(self, assignment: Any, targets: Sequence[Target]) -> None:
+        """Of two `<=` to one bit, the one with the longer delay wins, even if it comes first."""
+        delay = 0.0
+        if (timing := assignment.timingControl) is not None:
+            if not assignment.isNonBlocking or timing.kind != TimingControlKind.Delay:
+                cause = f"{text_of(assignment)} waits inside a block, which a step can't express; only `<= #` may"
+                raise self.source.error(cause, assignment)
+            delay = timing.expr.eval(self.hierarchy.context).convertToReal().value or 0.0
+        if assignment.isNonBlocking and (delay or self._delays):
+            for address in [address for target in targets for address in target.addresses if address is not None]:
+                if delay < self._delays.get(address, 0) and ~address in self.writes:
+                    cause = f"{text_of(assignment)} is overruled by an earlier `<=` with a longer delay"
+                    raise self.source.error(f"{cause}; give both the same delay", assignment)
+                self._delays[address] = max(delay, self._delays.get(address, 0))
 
     def evaluate_if(self, condition: int, expression: Any) -> Word:
         if condition == FALSE:
             return [FALSE]
-        self._open(condition)
+        self.writes.open(condition)
         word = self.evaluate(expression) if has_bits(expression.type) else [self.truth(expression)]
-        self._merge(condition, self._close(), {})
+        self.writes.merge(condition, self.writes.close(), {})
         return word
 
     def call(self, expression: Any) -> Word:
@@ -150,14 +147,13 @@ class Interpreter(Evaluator):
         result = [] if routine.returnValVar is None else self.load(self._addresses(routine.returnValVar), expression)
         self.calls.pop()
         for key, write in outer.items():
-            self._set(key, write)
+            self.writes.assign(key, write)
         for (_, actual), word in zip(outputs, results, strict=True):
             self.store(self.targets(actual.left), self.converted(word, actual.right))
         return result
 
     def execute(self, statement: Any) -> None:
-        if len(self.draft.gates) > MAX_GATES:
-            check_limit(len(self.draft.gates), MAX_GATES, "gates", *self.source.place(statement))
+        self.source.check_limit(len(self.draft.gates), MAX_GATES, "gates", statement)
         try:
             self._execute(statement)
         except NotBits:
@@ -222,6 +218,8 @@ class Interpreter(Evaluator):
             for addresses, word in memory_files.contents(self, expression):
                 self.store([Target(TRUE, addresses)], word)
         elif expression.kind == ExpressionKind.Call:
+            if not expression.subroutineName.startswith("$") and has_bits(expression.arguments[0].type):
+                raise self.source.error(f"the method {expression.subroutineName!r} is not supported", expression)
             self.spoil_outputs(expression)
         elif expression.kind == ExpressionKind.Assignment and expression.left.kind == ExpressionKind.Streaming:
             self.targets(expression.left)
@@ -233,9 +231,12 @@ class Interpreter(Evaluator):
         return (
             self.process.trigger == Trigger.LEVEL
             and expression.kind == ExpressionKind.Assignment
-            and not expression.isNonBlocking
             and expression.left.isEquivalentTo(expression.right)
+            and not (expression.isNonBlocking and self._has_written(expression.left))
         )
+
+    def _has_written(self, target: Any) -> bool:
+        return any(at in self.writes or ~at in self.writes for part in self.hierarchy.addresses(target) for at in part)
 
     def _is_harmless_delay(self, timing: Any) -> bool:
         """A combinational block that waits before it reads anything still sees the last change of its inputs."""
@@ -270,14 +271,14 @@ class Interpreter(Evaluator):
             initializer = symbol.initializer if symbol.kind == SymbolKind.Variable else None
             self.store([Target(TRUE, addresses)], word if initializer is None else self.evaluate(initializer))
 
-    def _automatic_writes(self, scope: Any) -> Writes:
+    def _automatic_writes(self, scope: Any) -> Branch:
         """Collect the variables of a function that calls itself, to put them back afterwards."""
-        writes: Writes = {}
+        writes: Branch = {}
         for symbol in scope:
             if symbol.kind == SymbolKind.StatementBlock:
                 writes |= self._automatic_writes(symbol)
             elif getattr(symbol, "lifetime", None) == VariableLifetime.Automatic:
-                writes |= {address: self._get(address) for address in self._addresses(symbol)}
+                writes |= {address: self.writes[address] for address in self._addresses(symbol)}
         return writes
 
     def _if(self, condition: int, if_true: Any, if_false: Any) -> None:
@@ -285,7 +286,7 @@ class Interpreter(Evaluator):
             if (taken := if_true if condition else if_false) is not None:
                 self.execute(taken)
         else:
-            self._merge(condition, self._branch(condition, if_true), self._branch(condition ^ 1, if_false))
+            self.writes.merge(condition, self._branch(condition, if_true), self._branch(condition ^ 1, if_false))
 
     def _case(self, statement: Any) -> None:
         """The first label that matches wins. `unique`, `priority` and synthesis pragmas change nothing."""
@@ -307,22 +308,15 @@ class Interpreter(Evaluator):
         else:
             for position, match in enumerate(conditions):
                 conditions[position], unmatched = draft.and_((unmatched, match)), draft.and_((unmatched, match ^ 1))
-        table = _table(selector, labels) if exclusive else None
+        table = case_table(selector, labels) if exclusive else None
         if table and len(items) not in table[1]:
             unmatched = FALSE
         if statement.defaultCase is None:
-            self.unmatched = draft.or_((self.unmatched, draft.and_((self._path[-1], unmatched))))
+            self.unmatched = draft.or_((self.unmatched, draft.and_((self.writes.path, unmatched))))
         conditions.append(unmatched)
         bodies = [*(item.stmt for item in items), statement.defaultCase]
         branches = [self._branch(condition, body) for condition, body in zip(conditions, bodies, strict=True)]
-        choose = partial(_from_table, draft, *table) if table else partial(_one_hot, draft, conditions)
-        for key in {key: None for branch in branches for key in branch}:
-            old = self._get(key)
-            writes = [branch.get(key, old) for branch in branches]
-            [written] = choose([[write.condition] for write in writes])
-            assigned = [write.bit for write in writes if write != UNWRITTEN] or [X]
-            bits = [[assigned[-1] if write == UNWRITTEN else write.bit] for write in writes]
-            self._set(key, Write(four_state.rewired(choose, bits)[0], written))
+        self.writes.merge_cases(conditions, branches, table)
 
     def _rounds(self, loop: Any) -> Iterator[Any]:
         """Yield the body of a loop once for each round. A condition that fails acts as a `break`."""
@@ -331,14 +325,22 @@ class Interpreter(Evaluator):
             self._perform(expression)
         for going_on in self._loop_conditions(loop):
             self._count_iteration(loop)
-            if (open_rounds := open_rounds + (going_on > TRUE)) > MAX_OPEN_ITERATIONS:
-                cause = f"the inputs can keep this loop going beyond the limit of {MAX_OPEN_ITERATIONS:,} rounds"
-                raise self.source.error(f"{cause}; give it a constant bound", loop)
+            if going_on > TRUE:
+                open_rounds += 1
+                going_on = going_on if self._may_go_on(loop, going_on, open_rounds) else FALSE
             if going_on != TRUE:
                 self._jump(loop, going_on ^ 1)
             yield loop.body
             self._land((loop, "continue"))
             yield None
+
+    def _may_go_on(self, loop: Any, condition: int, rounds: int) -> bool:
+        """Ask the solver four times for each doubling of the rounds, so that at most a quarter more get built."""
+        if rounds > MAX_OPEN_ITERATIONS:
+            cause = f"the inputs can keep this loop going beyond the limit of {MAX_OPEN_ITERATIONS:,} rounds"
+            raise self.source.error(f"{cause}; give it a constant bound", loop)
+        is_due = rounds <= _SOLVED_ITERATIONS and rounds % (1 << max(rounds.bit_length() - 3, 0)) == 0
+        return not is_due or self.draft.satisfiable(self.draft.and_((self.writes.path, condition)))
 
     def _loop_conditions(self, loop: Any) -> Iterator[int]:
         if loop.kind == StatementKind.ForeachLoop:
@@ -376,90 +378,35 @@ class Interpreter(Evaluator):
                 break
             if jumping != FALSE:
                 conditions.append(jumping ^ 1)
-                self._open(jumping ^ 1)
+                self.writes.open(jumping ^ 1)
                 for target in self._jump_targets:
                     self._land(target)
             if statement is not None:
                 self.execute(statement)
         for condition in reversed(conditions):
-            self._merge(condition, self._close(), {})
+            self.writes.merge(condition, self.writes.close(), {})
 
     def _jump(self, target: Hashable, condition: int = TRUE) -> None:
         self._jump_targets[target] = None
-        self._set(target, Write(condition, TRUE))
+        self.writes.assign(target, Write(condition, TRUE))
 
     def _jumping(self) -> int:
-        return self.draft.or_([self._get(target).bit for target in self._jump_targets])
+        return self.draft.or_([self.writes[target].bit for target in self._jump_targets])
 
     def _land(self, target: Hashable) -> None:
-        if self._get(target).bit != FALSE:
-            self._set(target, Write(FALSE, TRUE))
+        if self.writes[target].bit != FALSE:
+            self.writes.assign(target, Write(FALSE, TRUE))
 
-    def _get(self, key: Any) -> Write:
-        if write := self.writes.get(key):
-            return write
+    def _unwritten(self, key: Any) -> Write:
         if not isinstance(key, int):
             return Write(FALSE, TRUE)
         if key < 0 and self.process.trigger == Trigger.EDGE:  # a register's own value is one more case of its logic
             return Write(self._outside(self, ~key, FALSE, None), FALSE)
         return UNWRITTEN
 
-    def _set(self, key: Any, write: Write) -> None:
-        self._undo[-1].setdefault(key, self.writes.get(key))
-        self.writes[key] = write
-
-    def _open(self, condition: int) -> None:
-        self._path.append(self.draft.and_((self._path[-1], condition)))
-        self._undo.append({})
-
-    def _close(self) -> Writes:
-        """Undo the innermost branch, and return what it wrote."""
-        self._path.pop()
-        undo = self._undo.pop()
-        written = {key: self.writes.pop(key) for key in undo}
-        self.writes.update((key, write) for key, write in undo.items() if write)
-        return written
-
-    def _branch(self, condition: int, statement: Any) -> Writes:
+    def _branch(self, condition: int, statement: Any) -> Branch:
         if statement is None or condition == FALSE:
             return {}
-        self._open(condition)
+        self.writes.open(condition)
         self.execute(statement)
-        return self._close()
-
-    def _merge(self, condition: int, if_true: Writes, if_false: Writes) -> None:
-        for key in if_true | if_false:
-            old = self._get(key)
-            self._set(key, self._merged(condition, if_true.get(key, old), if_false.get(key, old)))
-
-    def _merged(self, condition: int, if_true: Write, if_false: Write) -> Write:
-        written = self.draft.mux(condition, if_true.condition, if_false.condition)
-        if UNWRITTEN in (if_true, if_false):
-            return Write(if_true.bit if if_false == UNWRITTEN else if_false.bit, written)
-        return Write(four_state.mux(self.draft, condition, if_true.bit, if_false.bit), written)
-
-
-def _table(selector: Word, labels: Sequence[Sequence[Word]]) -> tuple[list[int], list[int]] | None:
-    """Return the selector's literals, and for each of their values the item that it picks, if the labels are dense."""
-    literals = list(dict.fromkeys(bit for bit in selector if bit > TRUE))
-    if 1 << len(literals) > _TABLE_DENSITY * sum(map(len, labels)):
-        return None
-    positions = {tuple(label): position for position, group in enumerate(labels) for label in group}
-    rows = [dict(zip(literals, constant(row, len(literals)), strict=True)) for row in range(1 << len(literals))]
-    return literals, [positions.get(tuple(row.get(bit, bit) for bit in selector), len(labels)) for row in rows]
-
-
-def _from_table(draft: Draft, index: list[int], picks: list[int], options: list[list[int]]) -> list[int]:
-    return arithmetic.choose(draft, index, [options[pick] for pick in picks])
-
-
-def _one_hot(draft: Draft, conditions: list[int], options: list[list[int]]) -> list[int]:
-    """Exactly one condition is true. Options that are equal share one term."""
-    groups: dict[int, list[int]] = {}
-    for condition, [literal] in zip(conditions, options, strict=True):
-        if condition != FALSE:
-            groups.setdefault(literal, []).append(condition)
-    if len(groups) <= 2:
-        (first, selects), *_ = groups.items()
-        return [draft.mux(draft.or_(selects), first, next(reversed(groups)))]
-    return [draft.or_([draft.and_((draft.or_(selects), literal)) for literal, selects in groups.items()])]
+        return self.writes.close()

@@ -15,8 +15,10 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.formats.verilog import four_state
 from affinelogic.formats.verilog.draft import Draft
 from affinelogic.formats.verilog.four_state import RAILS, X, Z, rail
-from affinelogic.formats.verilog.hierarchy import Hierarchy, Output, Process, Trigger, Variable, is_symbol
-from affinelogic.formats.verilog.statements import UNWRITTEN, Interpreter, Outside, Write
+from affinelogic.formats.verilog.hierarchy import Hierarchy, Output, Process, Trigger, Variable
+from affinelogic.formats.verilog.nodes import is_symbol
+from affinelogic.formats.verilog.statements import Interpreter, Outside
+from affinelogic.formats.verilog.writes import UNWRITTEN, Write
 from affinelogic.logic.circuit import FALSE, TRUE
 
 _NET = NetType.NetKind
@@ -35,7 +37,9 @@ class Wiring(ABC):
         self.settled: dict[int, int] = {}
         self.running: set[Process] = set()
         self.delayed: dict[int, Process] = {}
-        """The nodes that some assignment passes on after a delay."""
+        """The nodes that some assignment passes on after a delay, or with `<=`."""
+        self.operands: dict[Process, set[int]] = {}
+        """The nodes that each combinational block reads."""
         self._finished: dict[Process, Interpreter] = {}
         self._sensitivities: dict[Process, set[int]] = {}
         self._declared: dict[Variable, Process] = {}
@@ -156,7 +160,8 @@ class Wiring(ABC):
         return bits[0]
 
     def _output(self, address: int, process: Process, write: Write) -> int:
-        if getattr(process.symbol, "delay", None) is not None:
+        delays = [getattr(symbol, "delay", None) for symbol in (process.symbol, self.hierarchy.owners[address].symbol)]
+        if any(delays) or (process.trigger == Trigger.LEVEL and ~address in self._finished[process].writes):
             self.delayed[four_state.value(write.bit) >> 1] = process
         if self._never_wakes(process):
             if (initial := self.initial(address)) is not None:
@@ -185,6 +190,8 @@ class Wiring(ABC):
         bit = self.value(address, expression)
         if process.trigger == Trigger.CONTINUOUS and (registers := self.followed(address)):
             self._followed.setdefault(process, set()).update(registers)
+        if process.trigger == Trigger.LEVEL:
+            self.operands.setdefault(process, set()).add(four_state.value(bit) >> 1)
         return bit if watched else self._unwatched(process, address, bit, expression)
 
     def _read_early(self, process: Process, address: int, condition: int, expression: Any, watched: bool) -> int:

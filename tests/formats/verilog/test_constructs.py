@@ -43,6 +43,11 @@ AS_ICARUS = {
     "unreachable gap": RING + "always_comb case (s) 0: n = 1; 1: n = i[0] ? 2 : 0; 2: n = 0; endcase",
     "reachable gap": """reg [1:0] s = 0; always @(posedge clk) s <= s + i[7];
         always @* case (s) 0: o = i; 1: o = ~i; 2: o = o; endcase""",
+    "gap with <=": "reg s = 0; always @(posedge clk) s <= i[7]; always @* if (s) o <= i; else o <= o;",
+    "delays": """wire [7:0] w; reg [7:0] v; assign #1 w = 0; initial o = 0; always @(i) #0 v = ~i;
+        always @(posedge clk) begin o <= 1; if (i[0]) o <= #1 v; end""",
+    "inner inout": """wire [7:0] w; inner u(i, w); assign o = w;
+        endmodule module inner(inout [7:0] a, b); assign b = ~a;""",
     "gap on inputs": "always_comb case (i[1:0]) 0: o = i; 1: o = 7; endcase",
     "gap in a function": RING
     + "function [1:0] g(input [1:0] x); case (x) 0: g = 2; 2: g = 0; endcase endfunction assign n = g(s);",
@@ -57,6 +62,10 @@ AS_ICARUS = {
     "open loops": """integer k; reg [7:0] v; always @(i) begin
         o = 0; v = i; while (v) begin v = v >> 1; o = o + 1; end repeat (i[1:0]) o = o * 3;
         for (k = 0; k < i[7:5]; k = k + 1) o = o + k; end""",
+    "loops that end by logic": """integer k; reg [4:0] v; always @(i) begin
+        o = 0; for (k = 7; k >= 0; k = k - 1) if (i[k]) begin o = k; k = -1; end
+        v = i; while (v >= 5) v = v - 5; o[15:8] = v; end""",
+    "reset tied off": "wire r = 0; initial o = 0; always @(posedge clk, posedge r) if (r) o <= 0; else o <= o + i;",
     "recursion": """function automatic [7:0] ones(input [7:0] x, input integer n);
         if (n == 0) ones = 0; else ones = ones(x >> 1, n - 1) + x[0]; endfunction assign o = ones(i, 8);""",
     "return": """function automatic int first(input [7:0] x); for (int k = 0; k < 8; k++) if (x[k]) return k; return -1;
@@ -105,6 +114,12 @@ IN_PYTHON = {
         logic [3:0] m[2:0];
         always_comb begin p = '{b: T[i[1:0]], a: 5}; m = '{0: p.b, default: p.a}; o = {m[2], m[0]}; end""",
         lambda i: 0x50 + [7, 1, 2, 9][i & 3],
+    ),
+    "packed patterns": (
+        """logic [0:1][1:0] a; logic [1:0][1:0] b, c; assign a = '{0: i[1:0], 1: 2'd1}, b = '{0: i[1:0], 1: 2'd1};
+        assign c = '{2{i[3:2]}}; union packed { logic [3:0] n; logic [1:0][1:0] p; } u;
+        assign u = i[7:4], o = {u.p[1], a, b, c};""",
+        lambda i: (i >> 6) << 12 | (i & 3) << 10 | 0x140 | (i & 3) << 4 | (i >> 2 & 3) * 5,
     ),
     "interfaces and packages": (
         """link l(); assign l.data = i; user u(l, o); assert property (@(posedge clk) i |=> $past(i)) else $error;

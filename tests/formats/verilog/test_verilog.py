@@ -214,7 +214,7 @@ def test_parameters_defines_and_include_folders(tmp_path):
 def test_the_top_module_is_found_among_benches_arrays_and_untaken_branches(tmp_path, others):
     text = """module flip(a, y); input a; output y; assign y = !a; endmodule
         module keep(input a, output y); assign y = a; endmodule
-        module f(a, y); input a; output [1:0] y; if (1) flip u[1:0](a, y); else keep u(a, y); endmodule """
+        module f(a, y,); input a; output [1:0] y; if (1) flip u[1:0](a, y); else keep u(a, y); endmodule """
     circuit = read(tmp_path, "f.v", text + others)
     assert circuit.name == "f"
     assert computes(circuit, lambda a: [not a, not a])
@@ -284,7 +284,17 @@ def test_warnings_reach_the_user(tmp_path):
         ("always @(posedge a or b) r <= b;", ":2: this clocked block also waits for 'b'"),
         ("wire c; assign #2 c = a; always @(posedge c) r <= b;", ":2: this assignment delays the clock"),
         ("always @(posedge a) #1 r <= b;", ":2: .* waits inside a block"),
-        ("always @* r = #1 b;", ":2: a delay inside `=`"),
+        ("always @* r = #1 b;", ":2: .* waits inside a block"),
+        ("always @(posedge a) begin r <= #1 0; if (b) r <= 1; end", ":2: 'r <= 1' is overruled by an earlier"),
+        ("reg c; always @* c <= a; always @(posedge c) r <= b;", ":2: this assignment delays the clock"),
+        ("assign (strong0, highz1) y = a;", ":2: this driver can be z"),
+        ("bit m[2]; always @* begin m = '{a, b}; m.reverse(); r = m[0]; end", ":2: the method 'reverse'"),
+        ('always @* begin r = a; $sformat(r, "%b", b); end', ":2: the result of .sformat is not supported"),
+        ("wire c = a ^ b; always @* case (c) 0: r = b; endcase", ":2: 'r' is a level-sensitive latch"),
+        (
+            "reg s; wire w = !s; always @(posedge a, posedge b) if (b) {r, s} <= {w, 1'b0}; else r <= s;",
+            ":2: a race: a rising edge of 'b' loads 'r'",
+        ),
         ("always @(a) r = a & b;", ":2: 'b' is missing from the sensitivity list"),
         ("function g(input x); g = x & b; endfunction assign y = g(a);", ":2: 'b' is read only inside a function"),
         ("function g(input x); if (x) g = 1; endfunction assign y = g(a) & g(b);", ":2: 'g.g' can keep its value"),
@@ -306,6 +316,8 @@ def test_warnings_reach_the_user(tmp_path):
         ("always_latch case (a) 1: r = b; endcase", ":2: 'r' is a level-sensitive latch"),
         ("initial begin r = 0; #5 r = 1; end", ":2: .* waits inside a block"),
         ("initial r = a;", ":2: the initial value of 'r' is not a constant"),
+        ("wire [1:0] w = {a, b}; assign y = w[0:1];", ":2: range of selection .* is reversed"),
+        ("initial r = 1; always @* begin r = a; $mine(b); end", ":2: unknown system name '.mine'"),
         ("assign y = $random;", ":2: '.random' is not supported"),
         ("real v; always @* begin v = a; r = v > 0.5; end", ":2: 'v > 0.5' is not supported"),
         ("always @* force r = a;", ":2: 'force r = a;' is not supported"),
@@ -333,6 +345,7 @@ def test_warnings_reach_the_user(tmp_path):
 )
 def test_faults(tmp_path, monkeypatch, body, message):
     monkeypatch.setattr(statements, "MAX_ITERATIONS", 3000)
+    monkeypatch.setattr(statements, "MAX_OPEN_ITERATIONS", 20)
     register = "reg r; assign y = r;" * (" r " in body)
     with pytest.raises(AffineLogicError, match=f"f.v{message}"):
         read(tmp_path, "f.v", f"module f(input a, b, output y); {register}\n{body}\nendmodule")
