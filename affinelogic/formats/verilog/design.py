@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -17,15 +17,19 @@ from affinelogic.formats.netlists.ports import PortNames
 from affinelogic.formats.verilog.draft import Loop
 from affinelogic.formats.verilog.four_state import FLOATING, UNKNOWN, VALUE, rail, value
 from affinelogic.formats.verilog.hierarchy import Hierarchy, Trigger, Variable
+from affinelogic.formats.verilog.request import Request
 from affinelogic.formats.verilog.slang import Elaboration
 from affinelogic.formats.verilog.state import Edge, Machine, StateBit
 from affinelogic.logic.circuit import FALSE, Circuit
+from affinelogic.logic.collector import collector_paused
+from affinelogic.logic.cutting import rebuildable
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
 _STACK_BYTES = 128 << 20  # slang recurses once for each operator of a chain, and overflows a usual 8 MiB below 100,000
 _RECURSION_LIMIT = 1 << 26  # a chain of assignments takes about a dozen of Python's frames for each link
 _SETTINGS = threading.Lock()  # both are settings of the whole process
+_NEEDS_STATE = "these signals can't all be kept or forced, since the design would then need other state"
 
 
 def read(
@@ -37,15 +41,29 @@ def read(
 ) -> Circuit:
     """Read the module `top`, or else the only module with outputs that no other such module uses."""
     files = [paths] if isinstance(paths, Path) else paths
-    return _with_deep_stack(
-        lambda: Design(Elaboration(files, top, parameters or {}, defines or {}, include_dirs)).circuit()
-    )
+    return rebuildable(Builder(Request(files, top, parameters or {}, defines or {}, include_dirs)))
+
+
+class Builder:
+    """Builds a design with buffers at some signals. It keeps only the text, which is far smaller than slang's tree."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._ports: tuple[tuple[str, ...], ...] = ()
+
+    def __call__(self, buffered: Collection[str]) -> Circuit:
+        with collector_paused():
+            circuit = _with_deep_stack(lambda: Design(Elaboration(self._request), buffered).circuit())
+        self._ports = self._ports or (circuit.inputs, circuit.outputs)
+        if self._ports != (circuit.inputs, circuit.outputs):
+            raise AffineLogicError(f"{_NEEDS_STATE}: {listing(sorted(buffered))}")
+        return circuit
 
 
 class Design:
-    def __init__(self, source: Elaboration) -> None:
+    def __init__(self, source: Elaboration, buffered: Collection[str]) -> None:
         self.source, self.hierarchy = source, Hierarchy(source)
-        self.machine = Machine(self.hierarchy)
+        self.machine = Machine(self.hierarchy, buffered)
         self.draft = self.machine.draft
         listed = [port for port in source.top.body.portList if not getattr(port, "isNullPort", False)]
         ports = [(port, self.hierarchy.port_variable(port)) for port in listed]
@@ -102,7 +120,7 @@ class Design:
             initial_state=ports.initial_state,
             name=self.source.top.name,
             notes=(*self.source.notes, *self._notes(state, clock), *ports.notes),
-            signals=self._signals(images, {*ports.inputs, *ports.outputs}),
+            signals=self._signals(graph, images, {*ports.inputs, *ports.outputs}),
         )
 
     def _rank(self, bit: StateBit) -> tuple[Any, ...]:
@@ -133,7 +151,7 @@ class Design:
                 return symbol
         return clock.event
 
-    def _signals(self, images: dict[int, int], taken: set[str]) -> dict[str, int]:
+    def _signals(self, graph: Graph, images: dict[int, int], taken: set[str]) -> dict[str, int]:
         """Name the literals of the circuit. A wire that no output reads may still be another name for one."""
         signals = {}
         for address, writers in list(self.hierarchy.writers.items()):
@@ -141,8 +159,14 @@ class Design:
             if is_wire and not self.hierarchy.owners[address].is_local:
                 with suppress(AffineLogicError, Loop):
                     literal = value(self.machine.value(address))
+                    if literal >> 1 not in images and self.hierarchy.name(address) in self.machine.buffered:
+                        nodes = self.draft.cone([literal], images)
+                        if all(map(self.draft.fanins, nodes)):
+                            self.draft.copy(nodes, graph, images)
                     if literal >> 1 in images and (name := self.hierarchy.name(address)) not in taken:
                         signals[name] = images[literal >> 1] ^ literal & 1
+        if missing := set(self.machine.buffered) - signals.keys() - taken:
+            raise AffineLogicError(f"{_NEEDS_STATE}: {listing(sorted(missing))}")
         return signals
 
     def _notes(self, state: list[StateBit], clock: Edge | None) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from itertools import count, islice
 from typing import NamedTuple, NoReturn
 
-from affinelogic.logic import arithmetic
+from affinelogic.logic import arithmetic, cutting
 from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import Gate, Graph
 
@@ -32,6 +32,7 @@ class Draft(Graph):
     def __init__(self) -> None:
         super().__init__(())
         self.links: dict[int, int] = {}
+        self._buffers: set[int] = set()
         self._resolvers: dict[int, Callable[[], int | None]] = {}
         self._operations: dict[int, Operation] = {}
         self._satisfiable = {FALSE: False, TRUE: True}
@@ -43,6 +44,13 @@ class Draft(Graph):
         self.gates.append(Gate(Op.INPUT, (), ()))
         return 2 * len(self.gates) - 2
 
+    def buffer(self, literal: int) -> int:
+        """Return a placeholder for a literal, which the finished graph keeps as a gate of its own."""
+        node = self.placeholder() >> 1
+        self.links[node] = literal
+        self._buffers.add(node)
+        return 2 * node
+
     def fault(self, error: Callable[[], Exception]) -> int:
         """Add a placeholder that raises an error if it turns out to be needed."""
 
@@ -52,7 +60,7 @@ class Draft(Graph):
         return self.placeholder(refuse)
 
     def threshold(self, literals: Iterable[int], weights: Iterable[int], bound: int) -> int:
-        """Use adders, which the solver can take. The finished graph gets the gate, since operations are copied whole."""
+        """Use adders, which the solver can take. The finished graph gets the gate, as operations are copied whole."""
         gate = self.gates[(literal := super().threshold(literals, weights, bound)) >> 1]
         if gate.op != Op.THRESHOLD or (gate.weights, gate.parameter) == ((1, 1, 1), 2):
             return literal
@@ -89,6 +97,8 @@ class Draft(Graph):
                     result = operation.function(graph, fanins[: len(operation.a)], fanins[len(operation.a) :])
                     for old, new in zip(operation.result, result, strict=True):
                         images.setdefault(old >> 1, new ^ old & 1)
+                elif node in self._buffers and graph is not self:
+                    images[node] = cutting.buffer(graph, fanins[0])
                 else:
                     images[node] = fanins[0] if node in self.links else graph.like(self.gates[node], fanins)
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.files import read_text
 from affinelogic.formats.netlists.fields import unexpected
 from affinelogic.formats.verilog.expressions import Evaluator
 from affinelogic.formats.verilog.four_state import DIGITS, Word, integer
@@ -21,20 +20,14 @@ def contents(evaluator: Evaluator, call: Any) -> Iterator[tuple[range, Word]]:
     name, assignment, *bounds = call.arguments
     array, source = assignment.left, evaluator.source
     numbers = [integer(evaluator.evaluate(bound), bound.type.isSigned) for bound in bounds]
-    text = (
-        integer(evaluator.evaluate(name), False)
-        if has_bits(name.type)
-        else name.eval(evaluator.hierarchy.context).value
-    )
-    if array.kind not in NAMES or not array.type.arrayElementType.isIntegral or not text or None in numbers:
+    file = _file_name(evaluator, name)
+    if array.kind not in NAMES or not array.type.arrayElementType.isIntegral or not file or None in numbers:
         raise source.error(f"{call.subroutineName} needs a constant file name and a whole array of words", call)
-    path = Path(text if isinstance(text, str) else text.to_bytes((text.bit_length() + 7) // 8).decode(errors="replace"))
-    if not path.exists():  # a simulator looks in the current folder; beside the source is the other usual place
-        path = Path(source.place(call)[0]).parent / path
+    path, text = source.request.memory_file(Path(file), Path(source.place(call)[0]))
     positions, width = indices(array.type.fixedRange), array.type.arrayElementType.bitWidth
     first, last = [*(int(number or 0) for number in numbers), *(min(positions), max(positions))[len(numbers) :]]
     addresses, index = evaluator.hierarchy.variable(array.symbol).addresses, first
-    for line, token in _tokens(path):
+    for line, token in _tokens(text):
         if re.fullmatch("@[0-9a-f]+", token):
             index = int(token[1:], 16)
             if not min(first, last) <= index <= max(first, last):
@@ -46,8 +39,15 @@ def contents(evaluator: Evaluator, call: Any) -> Iterator[tuple[range, Word]]:
         index += 1 if first <= last else -1
 
 
-def _tokens(path: Path) -> Iterator[tuple[int, str]]:
-    text, line, position = read_text(path), 1, 0
+def _file_name(evaluator: Evaluator, name: Any) -> str | None:
+    if not has_bits(name.type):
+        return name.eval(evaluator.hierarchy.context).value
+    number = integer(evaluator.evaluate(name), False) or 0
+    return number.to_bytes((number.bit_length() + 7) // 8).replace(b"\0", b"").decode(errors="replace")
+
+
+def _tokens(text: str) -> Iterator[tuple[int, str]]:
+    line, position = 1, 0
     for match in _TOKEN.finditer(text):
         if match[1]:
             line, position = line + text.count("\n", position, match.start()), match.start()

@@ -12,9 +12,9 @@ from pyslang.parsing import PreprocessorOptions
 from pyslang.syntax import SyntaxKind, SyntaxTree
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.files import read_bytes
 from affinelogic.formats.netlists.fields import check_limit, quoted
 from affinelogic.formats.netlists.netlist import Place
+from affinelogic.formats.verilog.request import Request
 from affinelogic.wording import listing
 
 MAX_WARNINGS = 8  # more would push the result off the screen
@@ -46,32 +46,20 @@ _WARNINGS = (
 """These tell of a likely mistake. slang's other warnings are about style."""
 
 _OLDER = '`begin_keywords "1364-2005" {}\n`end_keywords'
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
-_FOREIGN = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|([^\x01-\x7f])', re.DOTALL)
 
 
 class Elaboration:
     """The top module of some files, with its parameters and generate blocks worked out."""
 
-    def __init__(
-        self,
-        paths: Sequence[Path],
-        top: str | None,
-        parameters: Mapping[str, int | str],
-        defines: Mapping[str, int | str | None],
-        include: Sequence[Path],
-    ) -> None:
-        self.first = paths[0]
+    def __init__(self, request: Request) -> None:
+        self.request, parameters = request, request.parameters
+        self.first = next(iter(request.paths.values()))
         self.notes: list[str] = []
-        self._paths = {os.path.realpath(path): path for path in paths}
-        for name in (*parameters, *defines):
-            if not _NAME.fullmatch(name):
-                raise AffineLogicError(f"{quoted(name)} is not the name of a Verilog parameter or macro")
-        tree = self._parse(defines, include)
+        tree = self._parse()
         options = CompilationOptions()
         options.flags = _LENIENCE
         options.defaultTimeScale = TimeScale.fromString("1ns/1ns")  # otherwise every file needs one if any has one
-        self._top_name = self._top_module(tree, top)  # slang keeps only a pointer to this text
+        self._top_name = self._top_module(tree, request.top)  # slang keeps only a pointer to this text
         options.topModules = {self._top_name}
         options.paramOverrides = [f"{name}={_literal(setting)}" for name, setting in parameters.items()]
         self._compilation = Compilation(Bag([options]))
@@ -90,7 +78,7 @@ class Elaboration:
         if not self._manager.isFileLoc(location) or not (line := self._manager.getLineNumber(location)):
             return self.first, None
         file = os.path.realpath(self._manager.getFullPath(location.buffer))
-        return self._paths.get(file, self._manager.getFileName(location)), line
+        return self.request.paths.get(file, file), line
 
     def error(self, cause: str, node: Any) -> AffineLogicError:
         return AffineLogicError(cause, *self.place(node))
@@ -105,24 +93,22 @@ class Elaboration:
             raise self.error("this is not valid Verilog", symbol)
         return code
 
-    def _parse(self, defines: Mapping[str, int | str | None], include: Sequence[Path]) -> SyntaxTree:
+    def _parse(self) -> SyntaxTree:
         """Read every file as SystemVerilog. If that fails on a `.v` file, it may use a newer keyword as a name."""
-        texts = {file: _verilog_text(path) for file, path in self._paths.items()}
-        if not any(text.strip() for text in texts.values()):
-            raise AffineLogicError("the file is empty", self.first, 1)
-        for folder in include:
-            if not os.path.isdir(folder):  # noqa: PTH112
-                raise AffineLogicError("no such folder to include files from", folder)
-        options = PreprocessorOptions()
-        options.predefines = [f"{name}={1 if text is None else text}" for name, text in defines.items()]
-        options.additionalIncludePaths = [*include, Path()]
+        request, options = self.request, PreprocessorOptions()
+        options.predefines = [f"{name}={1 if text is None else text}" for name, text in request.defines.items()]
+        options.additionalIncludePaths = request.include_dirs
         failures: dict[Path | str, tuple[int, AffineLogicError]] = {}
         while True:
             self._manager = SourceManager()
-            forms = {file: _OLDER if path in failures else "{}" for file, path in self._paths.items()}
-            buffers = [self._manager.assignText(file, forms[file].format(text)) for file, text in texts.items()]
+            forms = {file: _OLDER if path in failures else "{}" for file, path in request.paths.items()}
+            buffers = [self._manager.assignText(file, forms[file].format(text)) for file, text in request.texts.items()]
+            for file, text in request.included.items():
+                self._manager.assignText(file, text)
             tree = SyntaxTree.fromBuffers(buffers, self._manager, Bag([options]))
             if (first := next((item for item in tree.diagnostics if item.isError()), None)) is None:
+                for directive in tree.getIncludeDirectives():
+                    request.note_included(os.path.realpath(self._manager.getFullPath(directive.buffer.id)))
                 return tree
             path, line = self.place(first)
             unclosed = first.code == Diags.DirectiveInsideDesignElement
@@ -205,16 +191,3 @@ def _has_outputs(module: Any) -> bool:
         return False
     headers: list[Any] = [getattr(node, "header", None) for node in (*getattr(ports, "ports", ()), *module.members)]
     return any(header.direction.valueText in ("output", "inout") for header in headers if hasattr(header, "direction"))
-
-
-def _verilog_text(path: Path) -> str:
-    """Comments may be in any encoding, and any Unicode blank counts as a space."""
-    text = re.sub(r"\r\n?", "\n", read_bytes(path).decode("utf-8-sig", "replace"))
-
-    def checked(match: re.Match[str]) -> str:
-        if match[1] and not match[1].isspace():
-            line = text.count("\n", 0, match.start()) + 1
-            raise AffineLogicError(f"Verilog outside comments is ASCII, but this line has {match[1]!r}", path, line)
-        return " " if match[1] else match[0]
-
-    return _FOREIGN.sub(checked, text)

@@ -4,7 +4,7 @@ In a step the inputs change, the design settles, the outputs are read, and the c
 differently if the inputs changed at another moment, or if it ran the blocks in another order, is refused.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -49,8 +49,8 @@ class Edge(NamedTuple):
 
 
 class Machine(Wiring):
-    def __init__(self, hierarchy: Hierarchy) -> None:
-        super().__init__(hierarchy)
+    def __init__(self, hierarchy: Hierarchy, buffered: Collection[str]) -> None:
+        super().__init__(hierarchy, buffered)
         self.state: list[StateBit] = []
         """The bits that have turned out to be needed so far."""
         self.edges: dict[Process, list[Edge]] = {}

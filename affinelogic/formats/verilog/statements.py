@@ -56,7 +56,11 @@ class Interpreter(Evaluator):
         """This literal is true where a `case` with no `default` matches nothing."""
         self.calls: list[Any] = []
         self.has_read = False
+        self.read_back: Callable[[int, int], int] | None = None
+        """If set, it replaces each bit that the process reads from an address that it has written. A loop
+        whose end depends on the inputs does without it, as it has to see its own values run out."""
         self._loops: list[object] = []
+        self._open_loops: set[object] = set()
         self._jump_targets: dict[Hashable, None] = {}
         self._delays: dict[int, float] = {}
         self._iterations = 0
@@ -87,7 +91,10 @@ class Interpreter(Evaluator):
     def load(self, addresses: range, expression: Any) -> Word:
         self.has_read = True
         writes = zip(addresses, map(self.writes.get, addresses, repeat(UNWRITTEN)), strict=True)
-        return [x.bit if x.condition == TRUE else self._not_yet_written(at, x, expression) for at, x in writes]
+        word = [x.bit if x.condition == TRUE else self._not_yet_written(at, x, expression) for at, x in writes]
+        if self.read_back is None or self._open_loops:
+            return word
+        return [self.read_back(at, bit) if at in self.writes else bit for at, bit in zip(addresses, word, strict=True)]
 
     def _not_yet_written(self, address: int, write: Write, expression: Any) -> int:
         if write.condition == FALSE:
@@ -187,6 +194,7 @@ class Interpreter(Evaluator):
             ):
                 self._loops.append(statement)
                 self._sequence(self._rounds(statement))
+                self._open_loops.discard(statement)
                 self._land(self._loops.pop())
             case StatementKind.Break:
                 self._jump(self._loops[-1])
@@ -327,6 +335,7 @@ class Interpreter(Evaluator):
             self._count_iteration(loop)
             if going_on > TRUE:
                 open_rounds += 1
+                self._open_loops.add(loop)
                 going_on = going_on if self._may_go_on(loop, going_on, open_rounds) else FALSE
             if going_on != TRUE:
                 self._jump(loop, going_on ^ 1)

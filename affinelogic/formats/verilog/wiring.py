@@ -5,7 +5,7 @@ built, and arithmetic gets its operands as finished literals. A bit whose proces
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -32,7 +32,9 @@ _PULLED = {_NET.Supply0: FALSE, _NET.Supply1: TRUE, _NET.Tri0: FALSE, _NET.Tri1:
 
 
 class Wiring(ABC):
-    def __init__(self, hierarchy: Hierarchy) -> None:
+    def __init__(self, hierarchy: Hierarchy, buffered: Collection[str]) -> None:
+        self.buffered = buffered
+        """The names of the bits whose readers get a buffer, so that those bits can be forced."""
         self.hierarchy, self.source, self.draft = hierarchy, hierarchy.source, Draft()
         self.settled: dict[int, int] = {}
         self.running: set[Process] = set()
@@ -64,8 +66,23 @@ class Wiring(ABC):
             if not self.running.isdisjoint(writers):
                 return self.later(partial(self.value, address, reader))
             bit = self._driven(address, writers, reader)
+            if self._is_buffered(address, bit):
+                bit += self.draft.buffer(four_state.value(bit)) - four_state.value(bit)
             self.settled[address] = bit
         return bit
+
+    def _is_buffered(self, address: int, bit: int) -> bool:
+        """A constant gets no buffer, since it may bound a loop or tie off a reset."""
+        return bool(self.buffered) and four_state.value(bit) > TRUE and self.hierarchy.name(address) in self.buffered
+
+    def _read_back(self, interpreter: Interpreter, address: int, bit: int) -> int:
+        """A block that reads a variable after its last assignment reads the signal of that name."""
+
+        def find() -> int:
+            is_last = interpreter.result(address).bit == bit and self.writers(address) == [interpreter.process]
+            return self.value(address) if is_last else bit
+
+        return self.later(find) if self._is_buffered(address, bit) else bit
 
     def writers(self, address: int) -> list[Process]:
         return [process for process in self.hierarchy.writers.get(address, ()) if process.trigger != Trigger.START]
@@ -82,6 +99,8 @@ class Wiring(ABC):
 
     def run(self, process: Process, outside: Outside) -> Interpreter:
         interpreter = Interpreter(self.hierarchy, self.draft, process, outside)
+        if self.buffered and process.trigger == Trigger.LEVEL:
+            interpreter.read_back = partial(self._read_back, interpreter)
         interpreter.run()
         return interpreter
 

@@ -6,6 +6,7 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.formats.verilog import design as verilog
 from affinelogic.formats.verilog import statements
 from affinelogic.logic.circuit import Op
+from affinelogic.logic.cutting import Cut
 from tests.circuits import reference
 from tests.damage import damaged
 from tests.icarus import free_ports, needs_icarus, simulated, stepped
@@ -236,6 +237,20 @@ def test_named_wires_are_signals(tmp_path):
     assert set(circuit.signals) == {"t", "copy", "stage[0].odd+name"}
     literals = [circuit.signals[name] for name in sorted(circuit.signals)]
     assert computes(watching(circuit, literals), lambda a, b, c: [b > a, a & b, b > a])
+
+
+def test_a_named_wire_can_be_forced_even_when_its_files_are_gone(tmp_path):
+    (tmp_path / "both.vh").write_text("`define BOTH (a & b)\n")
+    (tmp_path / "one.hex").write_text("1")
+    text = """`include "both.vh"
+        module f(input a, b, output y, z, output reg w); wire p = `BOTH, q = a, spare = p; reg t, m[0:0];
+        initial $readmemh("one.hex", m); assign y = p ^ `BOTH, z = q ^ a;
+        always @* begin t = m[0]; t = t & a; w = t ^ a; end endmodule"""
+    circuit = read(tmp_path, "f.v", text)
+    for path in tmp_path.iterdir():
+        path.unlink()
+    for name, expected in {"p": [1, 0, 0], "q": [0, 1, 0], "t": [0, 0, 1], "spare": [0, 0, 0]}.items():
+        assert reference(Cut.of(circuit, [name]).whole(), [[0, 0, 1]])[0, :3].tolist() == expected
 
 
 def test_long_chains_need_no_deep_stack(tmp_path):
