@@ -138,10 +138,15 @@ def _program(
     """
 
 
+def _skip_last_collection() -> None:
+    if "pyslang" not in sys.modules:  # it would report its own objects as leaks, on standard error
+        gc.freeze()
+
+
 def main() -> None:
     # Imports and circuits make many objects and few cycles. Looking for cycles took a fifth of a small job's time.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     open_standard_output()
     try:
         app(prog_name="affinelogic")

@@ -103,3 +103,9 @@ def test_a_fault_of_ours_is_never_taken_for_an_answer(monkeypatch, capsys):
     with pytest.raises(SystemExit, match="70"):
         main()
     assert "a fault in affinelogic" in capsys.readouterr().err
+
+
+def test_verilog_leaves_standard_error_empty(tmp_path):
+    (tmp_path / "m.v").write_text("module m(input a, b, output y); assign y = a & b; endmodule")
+    command = [sys.executable, "-m", "affinelogic", "run", tmp_path / "m.v", "11"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
