@@ -1,12 +1,14 @@
 # The public names, one a line. `__init__.py` reads this list.
 
 from .api import compile as compile
+from .api import intervene as intervene
 from .api import minimal as minimal
 from .api import verify as verify
 from .errors import AffineLogicError as AffineLogicError
 from .errors import NotProvedError as NotProvedError
 from .formats.networks.pytorch import to_torch as to_torch
 from .formats.networks.sympy_forms import to_sympy as to_sympy
+from .interpret.disguise import disguise as disguise
 from .interpret.unit_map import unit_map as unit_map
 from .learn.perceptron import Perceptron as Perceptron
 from .learn.perceptron import to_relu as to_relu
@@ -27,6 +29,7 @@ from .logic.tracing import State as State
 from .logic.tracing import circuit as circuit
 from .logic.truth_table import TruthTable as TruthTable
 from .logic.words import Word as Word
+from .network.encoding import encode as encode
 from .network.layer import Layer as Layer
 from .network.mlp import Mlp as Mlp
 from .network.network import Network as Network

@@ -1,6 +1,6 @@
 """The public functions that take a source and do the whole job."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,8 @@ from affinelogic.network.network import Network
 from affinelogic.sources import Source, read
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
     from affinelogic.proof.verdict import Verdict
     from affinelogic.search.result import Found
 
@@ -34,6 +36,7 @@ def compilation(
     max_depth: int | None = None,
     precision: str = "float32",
     keep: Iterable[str] = (),
+    disguise: int | None = None,
     progress: Callable[[str], None] = lambda stage: None,
     allow_unproved: bool = False,
 ) -> Compilation:
@@ -43,14 +46,18 @@ def compilation(
     """
     from affinelogic.compiler.driver import compile_circuit
     from affinelogic.compiler.goal import Goal
-    from affinelogic.proof.verify import verify as check
+    from affinelogic.proof.signals import verify_with_signals as check
 
     goal = Goal(optimize, max_depth, precision, (keep,) if isinstance(keep, str) else tuple(keep))
     with collector_paused():
         circuit = read(source)
         network, found = compile_circuit(circuit, goal, progress)
+        if disguise is not None:
+            from affinelogic.interpret.disguise import disguise as disguised
+
+            network, found = disguised(network, disguise), None
         progress("proving")
-        verdict = check(network, circuit)
+        verdict = check(network, circuit, keep=goal.keep)
     if verdict.status == "differs":
         raise InternalError(f"the compiled network differs from its source on {verdict.counterexample}")
     if verdict.ceilings_hold is False:
@@ -71,9 +78,19 @@ def compile(
     """Compile a source into an exact network, and check the network against it.
 
     By default depth and size are balanced; `optimize` is "depth" or "size" for either end. `keep` names internal
-    signals, or words of them, that must be readable from some layer; `unit_map` says where.
+    signals, or words of them, that must be causal, or is "*" for all; `unit_map` says where they are.
     """
     return compilation(source, optimize=optimize, max_depth=max_depth, precision=precision, keep=keep).network
+
+
+def intervene(source: Source, rows: "ArrayLike", forced: "Mapping[str, ArrayLike]") -> "NDArray[Any]":
+    """Give the source's outputs on some rows, with named signals, words or inputs forced, as in `{"carry": 1}`.
+
+    A value is one number, or one for each row. Patching a network that keeps those signals gives the same outputs.
+    """
+    from affinelogic.interpret.intervention import forced_outputs
+
+    return forced_outputs(read(source), rows, forced)
 
 
 def minimal(source: Source, **options: Any) -> "Found":
@@ -98,6 +115,7 @@ def verify(
     network: Any,
     source: Source,
     *,
+    keep: Iterable[str] = (),
     timeout: float | None = None,
     threshold: float | None = None,
     progress: Callable[[str], None] = lambda stage: None,
@@ -106,8 +124,9 @@ def verify(
 
     The network may also be a PyTorch or ONNX model, or the path of a stored network.
     `timeout` is in seconds. With a `threshold`, and always for real weights, an output is 1 if it is above that.
+    `keep` names signals that must also be proved causal.
     """
-    from affinelogic.proof.verify import verify as check
+    from affinelogic.proof.signals import verify_with_signals as check
     from affinelogic.storage import as_network
 
-    return check(as_network(network), read(source), timeout, threshold=threshold, progress=progress)
+    return check(as_network(network), read(source), timeout, keep=keep, threshold=threshold, progress=progress)

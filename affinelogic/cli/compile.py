@@ -20,7 +20,10 @@ def command(
         typer.Option(metavar="TYPE", help="The type in an .onnx or .safetensors file: by default float32, if exact."),
     ] = None,
     keep: Annotated[
-        str | None, typer.Option(metavar="NAMES", help="Internal signals that must be readable in the activations.")
+        str | None, typer.Option(metavar="NAMES", help="Internal signals that get their own units; '*' for all.")
+    ] = None,
+    disguise: Annotated[
+        int | None, typer.Option(metavar="SEED", help="Give a dense network that hides how it works.")
     ] = None,
     reading: options.Reading = options.DEFAULT_READING,
     full: Annotated[bool, typer.Option("--full", help="Show matrices of up to 40 units, not only 12.")] = False,
@@ -55,6 +58,7 @@ def command(
             max_depth=max_depth,
             precision=precision,
             keep=kept,
+            disguise=disguise,
             progress=tell,
             allow_unproved=True,
         )

@@ -2,7 +2,10 @@
 
 import json
 import logging
+import operator
 import zlib
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
@@ -16,7 +19,7 @@ from scipy import sparse
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import replacing
 from affinelogic.formats.networks import metadata, stored_hints
-from affinelogic.network.network import Network
+from affinelogic.network.network import Network, Piece
 from affinelogic.program.hints import Hints
 
 MAX_BYTES = 8 << 30
@@ -31,6 +34,17 @@ _MISMATCH = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
 
 
 def write(network: Network, path: Path) -> None:
+    header, arrays = _contents(network)
+    arrays = {name: _narrowed(array) for name, array in arrays.items()}
+    arrays["header"] = np.frombuffer(json.dumps(header, separators=(",", ":"), default=int).encode(), np.uint8)
+    with replacing(path) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _contents(network: Network) -> tuple[dict[str, Any], Arrays]:
+    """Piece i is stored as a whole network is, with its header in `pieces` and its arrays under `hints.pieces.i.`."""
     matrices = [layer.matrix for layer in network.layers]
     arrays: Arrays = {
         "shapes": np.array([matrix.shape for matrix in matrices]),
@@ -42,13 +56,12 @@ def write(network: Network, path: Path) -> None:
     fields = {} if network.hints is None else stored_hints.fields_of(network.hints)
     arrays |= {_HINTS + name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     plain = {name: value for name, value in fields.items() if not isinstance(value, np.ndarray)}
-    header = metadata.header(network) | {"hints": plain or None}
-    arrays = {name: _narrowed(array) for name, array in arrays.items()}
-    arrays["header"] = np.frombuffer(json.dumps(header, separators=(",", ":"), default=int).encode(), np.uint8)
-    with replacing(path) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+    header: dict[str, Any] = metadata.header(network) | metadata.signals_of(network) | {"hints": plain or None}
+    for index, (piece, reads, drives) in enumerate(network.pieces):
+        own_header, own_arrays = _contents(piece)
+        header.setdefault("pieces", []).append(own_header | {"reads": reads, "drives": drives})
+        arrays |= {f"{_HINTS}pieces.{index}.{name}": array for name, array in own_arrays.items()}
+    return header, arrays
 
 
 def read(path: Path) -> Network:
@@ -57,27 +70,50 @@ def read(path: Path) -> Network:
             arrays = _unpacked(path, hints=False)
             header = json.loads(arrays["header"].tobytes())
             metadata.check_version(header)
-            network = metadata.restored(_matrices(arrays, header), header | {"ceilings": arrays["ceilings"]})
+            network = _bare(header, arrays)
         except AffineLogicError:
             raise
         except KeyError as error:
             raise AffineLogicError(f"the file is damaged, or is not a stored network: it lacks {error}") from None
         except _DAMAGE + _MISMATCH as error:
             raise AffineLogicError(f"the file is damaged, or is not a stored network: {error}") from None
-    return network if header.get("hints") is None else replace(network, hints=_hints(path, header["hints"]))
+    return _with_hints(network, path, header) if header.get("hints") or header.get("pieces") else network
 
 
-def _hints(path: Path, plain: stored_hints.Fields) -> Hints | None:
-    """Read the hints, or warn and return None. The matrices are of use without them."""
+def _bare(header: dict[str, Any], arrays: Arrays) -> Network:
+    return metadata.restored(_matrices(arrays, header), header | {"ceilings": arrays["ceilings"]})
+
+
+def _hints(header: dict[str, Any], arrays: Arrays) -> Hints | None:
+    return stored_hints.hints_from(header["hints"] | arrays) if header.get("hints") else None
+
+
+def _pieces(headers: list[dict[str, Any]], arrays: Arrays) -> Iterator[Piece]:
+    groups: defaultdict[str, Arrays] = defaultdict(dict)
+    for name, array in arrays.items():
+        _, place, rest = name.split(".", 2)
+        groups[place][rest] = array
+    for number, header in enumerate(headers):
+        own = groups[str(number)]
+        hints = _hints(header, {name.removeprefix(_HINTS): array for name, array in own.items()})
+        ports = (tuple(map(operator.index, header[key])) for key in ("reads", "drives"))
+        yield Piece(replace(_bare(header, own), hints=hints), *ports)
+
+
+def _with_hints(network: Network, path: Path, header: dict[str, Any]) -> Network:
+    """Add the hints or the pieces, or else warn. The matrices are of use without them."""
     try:
-        return stored_hints.hints_from(plain | _unpacked(path, hints=True))
+        arrays = _unpacked(path, hints=True)
+        if header.get("pieces"):
+            return replace(network, pieces=tuple(_pieces(header["pieces"], arrays)))
+        return replace(network, hints=_hints(header, arrays))
     except AffineLogicError as error:
         reason = str(error)
     except _DAMAGE + _MISMATCH as error:
         reason = f"they lack {error}" if isinstance(error, KeyError) else f"they are damaged ({error})"
-    effect = "The matrices are whole, but kept signals are missing and a proof may take longer or stay undecided"
+    effect = "The matrices are whole, but a proof may take longer or stay undecided"
     logging.getLogger("affinelogic").warning("%s: the hints were left out, because %s. %s.", path, reason, effect)
-    return None
+    return network
 
 
 def _unpacked(path: Path, hints: bool) -> Arrays:

@@ -12,7 +12,7 @@ from affinelogic.views.reports.readouts import readout_report
 
 if TYPE_CHECKING:
     from affinelogic.api import Compilation
-    from affinelogic.interpret.readouts import Readout
+    from affinelogic.interpret.unit_map import SignalEntry
 
 MAX_TITLE = 48
 """A longer title would not share a line with the network's size."""
@@ -28,7 +28,7 @@ def title(circuit: Circuit) -> str:
     return name if len(name) <= MAX_TITLE else f"{name[: MAX_TITLE - 3]}..."
 
 
-def report(compiled: "Compilation", readouts: Mapping[str, "Readout"], side: int) -> list[Block]:
+def report(compiled: "Compilation", readouts: Mapping[str, "SignalEntry"], side: int) -> list[Block]:
     """The matrices are shown if no layer has more than `side` inputs or units."""
     network = compiled.network
     return [
