@@ -5,11 +5,12 @@ from functools import cache
 from math import isqrt
 from typing import NamedTuple
 
-from affinelogic.compiler.effort import SHALLOWEST, SMALLEST, Strategy
+from affinelogic.compiler.effort import BRIEF, SHALLOWEST, SMALLEST, Strategy
 from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.compiler.map.sharing import with_shared_cubes
 from affinelogic.compiler.portfolio import Attempt, Portfolio
+from affinelogic.compiler.resynthesis.flat import flat_programs
 from affinelogic.compiler.speed import is_large
 from affinelogic.compiler.structures import Rewritten, add_in_columns, prepare, structures
 from affinelogic.errors import InternalError
@@ -49,6 +50,11 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
                 built.append(best._replace(layout=packed))
             best = min(built, key=lambda each: aim.rank_of(each.network))
             networks += [each.network for each in (*built, best._replace(layout=best.layout.merged()))]
+        if networks and heads and default is not BRIEF:  # a truth table does better for a function of few inputs
+            progress("looking for two-level forms")
+            programs = flat_programs(sources[-1].circuit, reach // 2, goal, networks)
+            layouts = [lay_out(program, goal.precision, reach) for program in programs]
+            networks += [network_of(sources[-1], layout) for layout in layouts if layout.fits]
         if networks:
             return networks
     raise InternalError(f"no network fits {goal.precision}")
@@ -61,10 +67,11 @@ class Built(NamedTuple):
 
     @property
     def network(self) -> Network:
-        circuit = self.source.circuit
-        return Network(
-            self.layout.layers, circuit.inputs, circuit.outputs, hints=self.layout.hints(self.source.rewrites)
-        )
+        return network_of(self.source, self.layout)
+
+
+def network_of(source: Rewritten, layout: Layout) -> Network:
+    return Network(layout.layers, source.circuit.inputs, source.circuit.outputs, hints=layout.hints(source.rewrites))
 
 
 def build(attempt: Attempt, precision: str) -> Built:

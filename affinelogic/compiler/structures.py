@@ -9,6 +9,7 @@ from affinelogic.compiler.extract.factor import factor_ands
 from affinelogic.compiler.extract.gates import extract_gates
 from affinelogic.compiler.rewrite.chains import shorten_chains
 from affinelogic.compiler.rewrite.equalities import compare_as_integers
+from affinelogic.compiler.rewrite.limbs import compare_by_limbs
 from affinelogic.compiler.rewrite.split import split_wide_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewrite.window_outputs import regroup_xors
@@ -57,7 +58,7 @@ def add_in_columns(source: Rewritten, reach: int, counter_span: int) -> Rewritte
 
 def prepare(source: Rewritten, reach: int, restructure: bool) -> Rewritten:
     """Make every gate fit the number type. To restructure is also to compare as integers and to shorten chains."""
-    source = source.then(compare_as_integers, reach) if restructure else source
+    source = source.then(compare_as_integers, reach).then(compare_by_limbs, reach) if restructure else source
     source = source.then(regroup_xors).then(split_wide_gates, reach)
     source = source.extended_to(with_top_carries(source.circuit))
     return source.then(shorten_chains, reach) if restructure else source

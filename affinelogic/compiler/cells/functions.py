@@ -31,6 +31,7 @@ def offer(offers: Offers) -> None:
         shown = [node for node in tables if node in exposed[place]]
         # These gates have no other cell, so each must be in some group.
         digits = [node for node in tables if gates[node].op in (Op.SUM_BIT, Op.XOR) and is_sum(gates[node])]
+        digits = [node for node in digits if next(iter(functions.of_node[node])) == place]
         used, unused = ([node for node in digits if bool(offers.uses[node]) == flag] for flag in (True, False))
         for group in dict.fromkeys(tuple(nodes) for nodes in (shown, used, unused) if nodes):
             for shape in shapes_for(tuple(tables[node] for node in group), size, offers.reach):
@@ -62,14 +63,14 @@ def shapes_for(tables: tuple[int, ...], size: int, reach: int) -> list[Piecewise
 def _offer_alone(offers: Offers, node: int, place: int, t: int) -> None:
     function = offers.functions.of_node[node][place]
     size, head = offers.functions.sizes[place], offers.heads.get(node)
-    if found := _one_layer(function.table, len(function.beside), size, head, offers.reach):
+    if found := one_layer(function.table, len(function.beside), size, head, offers.reach):
         shape, (offset, factor, *weights) = found
         operand: Form = {ONE: offset, t: factor} | dict(zip(function.beside, weights, strict=True))
         offers.add(shape, [operand], [node], lambda: cut_below(offers.gates, offers.functions.between([node], place)))
 
 
 @lru_cache(maxsize=1 << 14)
-def _one_layer(
+def one_layer(
     table: int, beside: int, size: int, negated: bool | None, reach: int
 ) -> tuple[Piecewise, Sequence[int]] | None:
     """Find the sum of the integer and the bits beside it over which a function has the fewest breakpoints.

@@ -25,8 +25,10 @@ FEWEST_XOR_OPERANDS = 9
 """The parity of fewer bits gains nothing from a second layer."""
 MOST_BITS_BESIDE, MOST_RANGE_BESIDE = 2, 32
 """A function may also read so many bits beside an integer of this range, as the rule of Life reads its cell."""
-MOST_INTEGERS = 2
-"""A gate is kept as a function of this many integers at most: its own sum, and the one behind that."""
+MOST_TABULATED = 1 << 10
+"""The bits of a word with up to this many values count as functions of it."""
+MOST_INTEGERS = 3
+"""A gate is kept as a function of this many integers at most: its own sum, and those behind that."""
 
 
 def normalised(form: Linear) -> tuple[Integer, int, int]:
@@ -66,16 +68,18 @@ class Functions:
         """The gates that are functions of each integer."""
         self._places: dict[Integer, int] = {}
         self._sums: dict[object, tuple[int, int, int]] = {}
+        self._digits: dict[int, dict[int, int]] = defaultdict(dict)
+        """For each bit of an integer whose weights are distinct powers of two, its table over that integer."""
         known: set[int] = set()  # the literals whose functions are passed on
         for node, gate in enumerate(gates):
-            found = {} if known.isdisjoint(gate.fanins) else self._composed(gate)
+            found = self._composed(gate) if not known.isdisjoint(gate.fanins) or (is_sum(gate) and self._digits) else {}
             if is_sum(gate):
                 found = self._own(gate, most_range) | found
             if found:
                 self.of_node[node] = dict(list(found.items())[:MOST_INTEGERS])
                 for place in self.of_node[node]:
                     self.families[place].append(node)
-                known.update(() if is_sum(gate) and gate.op == Op.XOR else (2 * node, 2 * node + 1))
+                known.update(() if is_sum(gate) and gate.op == Op.XOR and len(found) == 1 else (2 * node, 2 * node + 1))
 
     def table(self, node: int, place: int) -> int | None:
         """Give a gate's table if it is a function of the integer alone."""
@@ -97,7 +101,10 @@ class Functions:
             integer, factor, offset = normalised(Linear.of(gate.fanins, gate.weights))
             if (place := self._places.setdefault(integer, len(self.integers))) == len(self.integers):
                 self.integers.append(integer)
-                self.sizes.append(highest(integer) + 1)
+                self.sizes.append(size := highest(integer) + 1)
+                if size == 1 << len(integer) == 1 << len({weight for _, weight in integer}) and size <= MOST_TABULATED:
+                    for literal, weight in integer if all(weight.bit_count() == 1 for _, weight in integer) else ():
+                        self._digits[literal >> 1][place] = as_table((np.arange(size) & weight != 0) ^ literal & 1)
             self._sums[key] = place, factor, offset
         place, factor, offset = self._sums[key]
         if self.sizes[place] > most_range + 1 and gate.op == Op.THRESHOLD:
@@ -107,7 +114,12 @@ class Functions:
     def _composed(self, gate: Gate) -> dict[int, Function]:
         operands = [self.of_node.get(literal >> 1, {}) for literal in gate.fanins]
         found = {}
-        for place in sorted({place for each in operands for place in each}, reverse=True):
+        places = {place for each in operands for place in each}
+        places.update(list(self._digits.get(gate.fanins[-1] >> 1, ()))[-MOST_INTEGERS:] if is_sum(gate) else ())
+        given = operands
+        for place in sorted(places, reverse=True):
+            tables = (self._digits.get(literal >> 1, {}).get(place) for literal in gate.fanins)
+            operands = [{place: Function(table)} if table else each for table, each in zip(tables, given, strict=True)]
             size, inside = self.sizes[place], [each[place] for each in operands if place in each]
             if len(operands) - len(inside) > MOST_BITS_BESIDE + 1:
                 continue

@@ -4,7 +4,15 @@ Sums of cubes, thresholds and parities are not offered, because there are too ma
 gate, and `cubes.py` and `sums.py` build the chosen ones.
 """
 
-from affinelogic.compiler.cells import carries, exclusive, functions, lookups, multiplexers, words
+from affinelogic.compiler.cells import carries, exclusive, functions, lookups, multiplexers, parities, words
 
-KINDS = (exclusive.offer, functions.offer, carries.offer, lookups.offer, multiplexers.offer, words.offer)
+KINDS = (
+    exclusive.offer,
+    functions.offer,
+    carries.offer,
+    lookups.offer,
+    multiplexers.offer,
+    parities.offer,
+    words.offer,
+)
 """`words` comes last, because it computes the integers that the others read."""

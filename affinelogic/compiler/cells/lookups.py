@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from affinelogic.compiler.cells.cubes import LEAST_REACH_FOR_SEARCHED_CELLS
 from affinelogic.compiler.cells.integers import as_rows
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.piecewise import Pieces, Tables, pieces_of
@@ -20,7 +21,9 @@ from affinelogic.logic.simulate import gate_value, pack
 from affinelogic.logic.truth_table import all_rows
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
+from affinelogic.search.census.lookup import cell_program
 
+CENSUS_LEAVES = 4
 PACKED_BITS = (2, 3, 4, 5)
 """The outputs to an integer that are tried. Its digits take 2^bits - 1 units."""
 MOST_ENTRIES = 1 << 20
@@ -80,6 +83,16 @@ class Lookup:
         return results
 
 
+@dataclass(frozen=True)
+class Census:
+    """The smallest network of one layer for a table of four leaves."""
+
+    table: int
+
+    def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:
+        return builder.inline(cell_program(self.table, CENSUS_LEAVES), operands)
+
+
 @cache
 def _digits(count: int) -> Pieces:
     return pieces_of(all_rows(count).T.astype(np.int64))
@@ -97,9 +110,12 @@ def offer(offers: Offers) -> None:
         results = sorted(node for node in inner if node in outputs or not inner.issuperset(offers.readers[node]))
         if not results or len(results) << len(leaves) > MOST_ENTRIES:
             continue
+        volume = sum(len(offers.gates[node].fanins) - 1 for node in order)
         tables = _tabulated(offers.gates, leaves, order)
+        for node in results if len(leaves) == CENSUS_LEAVES and offers.reach >= LEAST_REACH_FOR_SEARCHED_CELLS else ():
+            offers.add(Census(tables[node]), [{ONE: 0, leaf: 1} for leaf in leaves], [node], list(leaves).copy)
         for shape in _shapes(tuple(tables[node] for node in results), len(leaves), offers.reach):
-            if shape.units <= MOST_UNITS_A_GATE * len(inner):
+            if shape.units <= MOST_UNITS_A_GATE * volume:
                 offers.add(shape, [{ONE: 0, leaf: 1} for leaf in leaves], results, list(leaves).copy)
             if shape.units * LEAST_GATES_A_UNIT <= len(inner):
                 offers.tabulated |= inner

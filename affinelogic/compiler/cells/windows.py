@@ -13,10 +13,11 @@ from affinelogic.logic.graph import Gate
 
 Array = NDArray[np.int64]
 
-FEWEST_LEAVES, MOST_LEAVES = 5, 16
-"""The census has the best cells for fewer leaves, and a table of more is too large to work with."""
+FEWEST_LEAVES, MOST_LEAVES = 4, 16
+"""The mapper finds the cells of fewer leaves by itself, and a table of more is too large to work with."""
 LEAST_DENSITY = 3.0
-"""A table of n leaves takes about 2 * 2^(n/2) units, so a cone needs this many times 2^(n/2) gates to be worth one."""
+"""A table of n leaves takes about 2 * 2^(n/2) units, so a cone needs this many times 2^(n/2) two-input gates.
+Half as many will do below a multiplexer, which is likely to be one of several outputs of a table."""
 BASE_FRONTIER, MOST_FRONTIER = 40, 4096
 """A walk gives up once its frontier passes the first size. In a tree of multiplexers, each adds one to that."""
 STEPS_A_SKIP = 8
@@ -64,7 +65,7 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
         if covered[root] or skipped > 0 or count == len(found):
             continue
         frontier[0], seen[root], seen[0] = root, root, root
-        width, steps, room, best_steps, best = 1, 0, BASE_FRONTIER, 0, LEAST_DENSITY
+        width, steps, room, best_steps, best, volume = 1, 0, BASE_FRONTIER, 0, LEAST_DENSITY / (1 + (ops[root] == _TABLE)), 0
         while (
             width <= (MOST_LEAVES + 4 if best_steps else min(room, MOST_FRONTIER)) and steps < 2 * best_steps + 8 * room
         ):
@@ -80,12 +81,13 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
                 break
             node, width = frontier[chosen], width - 1
             frontier[chosen], opened[steps], steps = frontier[width], node, steps + 1
+            volume += starts[node + 1] - starts[node] - 1
             room += ops[root] == ops[node] == _TABLE and seen[fanins[starts[node]] >> 1] == root
             for place in range(starts[node], starts[node + 1]):
                 if seen[fanins[place] >> 1] != root:
                     seen[fanins[place] >> 1], frontier[width], width = root, fanins[place] >> 1, width + 1
-            if FEWEST_LEAVES <= width <= MOST_LEAVES and steps > best * 2.0 ** (width / 2):
-                best, best_steps = steps / 2.0 ** (width / 2), steps
+            if FEWEST_LEAVES <= width <= MOST_LEAVES and volume > best * 2.0 ** (width / 2):
+                best, best_steps = volume / 2.0 ** (width / 2), steps
                 for index in range(MOST_LEAVES):
                     found[count, index] = frontier[index] * (index < width)
         for index in range(best_steps):

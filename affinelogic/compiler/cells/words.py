@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from affinelogic.compiler.cells.functions import shapes_for
+from affinelogic.compiler.cells.functions import one_layer, shapes_for
 from affinelogic.compiler.cells.integers import Integer, as_rows, as_table, form_of, highest, normalised
 from affinelogic.compiler.cells.offers import Offers, Readout
 from affinelogic.compiler.cells.piecewise import Piecewise, shapes_of
@@ -19,6 +19,7 @@ from affinelogic.compiler.cells.selects import Case, cofactors, is_mux, selects_
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import TRUE, Op
 from affinelogic.logic.linear import Linear
+from affinelogic.logic.simulate import gate_value
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
 
@@ -227,3 +228,10 @@ def _offer_digits(offers: Offers, integer: Integer, node: int) -> None:
     bits = [literal >> 1 for literal, _ in integer]
     for shape in shapes_for(tables, len(values), offers.reach):
         offers.add(shape, [{ONE: 0, node: 1}], bits, bits.copy)
+    digits, ones = dict(zip(bits, tables, strict=True)), (1 << len(values)) - 1
+    for reader in offers.readers[bits[0]]:  # such as a test for one value
+        gate = offers.gates[reader]
+        if gate.op == Op.AND and all(x >> 1 in digits for x in gate.fanins):
+            table = gate_value(gate, [digits[x >> 1] ^ ones * (x & 1) for x in gate.fanins], ones)
+            if found := one_layer(table, 0, len(values), offers.heads.get(reader), offers.reach):
+                offers.add(found[0], [{ONE: 0, node: 1}], [reader], bits.copy)

@@ -1,6 +1,7 @@
 """Cover a circuit with cells."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from math import ceil
 
@@ -40,8 +41,8 @@ COVERING_A_GATE, CUT_STEPS_A_UNIT, UNITS_A_COLLAPSE_STEP = 4, 160, 3
 """The measured rates between steps and the portfolio's units of work."""
 MOST_COLLAPSED_CUBES, COLLAPSE_STEPS = 256, 30_000
 """At the usual patience, collapsing takes a tenth of a second, and a larger cell would seldom be chosen."""
-FEW_GATES = 3000
-"""Covering so few is quick, so deeper covers are tried until three in a row are no better, and not just one."""
+FEW_GATES, MOST_DEADLINES, UNLIMITED_SLACK = 3000, 10, 1 << 20
+"""Covering so few gates is quick, so depths are tried all the way to that of the smallest cover."""
 POOL_LITERALS = 1 << 23
 """A cut's literals are limited to this over the number of gates, so that memory is linear in the circuit."""
 
@@ -113,11 +114,7 @@ class Mapper:
             [*self.seeds, self.offered.only(affordable), cube_seeds(cones, cuts.WHOLE_CONE)], len(nodes)
         )
         pool = run(cuts.enumerate_cuts, circuit)(self.order, seeds, starts, small_units, limits, nodes)
-        mappings, misses = [self._cover(pool, nodes, 0)], 3 if circuit.gate_count <= FEW_GATES else 1
-        for more in sorted({ceil(mappings[0].layers * slack / 100) for slack in slacks} - {0}):
-            mappings.append(self._cover(pool, nodes, more))
-            if min(mappings, key=rank) not in mappings[-misses:]:
-                break
+        mappings = self._covers(pool, nodes, slacks, rank)
         growing = (work - int(limits[cuts.WORK])) // CUT_STEPS_A_UNIT
         return mappings, collapsing + growing + COVERING_A_GATE * circuit.gate_count * len(mappings)
 
@@ -130,6 +127,24 @@ class Mapper:
             if all(max(abs(weight), len(cube)) <= self.reach for weight, cube in terms)
         }
         return fitting, UNITS_A_COLLAPSE_STEP * steps
+
+    def _covers(self, pool: Array, nodes: Array, slacks: tuple[int, ...], rank: Rank) -> list[Mapping]:
+        """Cover in the fewest layers, and then in more."""
+        mappings = [self._cover(pool, nodes, 0)]
+        fewest = mappings[0].layers
+        if self.circuit.gate_count <= FEW_GATES and len(slacks) > 1:
+            smallest = self._cover(pool, nodes, UNLIMITED_SLACK)
+            # No cover is better than one as small as the smallest, at its own depth.
+            steps = np.unique(np.geomspace(1, max(smallest.layers - fewest, 1), MOST_DEADLINES).astype(int))
+            for more in steps[steps < smallest.layers - fewest].tolist():
+                if rank(replace(smallest, layers=fewest + more)) < min(map(rank, mappings)):
+                    mappings.append(self._cover(pool, nodes, more))
+            return [*mappings, smallest]
+        for more in sorted({ceil(fewest * slack / 100) for slack in slacks} - {0}):
+            mappings.append(self._cover(pool, nodes, more))
+            if rank(mappings[-1]) >= rank(mappings[-2]):
+                break
+        return mappings
 
     def _cover(self, pool: Array, nodes: Array, slack: int) -> Mapping:
         circuit = self.circuit

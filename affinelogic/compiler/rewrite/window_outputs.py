@@ -20,7 +20,7 @@ def regroup_xors(circuit: Circuit) -> list[Rewrite]:
     is_wide = set(wide)
     # What leaves each window: as it is now, and if each XOR outside took its operands from there as one.
     before = defaultdict(set)
-    after: dict[object, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    after: dict[tuple[int, ...], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for node, home in homes.items():
         for reader in (reader for reader in readers[node] if homes.get(reader) != home):
             before[home].add(node)

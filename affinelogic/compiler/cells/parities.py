@@ -1,0 +1,44 @@
+"""A network of XORs as the parity of the bits behind it, however deep it is. A CRC is a few of these."""
+
+from functools import partial
+
+import numpy as np
+
+from affinelogic.compiler.cells.functions import shapes_for
+from affinelogic.compiler.cells.integers import as_table
+from affinelogic.compiler.cells.offers import Offers
+from affinelogic.compiler.rewriter import cut_below
+from affinelogic.logic.circuit import Op
+from affinelogic.program.program import ONE
+
+FEWEST_BITS = 12
+"""The mapper grows narrower parities by itself."""
+MOST_BITS = 1024
+"""Each XOR keeps a set of bits, so this bounds the memory."""
+
+
+def offer(offers: Offers) -> None:
+    gates, behind = offers.gates, dict[int, frozenset[int]]()
+    outputs = set((offers.circuit.output_literals >> 1).tolist())
+    for node in np.flatnonzero(offers.circuit.ops == Op.XOR).tolist():
+        bits = frozenset[int]()
+        for literal in gates[node].fanins:
+            bits ^= behind.get(literal >> 1, {literal >> 1})
+        if len(bits) > min(MOST_BITS, offers.reach):
+            continue
+        behind[node] = bits
+        if len(bits) < FEWEST_BITS or not any(literal >> 1 in behind for literal in gates[node].fanins):
+            continue
+        if node in outputs or any(gates[reader].op != Op.XOR for reader in offers.readers[node]):
+            count = offers.node_of(tuple((2 * bit, 1) for bit in sorted(bits)))
+            for shape in shapes_for((as_table(np.arange(len(bits) + 1) & 1),), len(bits) + 1, offers.reach):
+                offers.add(shape, [{ONE: 0, count: 1}], [node], partial(_cut, offers, node, behind))
+
+
+def _cut(offers: Offers, node: int, behind: dict[int, frozenset[int]]) -> list[int]:
+    opened, pending = set(), [node]
+    while pending:
+        if (node := pending.pop()) in behind and node not in opened:
+            opened.add(node)
+            pending += [literal >> 1 for literal in offers.gates[node].fanins]
+    return cut_below(offers.gates, opened)
