@@ -59,7 +59,7 @@ def command(
     from affinelogic.network.mlp import Mlp
     from affinelogic.proof.behaviour import MAX_INPUTS, behaviour
     from affinelogic.proof.ports import as_classifier
-    from affinelogic.proof.verify import verify
+    from affinelogic.proof.signals import verify_with_signals as verify
     from affinelogic.views.reports.verify import behaviour_record, behaviour_report, verdict_report
 
     if os.path.isdir(network):  # noqa: PTH112 (Path raises on a long name)

@@ -1,7 +1,8 @@
 """Expressions as people type them: `a ^ b`, `A'B + AB'`, or several with names, as in `s = a xor b; c = a and b`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
+from functools import partial
 from itertools import chain
 from string import ascii_lowercase
 
@@ -14,6 +15,7 @@ from affinelogic.formats.expressions.listings import Listing, columns_of, parse_
 from affinelogic.formats.expressions.syntax import Statement, Term, statements
 from affinelogic.formats.expressions.tokens import error_at, head_of
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit
+from affinelogic.logic.cutting import buffer, rebuildable
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.ports import output_names
 from affinelogic.wording import counted, listing
@@ -29,6 +31,10 @@ def parse(text: str, outputs: Sequence[str] | None = None) -> Circuit:
 
     Every statement is an output, unless `outputs` picks some; the others are then named internal signals.
     """
+    return rebuildable(partial(_circuit, text, outputs))
+
+
+def _circuit(text: str, outputs: Sequence[str] | None, buffered: Collection[str]) -> Circuit:
     parsed = statements(text)
     heads = [head_of(target) if target else ("", []) for target, _ in parsed]
     targets = _targets(text, parsed, heads)
@@ -53,7 +59,7 @@ def parse(text: str, outputs: Sequence[str] | None = None) -> Circuit:
             _check_head(text, steps[index], inputs, targets)
             results[name] = _evaluate(text, steps[index], graph, known)
             reading = _written(steps[index]) if len(text) <= MAX_ECHOED_CHARACTERS else ""
-        known[name] = results[name]
+        known[name] = results[name] = buffer(graph, results[name]) if name in buffered else results[name]
         readings.append(f"{name}({', '.join(inputs)}) = {reading}" if inputs else f"{name} = {reading}")
     echo = f"Read as {'; '.join(readings)}" if len(text) <= MAX_ECHOED_CHARACTERS else None
     for name in outputs or ():

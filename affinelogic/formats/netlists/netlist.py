@@ -1,7 +1,8 @@
 """Nets that a file names and drives in any order, and the circuit that they make."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.ports import PortNames
 from affinelogic.logic.circuit import FALSE, Circuit
+from affinelogic.logic.cutting import buffer, rebuildable
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
@@ -93,7 +95,13 @@ class Netlist:
     def circuit(self, name: str, signals: Mapping[str, Net], notes: Sequence[str] = ()) -> Circuit:
         """The logic that the outputs and latches need, with those of the named `signals` that lie in it."""
         self._find_clock()
+        return rebuildable(partial(self._circuit, name, signals, notes))
+
+    def _circuit(
+        self, name: str, signals: Mapping[str, Net], notes: Sequence[str], buffered: Collection[str]
+    ) -> Circuit:
         inputs = self._data_inputs()
+        kept = {signals[text] for text in buffered if text in signals}
         ports = PortNames.of(_names(inputs), _names(self.outputs), _names(self.state), self.initial_state)
         graph = Graph(ports.inputs)
         literals = dict(zip((port.net for port in inputs + self.state), graph.input_literals, strict=True))
@@ -102,6 +110,8 @@ class Netlist:
             if driver.function is not None:
                 values = driver.function(graph, self._values(driver.fanins, literals, driver.place))
                 literals.update(zip(driver.nets, values, strict=True))
+            if kept and driver.fanins:  # an input needs no buffer, and one net may stand for every use of a constant
+                literals |= {net: buffer(graph, literals[net]) for net in driver.nets if net in kept}
         free = [literals[self.dont_cares[net]] if net in self.dont_cares else FALSE for _, net, _ in self.outputs]
         taken = {*ports.inputs, *ports.outputs}
         stepping = [f"One step is {self._edge(self.clock)}, which is not an input."] if self.clock else []

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from affinelogic.errors import AffineLogicError
+from affinelogic.network.encoding import Encoded
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
 from affinelogic.network.precision import exact_types, fits, obstacle
@@ -41,6 +42,8 @@ def export_type(network: Network | Mlp, asked: str | None, offered: Sequence[str
         raise AffineLogicError("frameworks have no step unit; convert the network to ReLU, or save it as .json")
     if asked is not None and asked not in offered:
         raise AffineLogicError(f"this format has no number type {asked!r}; choose from {', '.join(offered)}")
+    if isinstance(network, Encoded):
+        return network.export_type(asked)
     if isinstance(network, Mlp):
         if asked == "int8":
             raise AffineLogicError("a network with real weights can't be held in int8")

@@ -20,7 +20,7 @@ from affinelogic.wording import listing
 MAX_DENSE_ENTRIES = 10_000  # nobody reads a larger matrix, so only its non-zero entries are written
 MAX_SIDE = 1 << 22  # a sparse matrix takes memory for each row, however short its text is
 
-_KEYS = ("matrices", *metadata.KEYS, "unit_map")
+_KEYS = ("matrices", *metadata.KEYS)
 _SPARSE_KEYS = ("shape", "rows", "columns", "values")
 
 
