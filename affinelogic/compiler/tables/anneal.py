@@ -20,11 +20,14 @@ PLAIN_WORK, LINKS_A_TERM, MOST_WORK = 50_000, 400, 400_000_000
 CUBE, TERM, SIGN = range(3)
 
 
-def anneal(start: PackedTerms, work: int | None = None, is_compiled: bool = True) -> PackedTerms:
-    """Return terms with the same sums as `start`, and no more of them. By default, the work suits their number."""
+def usual_work(terms: PackedTerms) -> int:
+    """Allow the same number of links for each term. A link reads half the terms, and has a fixed cost besides."""
+    return min(LINKS_A_TERM * terms.units * (terms.units // 2 + 100), MOST_WORK)
+
+
+def anneal(start: PackedTerms, work: int, is_compiled: bool = True) -> PackedTerms:
+    """Return terms with the same sums as `start`, and no more of them."""
     count = len(start.cubes)
-    if work is None:
-        work = min(LINKS_A_TERM * start.units * (start.units // 2 + 100), MOST_WORK) if is_compiled else PLAIN_WORK
     cubes = np.pad(start.cubes, (0, count + 8))
     readouts = np.pad(start.readouts, ((0, count + 8), (0, 0))).astype(np.int64, order="C")
     path, moved = np.zeros((4, 3), np.int64), np.zeros(readouts.shape[1], np.int64)

@@ -8,7 +8,7 @@
 
 import numpy as np
 
-from affinelogic.compiler.tables.anneal import anneal
+from affinelogic.compiler.tables.anneal import PLAIN_WORK, anneal, usual_work
 from affinelogic.compiler.tables.breakpoints import expand_by_breakpoints
 from affinelogic.compiler.tables.cubes import PackedTerms, expand_by_cubes
 from affinelogic.compiler.tables.expansion import Expansion, Integers
@@ -24,6 +24,9 @@ ANNEAL_GAIN, PRUNE_GAIN = 4, 2
 """The most by which these stages can be expected to divide the units."""
 ALWAYS_PRUNED = 64
 """So few units are pruned whatever the caller needs: it is quick, and don't-cares can make the gain far larger."""
+SECOND_ATTEMPT, MOST_FOR_TWO_ATTEMPTS = 4, 1 << 19
+"""Results vary by a tenth from one annealing to another. Up to so many cubes times rows, where an attempt takes a
+tenth of a second, a second one anneals so many times as long."""
 
 
 def flat_networks(table: TruthTable, largest: int, most_units: int) -> list[Network]:
@@ -38,7 +41,7 @@ def flat_networks(table: TruthTable, largest: int, most_units: int) -> list[Netw
     starts = _starts(target, largest, max(PRUNE_GAIN * most_units, ALWAYS_PRUNED))
     if not starts:
         return []
-    exact = prune(min(starts, key=lambda start: start.units), target, largest, clipped=False)
+    exact = min((prune(start, target, largest, clipped=False) for start in starts), key=lambda found: found.units)
     networks = [Network(as_written(two_layers(exact, order)), table.inputs, table.outputs)]
     if exact.units // PRUNE_GAIN + len(target.outputs) < min(exact.units, most_units + 1):
         signs = prune(exact, target, largest, clipped=True)
@@ -56,17 +59,18 @@ def _distinct_outputs(table: TruthTable, whole: Target) -> tuple[Target, Integer
 
 
 def _starts(target: Target, largest: int, most_units: int) -> list[Expansion]:
-    """Expand within `most_units` in two ways: by the breakpoints of one sum for all outputs, and mainly by cubes."""
-    starts = []
+    """Expand within `most_units`: mainly by cubes or, if that takes no fewer units, by the breakpoints of one sum."""
+    inputs, starts = len(target.inputs), []
     if whole := expand_by_breakpoints(target, range(len(target.outputs)), largest, most_units):
-        starts, most_units = [whole], whole.units - 1
+        most_units = whole.units - 1
     terms, of_sums = _terms_and_breakpoints(target, largest)
-    if terms.units <= ANNEAL_GAIN * most_units:
-        annealed = anneal(terms, is_compiled=terms.units << len(target.inputs) > SMALL_JOB)
-        mixed = Expansion.sum([annealed.expansion(len(target.inputs)), *of_sums])
-        if mixed.units <= most_units and mixed.largest <= largest:
-            starts.append(mixed)
-    return starts
+    size = terms.units << inputs
+    for length in (1, SECOND_ATTEMPT) if SMALL_JOB < size <= MOST_FOR_TWO_ATTEMPTS else (1,):
+        if terms.units <= ANNEAL_GAIN * most_units:
+            annealed = anneal(terms, length * usual_work(terms) if size > SMALL_JOB else PLAIN_WORK, size > SMALL_JOB)
+            starts.append(Expansion.sum([annealed.expansion(inputs), *of_sums]))
+    starts = [start for start in starts if start.units <= most_units and start.largest <= largest]
+    return starts or ([whole] if whole else [])
 
 
 def _terms_and_breakpoints(target: Target, largest: int) -> tuple[PackedTerms, list[Expansion]]:
