@@ -24,6 +24,9 @@ class Signatures:
         self._columns |= {literal >> 1: self.ones * (~literal & 1) for literal in forced}
         self._known = {0: 0} | self._columns
 
+    def __len__(self) -> int:
+        return len(self._known)
+
     def __getitem__(self, literal: int) -> int:
         known, gates, masks = self._known, self._gates, (0, self.ones)
         if literal >> 1 not in known:

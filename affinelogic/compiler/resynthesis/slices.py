@@ -23,8 +23,10 @@ MOST_TESTS, MOST_LIST_TESTS = 5, 4
 """A full tree of five tests has 32 leaves. A decision list takes up to four tests to reach its neighbour's."""
 MOST_GUESSES, CONFLICTS = 8, 20_000
 """A true slice is found within two or three guesses, and proved within a few thousand conflicts."""
-PROPAGATIONS_A_GATE = 2000
-"""The solver's budget. It takes about a tenth of a microsecond for each, and mapping a gate takes about as long."""
+BASE_WORK, WORK_A_GATE = 20_000_000, 1000
+"""The budget, in propagations of the solver, which take 0.1 microseconds. It is spent only where there are groups."""
+SIMULATION_WORK = 10
+"""Simulating one gate, or comparing one signature a few times, takes as long as so many propagations."""
 MOST_GATES, MOST_INPUTS, MOST_OUTPUTS = 200_000, 5000, 2000
 """Every gate gets a set of inputs and a signature, and outputs are compared in pairs."""
 
@@ -40,11 +42,11 @@ def share_slices(circuit: Circuit) -> list[Rewrite]:
     graph, gates = rewriter.graph, rewriter.gates
     graph.gates += gates[circuit.first_gate :]
     signatures, trees = Signatures(graph.gates, len(circuit.inputs)), dict[int, int]()
-    work = PROPAGATIONS_A_GATE * circuit.gate_count
+    work = BASE_WORK + WORK_A_GATE * circuit.gate_count
     for group in groups:
         slices = _Slices(graph, signatures, group, work)
         trees |= slices.trees()
-        if (work := work - slices.solver.work) < 0:
+        if (work := slices.work_left) < 0:
             break
     if not trees:
         return []
@@ -98,11 +100,15 @@ class _Slices:
     """The search for the trees of one group."""
 
     def __init__(self, graph: Graph, signatures: Signatures, supports: dict[int, frozenset[int]], work: int) -> None:
-        self.graph, self.signatures, self.supports, self.work = graph, signatures, supports, work
+        self.graph, self.signatures, self.supports, self._work = graph, signatures, supports, work
         self.solver, self.signals = GateSolver(self.graph.gates), [_Signal(FALSE)]
         readers = Counter(node for support in supports.values() for node in support)
         self.data = {node for node, count in readers.items() if 2 * count <= len(supports)}
         """The inputs that are not common to the group."""
+
+    @property
+    def work_left(self) -> int:
+        return self._work - self.solver.work
 
     def trees(self) -> dict[int, int]:
         """Start from a typical output, and go on to whichever others can be written with the signals so far."""
@@ -129,6 +135,9 @@ class _Slices:
         while True:
             signatures = Signatures(self.graph.gates, len(self.graph.inputs), [test ^ 1 for test, _ in tests])
             values, care = signatures[2 * root], signatures.ones
+            self._work -= SIMULATION_WORK * len(signatures)
+            if self.work_left < 0:
+                return None
             if values in (0, care):
                 break
             for _ in range(MOST_LIST_TESTS):
@@ -148,10 +157,13 @@ class _Slices:
         for _ in range(MOST_GUESSES):
             signals = [signal for signal in self.signals if signal.test is None or signal.test in self.supports[root]]
             known = len(signals)
+            self._work -= SIMULATION_WORK * (known + len(self.supports[root]))
+            if self.work_left < 0:
+                return None
             tree = None if may_cofactor else self._cube(root)
             if tree is None and (tree := self._guess(root, [], self.signatures.ones, signals, may_cofactor)) is None:
                 return None
-            if self.solver.work > self.work or (differ := self.solver.differ(2 * root, tree, CONFLICTS)) is None:
+            if (differ := self.solver.differ(2 * root, tree, CONFLICTS)) is None:
                 return None
             if not differ:
                 self.signals += signals[known:]
