@@ -78,7 +78,9 @@ class Elaboration:
         if not self._manager.isFileLoc(location) or not (line := self._manager.getLineNumber(location)):
             return self.first, None
         file = os.path.realpath(self._manager.getFullPath(location.buffer))
-        return self.request.paths.get(file, file), line
+        if not file.endswith(">"):
+            return self.request.paths.get(file, file), line
+        return "an option -G or -D", None  # slang calls their text <api> or <unnamed_buffer1>
 
     def error(self, cause: str, node: Any) -> AffineLogicError:
         return AffineLogicError(cause, *self.place(node))

@@ -62,6 +62,8 @@ class Interpreter(Evaluator):
         self._loops: list[object] = []
         self._open_loops: set[object] = set()
         self._jump_targets: dict[Hashable, None] = {}
+        self._totals: list[tuple[int, ...]] = []
+        """The keys of each word that has been assigned a sum."""
         self._delays: dict[int, float] = {}
         self._iterations = 0
 
@@ -103,6 +105,8 @@ class Interpreter(Evaluator):
         return four_state.mux(self.draft, write.condition, write.bit, earlier)
 
     def store(self, targets: Sequence[Target], word: Word, nonblocking: bool = False) -> None:
+        if len(targets) == 1 and word in self.sums and None not in targets[0].addresses:
+            self._totals.append(tuple(~at if nonblocking else at for at in targets[0].addresses if at is not None))
         for condition, addresses, start in targets:
             for address, bit in zip(addresses, word[start : start + len(addresses)], strict=False):
                 if address is not None:
@@ -293,8 +297,17 @@ class Interpreter(Evaluator):
         if condition <= TRUE:
             if (taken := if_true if condition else if_false) is not None:
                 self.execute(taken)
-        else:
-            self.writes.merge(condition, self._branch(condition, if_true), self._branch(condition ^ 1, if_false))
+            return
+        earlier = len(self._totals)
+        branches = self._branch(condition, if_true), self._branch(condition ^ 1, if_false)
+        totals = {}
+        for keys in dict.fromkeys(self._totals[earlier:]):
+            sides = [[branch.get(key, self.writes[key]).bit for key in keys] for branch in branches]
+            if word := self.sums.chosen(condition, *sides):
+                totals.update(zip(keys, word, strict=True))
+        self.writes.merge(condition, *branches)
+        for key, bit in totals.items():
+            self.writes.assign(key, Write(bit, self.writes[key].condition))
 
     def _case(self, statement: Any) -> None:
         """The first label that matches wins. `unique`, `priority` and synthesis pragmas change nothing."""

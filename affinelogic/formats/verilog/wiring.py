@@ -136,7 +136,8 @@ class Wiring(ABC):
         if address in self.hierarchy.writers or variable.is_memory:
             return X
         cause = f"{self.name(address)} is used here, but nothing drives it"
-        return self.draft.fault(partial(self.source.error, cause, reader or variable.symbol))
+        error = partial(self.source.error, cause, reader or variable.symbol)
+        return sum(self.draft.fault(error) << which for which in RAILS)
 
     def followed(self, address: int) -> set[int]:
         return {address} if address in self.hierarchy.blocking else self._followed.get(address, set())

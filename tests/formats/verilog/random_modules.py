@@ -2,7 +2,7 @@
 
 They avoid the faults of Icarus 11. It crashes on a moving part of an array's word, and on a function's result as an
 index. Against the standard, it takes a select of all the bits of a signed variable as signed, and it wraps an unsigned
-index around into an array's negative indices.
+index around into an array's negative indices. It can match a wildcard label wrongly if that is wider than the selector.
 """
 
 import random
@@ -136,7 +136,8 @@ class RandomModule:
             items = [f"{', '.join(group) if self.chance(0.9) else self.operand()}: {inner()}" for group in labels]
             items += [f"default: {inner()}"] * self.chance(0.5)
             pragma = self.pick("", "", "(* full_case, parallel_case *) ")
-            return f"{pragma}{keyword} ({self.pick(self.index(), self.expression(1))}) {' '.join(items)} endcase"
+            selector = self.pick(self.index(), self.expression(1)) + " | 6'sb0" * (keyword != "case")
+            return f"{pragma}{keyword} ({selector}) {' '.join(items)} endcase"
         if kind == "loop":
             counter, label = Signal(self.name(), 31, 0, True), self.name()
             self.readable.append(counter)
@@ -148,6 +149,9 @@ class RandomModule:
             return f"begin {inner()} if ({self.expression(1)}) disable {block}; {inner()} end"
         if kind == "block":
             return f"begin {inner()} {inner()} end"
+        if self.chance(0.25):
+            total = self.selected(self.pick(*targets), False)
+            return f"{total} {assignment} {total} {self.pick('+', '-')} {self.expression(1)};"
         return f"{self.selected(self.pick(*targets), True)} {assignment} {self.expression(2)};"
 
     def add_function(self):

@@ -66,6 +66,10 @@ AS_ICARUS = {
         o = 0; for (k = 7; k >= 0; k = k - 1) if (i[k]) begin o = k; k = -1; end
         v = i; while (v >= 5) v = v - 5; o[15:8] = v; end""",
     "reset tied off": "wire r = 0; initial o = 0; always @(posedge clk, posedge r) if (r) o <= 0; else o <= o + i;",
+    "conditional sums": """reg [3:0] n, c = 0; reg signed [4:0] s; assign o = {c, s, n}; always @(i) begin n = i; s = 0;
+        for (int k = 0; k < 4; k++) begin if (i[k + 4]) begin if (i[7 - k]) n++; end else n = n - 3;
+        s = i[k] ? s : $signed(i[7:5]) + s; end end
+        always @(posedge clk) if (i[0]) c <= c + 1; else if (i[1]) c <= c - n;""",
     "recursion": """function automatic [7:0] ones(input [7:0] x, input integer n);
         if (n == 0) ones = 0; else ones = ones(x >> 1, n - 1) + x[0]; endfunction assign o = ones(i, 8);""",
     "return": """function automatic int first(input [7:0] x); for (int k = 0; k < 8; k++) if (x[k]) return k; return -1;

@@ -122,6 +122,17 @@ def test_an_adder_stays_full_adders(tmp_path):
     assert (three_inputs.count(Op.XOR), three_inputs.count(Op.THRESHOLD), circuit.gate_count) == (7, 7, 16)
 
 
+@pytest.mark.parametrize(
+    "step", ["n = n + x[i];", "if (x[i]) n = n + 1;", "if (!x[i]) ; else n++;", "n = x[i] ? 1 + n : n;"]
+)
+def test_a_count_is_one_sum_however_it_is_written(tmp_path, step):
+    text = f"""module f(input [9:0] x, output y); function [3:0] n(input [9:0] x); n = 0;
+        for (int i = 0; i < 10; i++) {step} endfunction assign y = n(x) > 4; endmodule"""
+    circuit = read(tmp_path, "f.v", text)
+    assert computes(circuit, lambda *x: [sum(x) > 4])
+    assert circuit.gate_count == 1
+
+
 def test_ports_keep_their_order_indices_and_value(tmp_path):
     circuit = read(
         tmp_path, "f.v", "module f(output [1:0] y, input [5:4] z, input [0:1] a); assign y = a & z; endmodule"
@@ -333,6 +344,7 @@ def test_warnings_reach_the_user(tmp_path):
         ("initial r = a;", ":2: the initial value of 'r' is not a constant"),
         ("wire [1:0] w = {a, b}; assign y = w[0:1];", ":2: range of selection .* is reversed"),
         ("initial r = 1; always @* begin r = a; $mine(b); end", ":2: unknown system name '.mine'"),
+        ("wire p; assign y = p === 1'bz;", ":2: 'p' is used here, but nothing drives it"),
         ("assign y = $random;", ":2: '.random' is not supported"),
         ("real v; always @* begin v = a; r = v > 0.5; end", ":2: 'v > 0.5' is not supported"),
         ("always @* force r = a;", ":2: 'force r = a;' is not supported"),

@@ -1,0 +1,66 @@
+"""A choice between n + e and n is built as n + (e if chosen else 0), so that `if (c) n = n + 1` stays one sum."""
+
+from typing import NamedTuple
+
+from affinelogic.formats.verilog import four_state
+from affinelogic.formats.verilog.draft import Draft
+from affinelogic.formats.verilog.four_state import Word
+from affinelogic.logic.circuit import TRUE
+
+
+class Addition(NamedTuple):
+    """`cell` is "$add" or "$sub"."""
+
+    cell: str
+    a: Word
+    b: Word
+
+
+class Sums:
+    """The words that one process has computed as sums or differences."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._additions: dict[tuple[int, ...], Addition] = {}
+
+    def __contains__(self, word: Word) -> bool:
+        return bool(self._additions) and tuple(word) in self._additions
+
+    def calculate(self, cell: str, a: Word, b: Word, signed: bool = False) -> Word:
+        word = four_state.calculate(self._draft, cell, a, b, signed, signed, len(a))
+        if max(word) > TRUE and four_state.is_known(word):
+            self._additions[tuple(word)] = Addition(cell, a, b)
+        return word
+
+    def note_cut(self, word: Word, width: int) -> None:
+        """The low bits of a sum are the sum of the low bits."""
+        if width < len(word) and word in self:
+            cell, a, b = self._additions[tuple(word)]
+            self._additions[tuple(word[:width])] = Addition(cell, a[:width], b[:width])
+
+    def chosen(self, condition: int, if_true: Word, if_false: Word) -> Word | None:
+        """Return the choice as a sum, if both sides are one word with at most one term added or taken away.
+
+        A condition that reads that word, as in a division, keeps its multiplexer, which need not wait for it.
+        """
+        sides = [self._terms(if_true), self._terms(if_false)]
+        base = next((base for base in sides[0] if base in sides[1]), None)
+        if base is None or if_true == if_false or not four_state.is_known([condition, *base]):
+            return None
+        if not {bit >> 1 for bit in base if bit > TRUE}.isdisjoint(self._draft.cone([condition], resolve=False)):
+            return None
+        word = list(base)
+        for side, taken in zip(sides, (condition, condition ^ 1), strict=True):
+            if term := side[base]:
+                word = self.calculate(term[0], word, [self._draft.and_((taken, bit)) for bit in term[1]])
+        return word
+
+    def _terms(self, word: Word) -> dict[tuple[int, ...], tuple[str, Word] | None]:
+        """Map each word from which this one is made to the term that is added or taken away."""
+        terms: dict[tuple[int, ...], tuple[str, Word] | None] = {tuple(word): None}
+        if word in self:
+            cell, a, b = self._additions[tuple(word)]
+            terms.setdefault(tuple(a), (cell, b))
+            if cell == "$add":
+                terms.setdefault(tuple(b), (cell, a))
+        return terms
