@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -48,12 +49,23 @@ def test_examples(page, tmp_path, monkeypatch):
             names = test.globs
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """The page's headings, as GitHub spells them in links."""
+    tokens = MarkdownIt().parse(page.read_text("utf-8"))
+    headings = [text.content for token, text in pairwise(tokens) if token.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     inline = [
         child for token in MarkdownIt().enable("table").parse(page.read_text("utf-8")) for child in token.children or ()
     ]
-    targets = [
-        token.attrs.get("href") or token.attrs["src"] for token in inline if token.type in ("link_open", "image")
-    ]
-    assert [x for x in targets if "://" not in x and not (page.parent / x.partition("#")[0]).exists()] == []
+    links = [token.attrs.get("href") or token.attrs["src"] for token in inline if token.type in ("link_open", "image")]
+    assert [link for link in links if "://" not in link and not leads_somewhere(page, link)] == []

@@ -13,7 +13,6 @@ from tests.matrices import dense
 
 RELEASED = Path(__file__).parent / "fixtures" / "hints_1"
 """Release 0.1.0 wrote these. They stand for users' files: never write them again."""
-KEPT = "both = a & b; y = both ^ c"
 
 
 def contents(value):
@@ -57,11 +56,13 @@ def test_released_files_keep_their_signals_and_state(caplog):
     assert "hints" not in caplog.text
 
 
-@pytest.mark.parametrize("source", ["multiplier:9", "counter:20", KEPT])
+@pytest.mark.parametrize("source", ["multiplier:9", "counter:20"])
 def test_every_field_is_stored(source, tmp_path):
-    network = al.compile(source, keep=["both"] * (source == KEPT))
+    network = al.compile(source)
     *earlier, last = network.hints.rewrites
-    circuit = replace(last.circuit, dont_cares=np.zeros(len(network.outputs), np.int64), notes=("A note.",))
+    circuit = replace(
+        last.circuit, dont_cares=np.zeros(len(network.outputs), np.int64), notes=("A note.",), signals={"s": 3}
+    )
     network = replace(network, hints=replace(network.hints, rewrites=(*earlier, replace(last, circuit=circuit))))
     al.save(network, tmp_path / "n.npz")
     assert contents(al.load(tmp_path / "n.npz").hints) == contents(network.hints)
