@@ -12,6 +12,9 @@ Threshold = tuple[int, tuple[tuple[int, int], ...]]
 Step = tuple[list[int], list[int]]
 """One step of a decision list: all of the first literals must hold, and then any one of the second is enough."""
 
+WINDOW = 64
+"""A list is chosen among so many cubes, which keeps the time linear. Similar cubes lie together in a cover."""
+
 
 def prime_cover(diagrams: Diagrams, function: int, literals: list[int], most_cubes: int) -> list[Cube]:
     """Find an irredundant cover by primes (Minato and Morreale), given the literal of each level."""
@@ -64,9 +67,9 @@ def threshold_cover(cubes: list[Cube], reach: int) -> list[Threshold]:
     """Group cubes into decision lists such as a (b + c + d (e + f)). Each is a threshold whose sum is within reach."""
     left, thresholds = [frozenset(cube) for cube in cubes], []
     while left:
-        steps, taken = _decision_list(left, reach)
+        steps, taken = _decision_list(left[:WINDOW], reach)
         thresholds.append(_weighted(steps)[0])
-        left = [cube for cube in left if cube not in taken]
+        left[:WINDOW] = [cube for cube in left[:WINDOW] if cube not in taken]
     return thresholds
 
 
