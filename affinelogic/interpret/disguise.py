@@ -58,7 +58,7 @@ def disguise(network: Network, seed: int = 0) -> Network:
         pieces = (Piece(replace(network, labels={}), *ports),)
     random, found = np.random.default_rng(int(seed)), []
     try:
-        mechanism = Mechanism(plain)
+        mechanism = Mechanism(plain, spare=WIDENING * plain.units)
         for divisor, share in ATTEMPTS:
             room = min(PRECISIONS[network.precision].largest, PRECISIONS["float32"].largest) // divisor
             result = _disguised(plain, mechanism, random, room, share)
@@ -103,7 +103,7 @@ def _with_hidden_layer(network: Network) -> Network:
 
 def _is_same(network: Network, mechanism: Mechanism) -> bool:
     """Whether a disguise comes out as the same symbols as the network that it was made from."""
-    atoms, labels = mechanism.atoms.copy(), {label.place: label for label in network.labels.values() if label.write}
+    atoms, labels = mechanism.atoms.copy(), causal(network.labels)
     inputs = atoms.variables(range(len(network.inputs)))
     *_, last = atoms.run(network.layers, inputs, dict(zip(mechanism.labels, labels.values(), strict=True)), False)
     return bool((last.units != mechanism.steps[-1].units).nnz == 0)

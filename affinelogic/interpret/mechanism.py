@@ -8,7 +8,7 @@ from scipy import sparse
 from affinelogic.network.labels import Label, causal
 from affinelogic.network.network import Network
 from affinelogic.proof.hints.readouts import Span
-from affinelogic.proof.symbolic import Atoms
+from affinelogic.proof.symbolic import Atoms, expected_relus
 
 MOST_PRODUCTS = 1 << 26
 """Parents are tried on every row if that takes no more multiplications than this: a fraction of a second."""
@@ -17,11 +17,12 @@ MOST_PRODUCTS = 1 << 26
 class Mechanism:
     """A network that has been run on symbols. The variables are its inputs, and then its causal signals."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, spare: int = 0) -> None:
+        """`spare` leaves room for the atoms of another network."""
         signals, inputs = causal(network.labels), len(network.inputs)
         self.names = [*network.inputs, *signals]
         self.labels = dict(enumerate(signals.values(), inputs))
-        self.atoms = Atoms(len(self.names), 5 * (network.units + len(network.outputs)))  # with room for a disguise
+        self.atoms = Atoms(len(self.names), spare + len(network.outputs) + 2 * expected_relus(network.layers))
         self.steps = list(self.atoms.run(network.layers, self.atoms.variables(range(inputs)), self.labels, True))
         self._spans: dict[int, Span] = {}
 

@@ -7,9 +7,9 @@ A builder shares equal gates and folds trivial ones, so in `p = a & b; y = p ^ (
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import partial
+from functools import cached_property, partial
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.circuit import TRUE, Circuit, Op
@@ -60,7 +60,9 @@ def without_buffers(buffered: Circuit) -> Circuit:
     if not buffered.signals:
         return buffered
     graph, outputs = Graph(buffered.inputs), buffered.output_literals.tolist()
-    images = _copy(buffered, graph, dict(enumerate(graph.input_literals, 1)), [*outputs, *buffered.signals.values()])
+    images = _copy(
+        gates_of(buffered), graph, dict(enumerate(graph.input_literals, 1)), [*outputs, *buffered.signals.values()]
+    )
     signals = dict(zip(buffered.signals, images[len(outputs) :], strict=True))
     details = {"initial_state": buffered.initial_state, "name": buffered.name}
     plain = graph.circuit(buffered.outputs, images[: len(outputs)], signals=signals, **details)
@@ -87,7 +89,8 @@ def signals_to_keep(circuit: Circuit, asked: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(bit for word in words for bit in word if bit not in inputs))
 
 
-class Cut(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Cut:
     """A source in which some nodes are read as variables. The variables are its inputs, and then those nodes."""
 
     source: Circuit
@@ -113,11 +116,19 @@ class Cut(NamedTuple):
         results = [*source.output_literals.tolist(), *(literal for _, literal in firsts.values())]
         return cls(source, [*range(1, source.first_gate), *firsts], results, found)
 
+    @cached_property
+    def _gates(self) -> list[Gate]:
+        return gates_of(self.source)
+
+    @cached_property
+    def _variables(self) -> dict[int, int]:
+        """By node. A signal that is just an input hides that input."""
+        return {node: variable for variable, node in enumerate(self.nodes)}
+
     def piece(self, results: Sequence[int], variables: Sequence[int] | None = None) -> tuple[Circuit, list[int]]:
         """The circuit of some results, and the variables that are its inputs: by default, those that it reads."""
         inputs, outputs = len(self.source.inputs), len(self.source.outputs)
-        stops = {node: variable for variable, node in enumerate(self.nodes)}  # a signal hides an input that it names
-        gates = gates_of(self.source)
+        gates, stops = self._gates, self._variables
         # A signal's own result is its gate, which reads its fan-ins.
         defining = [self.results[index] >> 1 for index in results if index >= outputs]
         operands = [x for node in defining for x in gates[node].fanins]
@@ -129,7 +140,7 @@ class Cut(NamedTuple):
         given = dict(zip(variables, graph.input_literals, strict=True))
         flips = {node: self.results[outputs + v - inputs] & 1 if v >= inputs else 0 for node, v in leaves.items()}
         images = {node: given[variable] ^ flips[node] for node, variable in leaves.items()}
-        image_of = dict(zip(operands, _copy(self.source, graph, images, operands), strict=True))
+        image_of = dict(zip(operands, _copy(gates, graph, images, operands), strict=True))
         literals = []
         for index in results:
             node, negated = divmod(self.results[index], 2)
@@ -149,7 +160,7 @@ class Cut(NamedTuple):
         """Group the results so that each group reads only the signals of those before it. The outputs come last."""
         inputs, outputs = len(self.source.inputs), len(self.source.outputs)
         is_cut, levels = set(self.nodes[inputs:]), list[int]()
-        for node, gate in enumerate(gates_of(self.source)):
+        for node, gate in enumerate(self._gates):
             levels.append(max((levels[x >> 1] for x in gate.fanins), default=0) + (node in is_cut))
         stages: list[list[int]] = [[] for _ in range(max(levels))]
         for index, node in enumerate(self.nodes[inputs:], outputs):
@@ -167,9 +178,9 @@ def _cone(gates: Sequence[Gate], literals: Iterable[int], stops: Collection[int]
     return sorted(found)[1:]
 
 
-def _copy(old: Circuit, graph: Graph, given: Mapping[int, int], literals: Sequence[int]) -> list[int]:
+def _copy(gates: Sequence[Gate], graph: Graph, given: Mapping[int, int], literals: Sequence[int]) -> list[int]:
     """Copy the cones of some literals, down to the nodes whose new literals are given."""
-    gates, images = gates_of(old), {0: 0, **given}
+    images = {0: 0, **given}
     for node in _cone(gates, literals, given):
         if node not in images:
             images[node] = _like(graph, gates[node], [images[x >> 1] ^ (x & 1) for x in gates[node].fanins])

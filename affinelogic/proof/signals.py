@@ -6,7 +6,7 @@ outputs, and each signal's units give the value that it would have had. That cov
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ from affinelogic.proof.hints.readouts import labels_of
 from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.ports import pair, same_state
 from affinelogic.proof.rows import rows_around
-from affinelogic.proof.symbolic import Atoms
+from affinelogic.proof.symbolic import Atoms, expected_relus
 from affinelogic.proof.verdict import Verdict
 from affinelogic.proof.verify import verify
 from affinelogic.wording import counted, listing
@@ -62,7 +62,7 @@ def verify_with_signals(
         progress("checking the pieces")
         with suppress(GaveUp):
             return _by_pieces(network, circuit, Cut.of(circuit, claimed), deadline)
-    verdict = verify(network, circuit, timeout, progress=progress)
+    verdict = verify(network, circuit, _seconds(deadline), progress=progress)
     if verdict.status == "differs" or not (asked or (verdict and claimed)):
         return verdict
     progress("forcing the signals")
@@ -79,57 +79,60 @@ def verify_with_signals(
 def _by_pieces(network: Network, circuit: Circuit, cut: Cut, deadline: Deadline) -> Verdict:
     """Prove each piece against its part of the cut source, and run the pieces and the whole on the same symbols."""
     pairing, labels = pair(network, circuit), _by_variable(cut, network.labels)
-    if network.initial_state != circuit.initial_state or not same_state(network.initial_state, circuit, pairing):
+    if len(network.initial_state) != len(circuit.initial_state) or not same_state(
+        network.initial_state, circuit, pairing
+    ):
         raise GaveUp("the states differ")
     variables, results = _orders(network, cut)
-    atoms = Atoms(len(variables), sum(sum(x.width for x in each.layers) * 2 for each in _networks(network)))
+    inputs, outputs = len(network.inputs), len(network.outputs)
+    own_units = sum(piece.network.units + 2 * len(piece.drives) for piece in network.pieces)
+    atoms = Atoms(len(variables), own_units + expected_relus(network.layers))
     expected: dict[int, list[sparse.csr_array]] = {}
-    for piece, reads, drives in network.pieces:
-        deadline.check()
-        try:
-            part = cut.piece([results[r] for r in drives], [variables[v] for v in reads])[0] if labels else circuit
-            rows = atoms.variables([variables[v] for v in reads])
-        except LookupError:
-            raise GaveUp("the pieces don't fit this source") from None
-        if not labels:  # the whole is its only piece, and is paired with the source just as it is
-            if (reads, drives) != (tuple(range(len(variables))), tuple(range(len(results)))):
-                raise GaveUp("the pieces don't fit this source")
-            piece = replace(piece, inputs=network.inputs, outputs=network.outputs, initial_state=network.initial_state)
-        if (len(piece.inputs), len(piece.outputs)) != (len(reads), len(drives)):
-            raise GaveUp("the pieces don't fit this source")
-        piece = replace(piece, inputs=part.inputs, outputs=part.outputs) if labels else piece
-        if not (verdict := verify(piece, part, None if deadline.end == np.inf else max(deadline.remaining, 1e-3))):
+    for piece, part, reads, drives in _pieces(network, circuit, cut):
+        if not (verdict := verify(piece, part, _seconds(deadline))):
             raise GaveUp("a piece is not proved")
         layers = [layer if verdict.ceilings_hold else replace(layer, ceilings=None) for layer in piece.layers]
         # An output is a bit, so it also equals its own ReLU, which is how it may be passed on.
         ones = np.ones(len(drives), np.int64)
         layers.append(Layer.from_weights(sparse.diags_array(ones, dtype=np.int64), 0 * ones, "relu", ones))
-        bare, passed_on = deque(atoms.run(layers, rows, {}, trusting=True), maxlen=2)
-        expected |= {results[r]: [bare.units[[i]], passed_on.units[[i]]] for i, r in enumerate(drives)}
+        bare, passed_on = deque(atoms.run(layers, atoms.variables(reads), {}, trusting=True), maxlen=2)
+        expected |= {result: [bare.units[[i]], passed_on.units[[i]]] for i, result in enumerate(drives)}
 
-    inputs, outputs = len(network.inputs), len(network.outputs)
-    found, within = dict[int, sparse.csr_array](), True
-    for number, step in enumerate(atoms.run(network.layers, atoms.variables(variables[:inputs]), labels, False), 1):
+    found, within = dict[int, sparse.csr_array](), list[bool]()
+    for step in atoms.run(network.layers, atoms.variables(variables[:inputs]), labels, trusting=False):
         deadline.check()
         found |= {outputs + variable - inputs: row for variable, row in step.signals.items()}
-        within &= step.within_ceilings or number == network.depth
-    found |= {result: step.forced[[index]] for index, result in enumerate(results[:outputs])}
+        within.append(step.within_ceilings)
+    found |= {result: step.units[[index]] for index, result in enumerate(results[:outputs])}
     if not all(any((found[result] != row).nnz == 0 for row in expected.get(result, ())) for result in results):
         raise GaveUp("the network is not its pieces joined")
-    head = network.layers[-1].ceilings
-    within &= step.within_ceilings or head is None or bool((head >= 1).all()) or _are_zero(step.units, head)
+    if (head := network.layers[-1].ceilings) is not None:  # the outputs are now known to be bits
+        within[-1] |= bool((head >= np.diff(step.units.indptr)[:-1].clip(max=1)).all())
     basis = f"by a proof of {counted(len(network.pieces), 'piece')} and linear algebra on every matrix"
-    return Verdict(
-        "proved", _claim(network, cut, labels, basis), pairing=pairing.sentence, ceilings_hold=within or None
-    )
+    method = _claim(network, cut, labels, basis)
+    return Verdict("proved", method, pairing=pairing.sentence, ceilings_hold=all(within) or None)
 
 
-def _are_zero(outputs: sparse.csr_array, ceilings: np.ndarray) -> bool:
-    return bool(((ceilings >= 1) | (ceilings == 0) & (np.diff(outputs.indptr)[:-1] == 0)).all())
+def _pieces(network: Network, circuit: Circuit, cut: Cut) -> Iterator[tuple[Network, Circuit, list[int], list[int]]]:
+    """Each piece, the circuit that it has to compute, and the cut's variables and results that are its ports."""
+    variables, results = _orders(network, cut)
+    for piece, *ports in network.pieces:
+        try:
+            reads, drives = [variables[port] for port in ports[0]], [results[port] for port in ports[1]]
+            part = cut.piece(drives, reads)[0] if cut.names else circuit
+        except LookupError:
+            raise GaveUp("the pieces don't fit this source") from None
+        is_whole = (reads, drives) == (variables, results)
+        if (len(piece.inputs), len(piece.outputs)) != (len(reads), len(drives)) or not (cut.names or is_whole):
+            raise GaveUp("the pieces don't fit this source")
+        # With no signals, the hints of the only piece are for the source itself, so it is paired as the whole is.
+        like = part if cut.names else network
+        yield replace(piece, inputs=like.inputs, outputs=like.outputs, initial_state=()), part, reads, drives
 
 
-def _networks(network: Network) -> list[Network]:
-    return [network, *(piece.network for piece in network.pieces)]
+def _seconds(deadline: Deadline) -> float | None:
+    """The timeout that ends at a deadline, or just after now."""
+    return None if deadline.end == np.inf else max(deadline.remaining, 1e-3)
 
 
 def _by_forcing(network: Network, cut: Cut, labels: Mapping[str, Label], deadline: Deadline) -> Verdict:
@@ -148,14 +151,12 @@ def _by_forcing(network: Network, cut: Cut, labels: Mapping[str, Label], deadlin
         by_variable = _by_variable(cut, labels)
     except GaveUp as failure:
         return Verdict("undecided", f"Not proved, as {failure}.")
-    ports = {"inputs": distinct([*inputs, *names]), "outputs": distinct([*output_names, *names])}
-    opened = Network(_opened(network.layers, list(by_variable.values())), **ports)  # type: ignore[arg-type]
-    whole = replace(cut.piece(results, variables)[0], **ports)  # type: ignore[arg-type]
-    verdict = verify(opened, whole, None if deadline.end == np.inf else max(deadline.remaining, 1e-3))
+    ports = distinct([*inputs, *names]), distinct([*output_names, *names])
+    opened = Network(_opened(network.layers, list(by_variable.values())), *ports)
+    whole = replace(cut.piece(results, variables)[0], inputs=ports[0], outputs=ports[1])
+    verdict = verify(opened, whole, _seconds(deadline))
     if verdict:
-        return Verdict(
-            "proved", _claim(network, cut, by_variable, "by proving the network with those as further inputs")
-        )
+        return Verdict("proved", _claim(network, cut, by_variable, "by a proof with each signal as a further input"))
     method = f"With {listing(names)} forced: {verdict.method[0].lower()}{verdict.method[1:]}"
     return replace(verdict, method=method, advice=())
 
@@ -189,30 +190,25 @@ def _by_copying(
 def _opened(layers: tuple[Layer, ...], labels: list[Label]) -> tuple[Layer, ...]:
     """The layers with a further input for each signal, which it is forced to, and an output for its own value.
 
-    Each signal has one more unit in every layer. It passes the forced value on up to the signal's layer, and from there
-    the value that the units gave. That may be negative in a wrong network, so a second unit passes on its negation.
+    A lane beside the units passes the forced value on up to the signal's layer, and from there the value that the
+    units gave. That may be negative in a wrong network, so a second lane passes on its negation.
     """
     count, opened = len(labels), []
-    eye = sparse.eye_array(count, dtype=np.int64, format="csr")
     for number, layer in enumerate(layers):
-        width, is_last = layer.matrix.shape[0] - 1, number == len(layers) - 1
-        nowhere = Label(number, (), (), 0)
-        read, write = directions([label if label.layer == number else nowhere for label in labels], width)
-        passed = sparse.diags_array([int(label.layer != number) for label in labels], dtype=np.int64, shape=eye.shape)
-        through = write @ layer.matrix[:, :-1]
-        own = sparse.hstack([layer.matrix[:, :-1] - read.T @ through, read.T], "csr")
-        more = sparse.hstack([through, passed], "csr")
-        weights = sparse.vstack([own[:-1], more, -more] if number else [own[:-1], more], "csr")
-        matrix = sparse.vstack([weights, own[-1:]], "csr")
-        matrix = sparse.hstack([matrix, -matrix[:, layer.width :]], "csr")
-        opened.append(Layer.from_weights(matrix[:-1], matrix[-1:].toarray()[0], layer.activation))
-        if is_last:  # add the negation back in
-            joined = sparse.block_diag([sparse.eye_array(layer.width), sparse.vstack([eye, -eye])])
-            if layer.activation == "identity":
-                opened[-1] = replace(opened[-1], matrix=opened[-1].matrix[:, [*range(layer.width + count), -1]])
-            else:
-                opened.append(Layer.from_weights(joined, np.zeros(layer.width + count), "identity"))
-    return tuple(opened)
+        nowhere, matrix = Label(number, (), (), 0), layer.matrix[:, :-1]
+        read, write = directions([label if label.layer == number else nowhere for label in labels], matrix.shape[0] - 1)
+        passed = sparse.diags_array(np.array([label.layer != number for label in labels], np.int64), dtype=np.int64)
+        through = write @ matrix
+        from_units = sparse.hstack([matrix - read.T @ through, read.T, -read.T], "csr")
+        from_lanes = sparse.hstack([through, passed, -passed], "csr")
+        weights = sparse.vstack([from_units[:-1], from_lanes, *[-from_lanes] * bool(number)], "csr")
+        opened.append(Layer.from_weights(weights, from_units[-1:].toarray()[0], layer.activation))
+    width, head = layers[-1].width, opened[-1]
+    if head.activation == "identity":
+        return *opened[:-1], Layer(head.matrix[:, [*range(width + count), -1]], "identity")
+    lanes = sparse.eye_array(count)
+    joined = sparse.block_diag([sparse.eye_array(width), sparse.vstack([lanes, -lanes])])
+    return *opened, Layer.from_weights(joined, np.zeros(width + count), "identity")
 
 
 def _by_variable(cut: Cut, labels: Mapping[str, Label]) -> dict[int, Label]:
@@ -240,7 +236,5 @@ def _claim(network: Network, cut: Cut, labels: Mapping[int, Label], basis: str) 
         return f"The matrices give the source's outputs on every input row, {basis}."
     own = all(label.has_own_units(network.layers[label.layer]) for label in labels.values())
     means = "copying its units" if own else "writing along its direction"
-    return (
-        f"The matrices give the source's outputs on every input row, also when any of {listing(cut.names)} is forced "
-        f"by {means}, {basis}."
-    )
+    forced = f"{'any of ' * (len(cut.names) > 1)}{listing(cut.names)} is forced by {means}"
+    return f"The matrices give the source's outputs on every input row, {basis}. They still do when {forced}."

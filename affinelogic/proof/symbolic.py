@@ -38,11 +38,18 @@ class Step(NamedTuple):
     within_ceilings: bool
 
 
+def expected_relus(layers: Sequence[Layer]) -> int:
+    """Estimate the atoms that layers add. Most units of a deep network only copy another, and add none."""
+    weights = (np.bincount(layer.matrix.indices, layer.matrix.data != 1, layer.width) for layer in layers)
+    lengths = (np.bincount(layer.matrix.indices, minlength=layer.width) for layer in layers)
+    return sum(int(((others > 0) | (length != 1)).sum()) for others, length in zip(weights, lengths, strict=True))
+
+
 class Atoms:
     """Atom 0 is the constant, and variable v is atom 1 + v."""
 
-    def __init__(self, variables: int, most_relus: int) -> None:
-        self.first, self.room = 1 + variables, 1 + variables + most_relus
+    def __init__(self, variables: int, relus: int) -> None:
+        self.first, self.room = 1 + variables, 1 + variables + relus
         self.bounds = np.zeros((self.room, 2), np.int64)
         self.bounds[: self.first, 1] = self.bounds[0, 0] = 1
         self.numbers: dict[Key, int] = {}
@@ -111,6 +118,8 @@ class Atoms:
                 atom = self.numbers.get((atoms.tobytes(), (-weights).tobytes()))
                 keeps_sum[unit] = atom is not None
             if atom is None:
+                if self.first + len(self.forms) == self.room:
+                    raise GaveUp("there are more ReLUs than expected")
                 atom = self.numbers[atoms.tobytes(), weights.tobytes()] = self.first + len(self.forms)
                 self.forms.append((atoms, weights))
                 self.bounds[atom, 1] = caps[unit] // scale
