@@ -30,7 +30,7 @@ Integers = NDArray[np.int64]
 
 WIDENING = 3
 MAX_WEIGHTS = 30_000_000
-"""The matrices are dense, and this many weights take a few gigabytes to make and to prove."""
+"""The matrices and the recodings are dense, and this many weights take a few gigabytes to make and to prove."""
 SCALES = ((2, 3), (3, 2), (3, 4), (2, 5), (1, 2), (1, 1))
 """Pairs with no common factor, so that integer weights can undo them. The last two are for units with little room."""
 SAMPLE = 512
@@ -50,8 +50,9 @@ def disguise(network: Network, seed: int = 0) -> Network:
     if not isinstance(seed, Integral) or seed < 0:
         raise AffineLogicError(f"the seed must be a whole number, 0 or more, not {seed!r}")
     plain = _with_hidden_layer(replace(network, labels=labels_of(network)))
-    if (size := WIDENING**2 * sum(np.prod(layer.matrix.shape) for layer in plain.layers)) > MAX_WEIGHTS:
-        raise AffineLogicError(f"a disguise would have about {size:,} weights, and the limit is {MAX_WEIGHTS:,}")
+    widths = np.array([len(plain.inputs), *(WIDENING * layer.width for layer in plain.layers[:-1]), len(plain.outputs)])
+    if (size := widths[:-1] @ (widths[:-1] + widths[1:])) > MAX_WEIGHTS:
+        raise AffineLogicError(f"a disguise would take {size:,} dense weights, and the limit is {MAX_WEIGHTS:,}")
     pieces = network.pieces
     if not pieces and not any(label.write for label in network.labels.values()):
         ports = (tuple(range(len(side))) for side in (network.inputs, network.outputs))
@@ -164,13 +165,18 @@ class _Unit:
 
 @dataclass
 class _Code:
-    """The new units of one layer."""
+    """The new units of one layer.
+
+    After `build`, `sums` and `ceilings` describe them, `decode` turns them back into the old units, and each column of
+    `nulls` is a combination of them that is always 0.
+    """
 
     random: np.random.Generator
     room: int
     """New weights and ceilings stay within this."""
     sources: Integers
     heights: Integers
+    """What decoys may read, as columns over the layer before, and the greatest value of each."""
     is_first: bool
     units: list[_Unit] = field(default_factory=list)
     pairs: list[tuple[int, int, int, int]] = field(default_factory=list)
@@ -219,9 +225,8 @@ class _Code:
         column, spans = self.sources[:, order] @ weights, weights * self.heights[order]
         bias = int(self.random.integers(0, 4)) - (int(spans.sum()) // 2 if min(signs) < 0 else 0)
         column[-1] += bias
-        return _Unit(
-            column, max(int(spans.clip(0).sum()) + bias, 0), np.zeros(width, np.int64), np.zeros(width, np.int64)
-        )
+        zeros = np.zeros(width, np.int64)
+        return _Unit(column, max(int(spans.clip(0).sum()) + bias, 0), zeros, zeros)
 
     def _mix(self, linear: list[_Unit], most_units: int) -> None:
         """Add a decoy to every sum, and to every other one also its neighbour."""
@@ -231,11 +236,8 @@ class _Code:
         additions = [*zip(linear[1::2], linear[::2], strict=False)]
         additions += [(unit, decoys[index % count]) for index, unit in enumerate(linear)]
         for unit, other in additions:
-            unit.sum, unit.ceiling, unit.takes = (
-                unit.sum + other.sum,
-                unit.ceiling + other.ceiling,
-                unit.takes + other.takes,
-            )
+            unit.sum, unit.takes = unit.sum + other.sum, unit.takes + other.takes
+            unit.ceiling += other.ceiling
             other.gives = other.gives - unit.gives
         self.units += linear + decoys
 

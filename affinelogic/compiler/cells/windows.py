@@ -65,7 +65,14 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
         if covered[root] or skipped > 0 or count == len(found):
             continue
         frontier[0], seen[root], seen[0] = root, root, root
-        width, steps, room, best_steps, best, volume = 1, 0, BASE_FRONTIER, 0, LEAST_DENSITY / (1 + (ops[root] == _TABLE)), 0
+        width, steps, room, best_steps, best, volume = (
+            1,
+            0,
+            BASE_FRONTIER,
+            0,
+            LEAST_DENSITY / (1 + (ops[root] == _TABLE)),
+            0,
+        )
         while (
             width <= (MOST_LEAVES + 4 if best_steps else min(room, MOST_FRONTIER)) and steps < 2 * best_steps + 8 * room
         ):
