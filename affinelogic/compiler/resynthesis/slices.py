@@ -101,7 +101,7 @@ class _Slices:
 
     def __init__(self, graph: Graph, signatures: Signatures, supports: dict[int, frozenset[int]], work: int) -> None:
         self.graph, self.signatures, self.supports, self._work = graph, signatures, supports, work
-        self.solver, self.signals = GateSolver(self.graph.gates), [_Signal(FALSE)]
+        self.solver, self.signals = GateSolver(graph.gates), [_Signal(FALSE)]
         readers = Counter(node for support in supports.values() for node in support)
         self.data = {node for node, count in readers.items() if 2 * count <= len(supports)}
         """The inputs that are not common to the group."""

@@ -13,6 +13,7 @@ from affinelogic.proof.hints.claims import chosen, integers, lists, prove_over_c
 from affinelogic.proof.hints.words import check_words
 from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline
 from affinelogic.proof.solvers.formula import CLAIM, Builder, Integers, owners_of, starts_of
+from affinelogic.proof.solvers.tseitin import GateSolver
 
 CONFLICTS = 10_000
 """The SAT solver stops to look at the clock after so many, which take a fraction of a second."""
@@ -64,8 +65,6 @@ def _check_over_inputs(old: Circuit, new: Circuit, images: Integers, nodes: Inte
     """Prove with one SAT solver that each node equals its image. The gates that both circuits have are shared."""
     if not len(nodes):
         return
-    from affinelogic.proof.solvers.tseitin import GateSolver
-
     gates, literals = list(gates_of(new)), list(range(0, 2 * old.first_gate, 2))
     proved = literals.copy()
     known = {gates[node]: 2 * node for node in reversed(range(new.first_gate, new.node_count))}

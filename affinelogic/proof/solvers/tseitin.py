@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import product
 
-from pysat.solvers import Glucose4
-
 from affinelogic.logic.circuit import MAX_TABLE_INPUTS, Op
 from affinelogic.logic.graph import Gate
 from affinelogic.logic.simulate import gate_value
@@ -18,6 +16,8 @@ class GateSolver:
     """
 
     def __init__(self, gates: Sequence[Gate]) -> None:
+        from pysat.solvers import Glucose4  # late, because most circuits need no solver
+
         self.gates = gates
         self._solver = Glucose4(bootstrap_with=[[-1]])
         self._variables = {0: 1}
