@@ -13,8 +13,8 @@ from affinelogic.compiler.map.mapping import Mapping
 from affinelogic.compiler.structures import Rewritten
 from affinelogic.errors import AffineLogicError
 
-BASE_BUDGET, BUDGET_A_GATE, MOST_BUDGET = 250_000, 150, 5_000_000
-"""A small circuit gets a quarter of a second, and a large one five seconds."""
+BASE_BUDGET, BUDGET_A_GATE, MOST_BUDGET = 400_000, 150, 5_000_000
+"""A small circuit gets under half a second, and a large one five seconds."""
 REWRITING_A_GATE, BASE_LAYOUT = 30, 8000
 """The measured work of preparing a mapper, and of laying out the smallest program."""
 SHARING_STEPS_A_UNIT, MOST_SHARED_RECORDS = 60, 1_000_000

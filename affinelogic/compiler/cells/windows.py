@@ -20,14 +20,14 @@ LEAST_DENSITY = 3.0
 Half as many will do below a multiplexer, which is likely to be one of several outputs of a table."""
 BASE_FRONTIER, MOST_FRONTIER = 40, 4096
 """A walk gives up once its frontier passes the first size. In a tree of multiplexers, each adds one to that."""
-STEPS_A_SKIP = 8
-"""After a walk that found nothing, one root is skipped for so many of its steps. That keeps the work linear."""
+FREE_STEPS, STEPS_A_SKIP = 50_000, 8
+"""Once so many steps have found nothing, a root is skipped for every few more. That keeps the work linear."""
 _TABLE = int(Op.TABLE)
 
 
 def windows(circuit: Circuit) -> list[tuple[int, ...]]:
     """List the leaves of each window, the fewest first."""
-    found = np.zeros((circuit.node_count // 16 + 1, MOST_LEAVES), np.int64)
+    found = np.zeros((circuit.node_count // 8 + 1, MOST_LEAVES), np.int64)
     count = run(_walk_cones, circuit)(circuit.ops, circuit.starts, circuit.fanins, found)
     leaves = [tuple(sorted(leaf for leaf in row if leaf)) for row in found[:count].tolist()]
     everything = [tuple(range(1, circuit.first_gate))] * (FEWEST_LEAVES <= len(circuit.inputs) <= MOST_LEAVES)
@@ -59,7 +59,7 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
     for node in range(size):
         for place in range(starts[node], starts[node + 1]):
             levels[node] = max(levels[node], levels[fanins[place] >> 1] + 1)
-    count = skipped = 0
+    count = skipped = wasted = 0
     for root in range(size - 1, 0, -1):
         skipped -= 1
         if covered[root] or skipped > 0 or count == len(found):
@@ -99,5 +99,6 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
                     found[count, index] = frontier[index] * (index < width)
         for index in range(best_steps):
             covered[opened[index]] = 1
-        count, skipped = count + (best_steps > 0), 0 if best_steps else steps * room // (BASE_FRONTIER * STEPS_A_SKIP)
+        count, wasted = count + (best_steps > 0), wasted + (0 if best_steps else steps)
+        skipped = steps * room // (BASE_FRONTIER * STEPS_A_SKIP) if wasted > FREE_STEPS and not best_steps else 0
     return count
