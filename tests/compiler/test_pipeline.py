@@ -21,7 +21,7 @@ EFFORTS = [Effort(), Effort(0, 3, 3, 0, 3), Effort(0, 64, 64, 64, 64)]
 def laid_out(circuit, effort=EFFORTS[0], slack=0, sharing_steps=0):
     source = prepare(extract(circuit), 2048, restructure=True)
     (*_, mapping), _ = Mapper(source.circuit, 2048, len(circuit.outputs)).map(effort, (slack,), 1, None, id)
-    built = build(Attempt(effort, source, mapping), "float32", len(circuit.outputs))
+    built = build(Attempt(effort, source, mapping), "float32")
     return build_with_shared_cubes(built, sharing_steps) or built
 
 

@@ -15,6 +15,8 @@ from affinelogic.program.program import ONE
 Tables = NDArray[np.int64]
 """A row for each function, and a column for each value of t from 0 up."""
 
+MOST_SLOPED_PERIOD = 16
+"""A longer period folds into teeth that fall in one step. Each is then as long as a good zigzag's anyway."""
 MOST_LAYERS = 6
 """Six folds take the parity of 2,048 bits in 22 units, and a seventh saves one."""
 
@@ -156,7 +158,8 @@ def _period(table: NDArray[np.int64]) -> int:
 
 def _falls(highest: int, period: int) -> list[int]:
     """List the lengths of fall that cover the range with 2, 3, 4... straight segments."""
-    segments = range(2, 2 * int(highest**0.5) + 8)
+    most = 2 * int(highest**0.5) + 8 if period <= MOST_SLOPED_PERIOD else 0
+    segments = [count for count in range(2, most) if count < 12 or count % (count // 6) == 0]
     falls = [-(-highest // (count // 2 * period + count % 2 * (period - 1))) for count in segments]
     return [fall for fall in dict.fromkeys([*falls, 1]) if 0 < fall * (period - 1) < highest]
 

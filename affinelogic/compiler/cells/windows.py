@@ -21,7 +21,7 @@ Half as many will do below a multiplexer, which is likely to be one of several o
 BASE_FRONTIER, MOST_FRONTIER = 40, 4096
 """A walk gives up once its frontier passes the first size. In a tree of multiplexers, each adds one to that."""
 FREE_STEPS, STEPS_A_SKIP = 50_000, 8
-"""Once so many steps have found nothing, a root is skipped for every few more. That keeps the work linear."""
+"""Past the first steps that find nothing, every few more owe one skipped root. That keeps the work linear."""
 _TABLE = int(Op.TABLE)
 
 
@@ -59,7 +59,7 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
     for node in range(size):
         for place in range(starts[node], starts[node + 1]):
             levels[node] = max(levels[node], levels[fanins[place] >> 1] + 1)
-    count = skipped = wasted = 0
+    count, skipped = 0, -FREE_STEPS // STEPS_A_SKIP - size // 16
     for root in range(size - 1, 0, -1):
         skipped -= 1
         if covered[root] or skipped > 0 or count == len(found):
@@ -99,6 +99,6 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
                     found[count, index] = frontier[index] * (index < width)
         for index in range(best_steps):
             covered[opened[index]] = 1
-        count, wasted = count + (best_steps > 0), wasted + (0 if best_steps else steps)
-        skipped = steps * room // (BASE_FRONTIER * STEPS_A_SKIP) if wasted > FREE_STEPS and not best_steps else 0
+        count += best_steps > 0
+        skipped += 0 if best_steps else steps * room // (BASE_FRONTIER * STEPS_A_SKIP)
     return count

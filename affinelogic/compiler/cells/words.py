@@ -27,7 +27,7 @@ MOST_CASES, MOST_SELECTS = 64, 8
 """One cell chooses among this many words, by this many signals. Two layers of cells are smaller beyond that."""
 PACKED_BITS = 4
 """Multiplexers that have no weights are packed this many to a word. Its digits take 15 units, in one layer."""
-BASE_WORDS, GATES_A_WORD = 2000, 4
+BASE_WORDS, GATES_A_WORD = 1000, 32
 """The words behind a shifter double with each stage, so their number is limited."""
 
 
@@ -106,7 +106,9 @@ def _offer_whole(offers: Offers, integer: Integer, node: int) -> None:
             _offer_difference(offers, node, split, opened.copy())
         cases = split
         _offer_choice(offers, node, cases, opened.copy())
-        if len(cases[0].cube) == MOST_SELECTS or len(cases[-1].cube) == MOST_SELECTS:
+        # A word that something else reads is there anyway, so nothing is gained by looking through it.
+        is_tree = any(all(offers.uses[bit] == 1 for bit in case.value.weights) for case in cases if case.value.weights)
+        if not is_tree or max(len(case.cube) for case in cases) == MOST_SELECTS:
             break
 
 
