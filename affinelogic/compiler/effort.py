@@ -10,10 +10,14 @@ class Effort(NamedTuple):
     """The size of the largest cell that may be made by merging gates into an AND or a table."""
     most_sum_units: int = 6
     """The same for an XOR, a threshold or a gate that reads only those, whose cubes multiply much faster."""
+    most_critical_units: int = 0
+    """The same for the gates behind the outputs that have come last so far, if it is more."""
     most_cubes: int = 0
     """The size of the largest cell that may be made by collapsing a whole cone."""
     layer_price: int = 40
     """The most units that one offered cell may spend to save itself a layer."""
+    tables: bool = True
+    """Whether a window may be looked up as a table even if its gates are few."""
     counter_span: int = 6
     """How many columns a counter may take. With 0, trees of adders stay as they are."""
     restructure: bool = True
@@ -33,9 +37,11 @@ BALANCED = Strategy(
     (
         {},
         {"most_units": 8, "most_sum_units": 4},
+        {"most_critical_units": 40},
+        {"tables": False},
         {"most_cubes": 256},
         {"most_sum_units": 14},
-        {"most_units": 48, "most_sum_units": 14},
+        {"most_critical_units": 128},
         {"layer_price": 6},
         {"most_units": 5},
         {"layer_price": 16},
@@ -47,7 +53,7 @@ BALANCED = Strategy(
     slacks=(0, 12, 25, 40, 60, 100, 150, 210),
     patience=1,
 )
-BRIEF = BALANCED._replace(changes=BALANCED.changes[:3], slacks=(0,))
+BRIEF = BALANCED._replace(changes=BALANCED.changes[:5])
 """For a function of few inputs, whose best network nearly always comes from its truth table."""
 SHALLOWEST = Strategy(
     (

@@ -15,7 +15,7 @@ from affinelogic.logic.graph import Graph
 from affinelogic.logic.truth_table import all_rows
 from tests.circuits import KINDS, mixed_rows, random_circuit, reference, through_matrices
 
-EFFORTS = [Effort(), Effort(0, 3, 3, 0, 3), Effort(0, 64, 64, 64, 64)]
+EFFORTS = [Effort(), Effort(0, 3, 3, layer_price=0), Effort(0, 64, 64, most_cubes=64)]
 
 
 def laid_out(circuit, effort=EFFORTS[0], slack=0, sharing_steps=0):

@@ -73,7 +73,7 @@ class Functions:
         known: set[int] = set()  # the literals whose functions are passed on
         for node, gate in enumerate(gates):
             found = self._composed(gate) if not known.isdisjoint(gate.fanins) or (is_sum(gate) and self._digits) else {}
-            if is_sum(gate):
+            if is_sum(gate) or self._is_end_of_count(gate):
                 found = self._own(gate, most_range) | found
             if found:
                 self.of_node[node] = dict(list(found.items())[:MOST_INTEGERS])
@@ -96,6 +96,12 @@ class Functions:
                 pending += [literal >> 1 for literal in self.gates[node].fanins]
         return found
 
+    def _is_end_of_count(self, gate: Gate) -> bool:
+        """Whether a gate is the AND of bits that an earlier gate counts."""
+        if gate.op != Op.AND or len(gate.fanins) < 4:
+            return False
+        return tuple((literal ^ gate.fanins[0] & 1, 1) for literal in gate.fanins) in self._places
+
     def _own(self, gate: Gate, most_range: int) -> dict[int, Function]:
         if (key := (gate.fanins, gate.weights)) not in self._sums:
             integer, factor, offset = normalised(Linear.of(gate.fanins, gate.weights))
@@ -109,7 +115,8 @@ class Functions:
         place, factor, offset = self._sums[key]
         if self.sizes[place] > most_range + 1 and gate.op == Op.THRESHOLD:
             return {}
-        return {place: Function(_sum_table(gate.op, gate.parameter, factor, offset, self.sizes[place]))}
+        op, parameter = (Op.THRESHOLD, len(gate.fanins)) if gate.op == Op.AND else (gate.op, gate.parameter)
+        return {place: Function(_sum_table(op, parameter, factor, offset, self.sizes[place]))}
 
     def _composed(self, gate: Gate) -> dict[int, Function]:
         operands = [self.of_node.get(literal >> 1, {}) for literal in gate.fanins]

@@ -110,6 +110,7 @@ class Size(NamedTuple):
     layers: int
     units: int
     """These include the pass-throughs inside the shape."""
+    weights: int
     head: bool | None
     """This is False if its one result is a ReLU, True if that is 1 minus a ReLU, and otherwise None."""
 
@@ -137,4 +138,4 @@ def measure(shape: Shape, operands: int) -> Size:
     ]
     head = terms[0][1] < 0 if terms in ([(True, 1, 0)], [(True, -1, 1)]) else None
     waits = min(partial_sums, sum(last_read) - sum(born))
-    return Size(layers, len(rectified) + waits, head)
+    return Size(layers, len(rectified) + waits, sum(map(len, [*forms, *results])), head)

@@ -18,8 +18,9 @@ from affinelogic.compiler.map import cuts
 from affinelogic.compiler.map.cover import cover
 from affinelogic.compiler.map.frontiers import frontiers
 from affinelogic.compiler.map.mapping import Mapping
+from affinelogic.compiler.map.offered import OfferedCuts
 from affinelogic.compiler.map.order import topological_order
-from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, offer_seeds, sum_bit_terms
+from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, sum_bit_terms
 from affinelogic.compiler.rewriter import count_uses
 from affinelogic.compiler.speed import run
 from affinelogic.logic.circuit import Circuit, Op
@@ -43,6 +44,8 @@ MOST_COLLAPSED_CUBES, COLLAPSE_STEPS = 256, 30_000
 """At the usual patience, collapsing takes a tenth of a second, and a larger cell would seldom be chosen."""
 FEW_GATES, MOST_DEADLINES, UNLIMITED_SLACK = 3000, 10, 1 << 20
 """Covering so few gates is quick, so depths are tried all the way to that of the smallest cover."""
+MOST_LAYERS_FOR_CRITICAL = 24
+"""In a deeper circuit nearly every gate is critical."""
 POOL_LITERALS = 1 << 23
 """A cut's literals are limited to this over the number of gates, so that memory is linear in the circuit."""
 
@@ -56,31 +59,24 @@ class Mapper:
         ends = circuit.output_literals[:ports]
         readers = np.maximum(count_uses(gates, circuit.output_literals.tolist()), 1)
         plain, negated = (np.bincount(ends[ends % 2 == sign] >> 1, minlength=len(gates)) == readers for sign in (0, 1))
-        offers = Offers(
-            circuit, reach, {node: bool(negated[node]) for node in np.flatnonzero(plain | negated).tolist()}
-        )
+        heads = {node: bool(negated[node]) for node in np.flatnonzero(plain | negated).tolist()}
+        self.offers = offers = Offers(circuit, reach, heads)
         for offer in KINDS:
             offer(offers)
-        offered, worth, leaves = offer_seeds(offers)
+        self.offered = offered = OfferedCuts(offers)
         adders = {node: found[0] for node, found in find_adders(circuit).items()}
-        for node, adder in adders.items():
-            leaves.setdefault(node, []).append(adder.carry >> 1)
+        leaves = offered.leaves | {n: [*offered.leaves.get(n, ()), adder.carry >> 1] for n, adder in adders.items()}
         self.order, given_up = topological_order(gates, circuit.first_gate, offers.node_count, leaves)
-        kept = np.ones(len(worth), bool)
-        for node, leaf in given_up:
-            adders.pop(node, None)
-            for place in np.flatnonzero(offered.nodes == node):
-                start = offered.lengths[:place].sum()
-                kept[place] &= (
-                    2 * leaf not in offered.records[start + cuts.HEADER + 2 : start + offered.lengths[place] : 3]
-                )
-        self.offers, self.offered, self.worth = offers, offered.only(kept), worth[kept]
-        self.seeds = [*gate_seeds(circuit), cube_seeds({node: sum_bit_terms(adder) for node, adder in adders.items()})]
+        offered.give_up(given_up)
+        sum_bits = {n: sum_bit_terms(adder) for n, adder in adders.items() if (n, adder.carry >> 1) not in given_up}
+        self.seeds = [*gate_seeds(circuit), cube_seeds(sum_bits)]
 
         self.nodes = np.zeros((offers.node_count, cuts.NODE_FIELDS), np.int64)
-        read = np.array([leaf for each in leaves.values() for leaf in set(each)], np.int64)
+        read = np.array([leaf for each in offered.leaves.values() for leaf in set(each)], np.int64)
         self.nodes[:, cuts.READERS] = np.bincount(read, minlength=offers.node_count).clip(1)
         self.nodes[: len(gates), cuts.READERS], self.nodes[: len(gates), cuts.IN_HEAD] = readers, plain
+        self.is_critical = np.zeros(len(gates), bool)
+        """The gates behind the outputs that came last in some mapping so far."""
         self.is_sum = np.isin(circuit.ops, (Op.XOR, Op.THRESHOLD, Op.SUM_BIT))
         other_fanins = np.append(0, np.cumsum(~self.is_sum[circuit.fanins >> 1]))[circuit.starts]
         self.is_sum[circuit.first_gate :] |= np.diff(other_fanins)[circuit.first_gate :] == 0
@@ -95,28 +91,46 @@ class Mapper:
         if effort.most_cubes and patience not in self._cones:
             self._cones[patience], collapsing = self._collapse(patience)
         cones = {node: cone for node, cone in self._cones.get(patience, {}).items() if len(cone) <= effort.most_cubes}
-        affordable = self.worth <= effort.layer_price
-        sums = int(affordable.sum())
-        sizes = effort.most_units, effort.most_sum_units * self.is_sum.any(), sum(map(len, cones.values()))
-        if (sums, sizes, slacks) in self._tried:
+        affordable = self.offered.affordable(effort.layer_price, effort.tables)
+        largest_cells = np.where(self.is_sum, effort.most_sum_units, effort.most_units)
+        largest_cells[self.is_critical] = largest_cells[self.is_critical].clip(effort.most_critical_units)
+        largest_cells[list(self.offers.tabulated)] = 0
+        summary = (
+            affordable.tobytes(),
+            largest_cells[circuit.first_gate :].tobytes(),
+            sum(map(len, cones.values())),
+            slacks,
+        )
+        if summary in self._tried:
             return [], collapsing
-        self._tried.add((sums, sizes, slacks))
+        self._tried.add(summary)
         work = 1 << 60 if most_work is None else CUT_STEPS_A_UNIT * most_work
-        largest = max(effort.most_units, effort.most_sum_units)
+        largest = max(effort.most_units, effort.most_sum_units, effort.most_critical_units)
         beam = WIDE_BEAM if circuit.gate_count <= MOST_GATES_FOR_WIDE_BEAM else NARROW_BEAM
         most_literals = max(POOL_LITERALS // max(circuit.gate_count, 1024), 48, 2 * largest)
         limits = np.array([largest, most_literals, self.reach, beam, LITERAL_COST, HORIZON, work])
         nodes = self.nodes.copy()
-        nodes[: circuit.node_count, cuts.LARGEST_CELL] = np.where(self.is_sum, effort.most_sum_units, effort.most_units)
-        nodes[list(self.offers.tabulated), cuts.LARGEST_CELL] = 0
+        nodes[: circuit.node_count, cuts.LARGEST_CELL] = largest_cells
         small_units = _small_units(self.reach >= LEAST_REACH_FOR_SEARCHED_CELLS)
         seeds, starts = by_node(
-            [*self.seeds, self.offered.only(affordable), cube_seeds(cones, cuts.WHOLE_CONE)], len(nodes)
+            [*self.seeds, self.offered.seeds.only(affordable), cube_seeds(cones, cuts.WHOLE_CONE)], len(nodes)
         )
         pool = run(cuts.enumerate_cuts, circuit)(self.order, seeds, starts, small_units, limits, nodes)
+        self._mark_critical(nodes[:, cuts.ARRIVAL].tolist())
         mappings = self._covers(pool, nodes, slacks, rank)
         growing = (work - int(limits[cuts.WORK])) // CUT_STEPS_A_UNIT
         return mappings, collapsing + growing + COVERING_A_GATE * circuit.gate_count * len(mappings)
+
+    def _mark_critical(self, arrivals: list[int]) -> None:
+        """Mark the latest outputs, and the fan-ins that are at most a layer earlier than a marked gate."""
+        gates, outputs = self.offers.gates, (self.circuit.output_literals >> 1).tolist()
+        latest = max((arrivals[node] for node in outputs), default=0)
+        pending, found = [node for node in outputs if arrivals[node] == latest <= MOST_LAYERS_FOR_CRITICAL], set()
+        while pending:
+            if (node := pending.pop()) not in found:
+                found.add(node)
+                pending += [x >> 1 for x in gates[node].fanins if arrivals[x >> 1] >= arrivals[node] - 1]
+        self.is_critical[list(found)] = True
 
     def _collapse(self, patience: int) -> tuple[dict[int, list[Term]], int]:
         """Find further cells in terms of the inputs, and say what work that took."""
@@ -159,8 +173,12 @@ class Mapper:
         lengths = pool[chosen[needed] + cuts.LEAVES]
         records = pool[stretches(chosen[needed], lengths)]
         chosen[needed] = np.cumsum(lengths) - lengths
+        kinds, parameters = (records[chosen[needed] + field] for field in (cuts.KIND, cuts.PARAMETER))
+        weights = (
+            len(records) - cuts.HEADER * len(lengths) + self.offered.weights[parameters[kinds == cuts.OFFERED]].sum()
+        )
         cells = records, self.order, chosen, Lists(starts, items), self.offers
-        return Mapping(circuit, self.reach, *cells, int(layers), int(units))
+        return Mapping(circuit, self.reach, *cells, int(layers), int(units), int(weights + units))
 
 
 @cache

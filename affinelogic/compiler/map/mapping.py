@@ -35,10 +35,7 @@ class Mapping:
     offers: Offers
     layers: int
     estimated_units: int
-
-    @property
-    def estimated_nonzeros(self) -> int:
-        return len(self.records) - cuts.HEADER * int(np.count_nonzero(self.chosen >= 0)) + self.estimated_units
+    estimated_nonzeros: int
 
     def cells(self) -> Cells:
         records, starts, frontiers = (array.tolist() for array in (self.records, *self.frontiers))
