@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.library import datapath, gates
+from affinelogic.library.aes import aes128
 from affinelogic.library.keccak import keccak
 from affinelogic.library.sha256 import sha256
 from affinelogic.logic.circuit import Circuit
@@ -53,6 +54,7 @@ ENTRIES = {
     "rotate_left": Entry(partial(datapath.shifter, Word.rotate_left), LOGLINEAR, True),
     "rotate_right": Entry(partial(datapath.shifter, Word.rotate_right), LOGLINEAR, True),
     "sha256": Entry(sha256),
+    "aes128": Entry(aes128),
     "keccak": Entry(keccak),
 }
 ALIASES = {"nxor": "xnor", "multiplexer": "mux", "shifter": "shift_left"}
