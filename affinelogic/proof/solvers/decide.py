@@ -10,7 +10,20 @@ from numpy.typing import NDArray
 from affinelogic.proof.limits import Deadline, GaveUp, absolute
 from affinelogic.proof.solvers import diagrams, one_sum
 from affinelogic.proof.solvers.cones import nearer_cone, whole_cone
-from affinelogic.proof.solvers.formula import BIT, KIND, RELU, SOURCE, START, STEP, STOP, SUM, WEIGHT, Formula, Integers
+from affinelogic.proof.solvers.formula import (
+    BIT,
+    KIND,
+    RELU,
+    SOURCE,
+    START,
+    STEP,
+    STOP,
+    SUM,
+    TABLE,
+    WEIGHT,
+    Formula,
+    Integers,
+)
 
 Row = NDArray[np.uint8]
 
@@ -19,6 +32,8 @@ _VERTICES_PER_TERM = 32
 _MANY_VARIABLES, _MANY_OPERANDS = 100, 32
 """The diagrams of a sum grow with the square of its length, so with more variables, or more operands of a digit,
 one sum is tried first."""
+_HEAVY_WEIGHT = 64
+"""A formula with such a weight tends to compare integers, and its diagrams are small with the leading bits first."""
 _LARGE_CONE, _NEAR_STEPS = 100, 6
 _SAT_SHARE = 0.85
 """Of the time that is left. The largest diagrams get the rest."""
@@ -58,27 +73,37 @@ def violating_rows(formula: Formula, rows: Row, deadline: Deadline) -> Row | Non
 
 
 def _attempts(formula: Formula, deadline: Deadline) -> Iterator[Callable[[], Row | None]]:
-    as_given = np.arange(len(formula.nodes))
-    capacity = min(1 << (_VERTICES_PER_TERM * (len(formula.terms) + 1)).bit_length(), _VERTICES_BEFORE_SAT)
+    capacity = min(1 << (_VERTICES_PER_TERM * (len(formula.terms) + 1)).bit_length(), _MAX_VERTICES)
     many = _is_long_sum(formula)
     if many:
         yield partial(one_sum.violation, formula)
-    yield partial(diagrams.violation, formula, as_given, capacity, deadline)
-    orders = _heaviest_first(formula), as_given[::-1].copy(), as_given
-    for levels in orders[:-1]:
+    for levels in _orders(formula):
         yield partial(diagrams.violation, formula, levels, capacity, deadline)
     if not many:
         yield partial(one_sum.violation, formula)
     while capacity < _VERTICES_BEFORE_SAT:
         capacity = min(8 * capacity, _VERTICES_BEFORE_SAT)
-        for levels in orders:
+        for levels in _orders(formula):
             yield partial(diagrams.violation, formula, levels, capacity, deadline)
 
     from affinelogic.proof.solvers import blasting
 
     yield partial(blasting.violation, formula, deadline.within(_SAT_SHARE * deadline.remaining))
-    for levels in orders:
-        yield partial(diagrams.violation, formula, levels, _MAX_VERTICES, deadline)
+    if capacity < _MAX_VERTICES:
+        for levels in _orders(formula):
+            yield partial(diagrams.violation, formula, levels, _MAX_VERTICES, deadline)
+
+
+def _orders(formula: Formula) -> Iterator[Integers]:
+    """Give orders of the variables as levels, the likeliest first."""
+    as_given = np.arange(len(formula.nodes))
+    is_heavy = np.abs(formula.terms[:, WEIGHT]).max(initial=0) >= _HEAVY_WEIGHT
+    if not is_heavy:
+        yield as_given
+    yield _heaviest_first(formula)
+    if is_heavy:
+        yield as_given
+    yield as_given[::-1].copy()
 
 
 def _is_long_sum(formula: Formula) -> bool:
@@ -91,6 +116,7 @@ def _is_long_sum(formula: Formula) -> bool:
 def _heaviest_first(formula: Formula) -> Integers:
     """Levels that put first the leading bits of comparisons, and the variables of many cubes, such as selects."""
     nodes, terms = formula
-    counted = np.repeat(np.isin(nodes[:, KIND], (SUM, RELU, STEP)), nodes[:, STOP] - nodes[:, START])
-    weights = np.bincount(terms[:, SOURCE], absolute(terms[:, WEIGHT]) * counted, len(nodes))
+    kinds = np.repeat(nodes[:, KIND], nodes[:, STOP] - nodes[:, START])
+    shares = np.where(np.isin(kinds, (SUM, RELU, STEP)), absolute(terms[:, WEIGHT]), kinds == TABLE)
+    weights = np.bincount(terms[:, SOURCE], shares, len(nodes))
     return np.argsort(np.argsort(-weights, kind="stable"))
