@@ -1,18 +1,35 @@
 """Hot loops, written once: plain Python for a small job, cached machine code for a large one.
 
-Mark every function of a hot loop with `@kernel`, and call the outermost as `compiled(function)(...)`.
+Mark every function of a hot loop with `@kernel`, and call the outermost through `quickest` or `compiled`.
 Numba is imported only then. It notices edits to the outermost function's file alone, so keep a
 kernel and those that it calls in one file.
 """
 
 import logging
+import threading
+import time
 from collections.abc import Callable
-from functools import cache
+from concurrent.futures import Future
+from functools import cache, partial
+from pathlib import Path
+from types import FunctionType, SimpleNamespace
 from typing import Any, TypeVar, cast
+
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+LOAD_SECONDS = 0.25
+"""Plain Python does this much work before cached machine code is loaded, which takes about twice as long."""
+COMPILE_SECONDS = 2.5
+"""The same until a large job has filled the cache. Compiling takes longer, but serves every later run too."""
+SLOW_SECONDS = 20.0
+"""Machine code does this much of plain Python's work in under half a second, and Ctrl-C can wait for that."""
+_POLL_SECONDS = 0.1  # on Windows, only a wait that ends lets Ctrl-C through
+
 _unregistered: list[Callable[..., Any]] = []
+_loaded: set[Callable[..., Any]] = set()
+_plain_seconds = 0.0
 
 
 def kernel(function: Function) -> Function:
@@ -22,22 +39,91 @@ def kernel(function: Function) -> Function:
 
 
 def compiled(function: Function, when: bool = True) -> Function:
-    """The kernel as machine code that releases the GIL; the plain function unless `when` holds."""
+    """Return the kernel as machine code that releases the GIL, or the plain function unless `when` holds."""
     return cast(Function, _dispatcher(function)) if when else function
 
 
+def quickest(function: Function, seconds: float) -> Function:
+    """Return the kernel in the form that suits a job which would take about so many seconds as plain Python.
+
+    Both forms must give the same result. So the kernel may not rely on overflow, and it reads and writes its arrays
+    of one or two dimensions by single elements, because plain Python gets them as memory views.
+    """
+    if is_plain(function, seconds):
+        return cast(Function, partial(_run_plain, function))
+    if function in _loaded and seconds < SLOW_SECONDS:
+        return compiled(function)
+    _loaded.add(function)
+    return cast(Function, partial(_run_in_thread, compiled(function)))
+
+
+def is_plain(function: Callable[..., Any], seconds: float) -> bool:
+    """Say whether this job, with all the plain work of the process so far, is too short to pay for machine code."""
+    total = _plain_seconds + seconds
+    if total < LOAD_SECONDS:
+        return function not in _loaded
+    return total < COMPILE_SECONDS and not _loaded and not _is_cached(function)
+
+
+def _run_plain(function: Callable[..., Any], *arguments: Any) -> Any:
+    global _plain_seconds
+    start = time.thread_time()
+    result = _with_views(function)(*map(_view, arguments))
+    _plain_seconds += time.thread_time() - start
+    return np.asarray(result) if isinstance(result, memoryview) else result
+
+
+def _view(argument: Any) -> Any:
+    """Python indexes a memory view three times as fast as an array, and gets its own integers from it."""
+    return argument.data if isinstance(argument, np.ndarray) and argument.ndim <= 2 else argument
+
+
 @cache
-def _dispatcher(function: Callable[..., Any]) -> Callable[..., Any]:
+def _with_views(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Copy a function, so that the arrays that it makes itself are memory views too."""
+    makers = dict.fromkeys(("zeros", "empty"), lambda *arguments: _view(np.zeros(*arguments)))
+    return FunctionType(function.__code__, function.__globals__ | {"np": SimpleNamespace(**vars(np) | makers)})
+
+
+def _run_in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Leave this thread free to act on Ctrl-C. An interrupted call runs on unheeded, until it or the program ends."""
+    future: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(function(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(_POLL_SECONDS)
+    return future.result()
+
+
+@cache
+def _is_cached(function: Callable[..., Any]) -> bool:
+    """Look for Numba's index of the kernel. A wrong answer only costs time."""
+    folder, source = _dispatcher(function).stats.cache_path, Path(function.__code__.co_filename)
+    return folder is not None and any(Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi"))
+
+
+@cache
+def _dispatcher(function: Callable[..., Any]) -> Any:
     import numba
     from numba.extending import register_jitable
 
-    while _unregistered:  # a call that is not inlined counts references to each array that it is given
-        register_jitable(forceinline=True)(_unregistered.pop())
+    while _unregistered:
+        # Counting references to the arrays of each call would take most of a small function's time. Only one that
+        # makes arrays needs it, and Numba refuses to compile any other that does.
+        callee = _unregistered.pop()
+        register_jitable(_nrt=bool({"zeros", "empty"} & {*callee.__code__.co_names}), no_cfunc_wrapper=True)(callee)
     try:
-        dispatcher = numba.njit(function, cache=True, nogil=True)
+        dispatcher = numba.njit(function, cache=True, nogil=True, no_cfunc_wrapper=True)
     except RuntimeError:  # neither the package's folder nor the user's cache folder is writable
         _announce_compilation("no folder is writable to keep it in, so set NUMBA_CACHE_DIR to one")
-        return numba.njit(function, nogil=True)
+        return numba.njit(function, nogil=True, no_cfunc_wrapper=True)
     _announce_compilation("later runs reuse it")
     return dispatcher
 

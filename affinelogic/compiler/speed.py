@@ -1,9 +1,12 @@
-"""When the compiler's kernels are worth the time that Numba takes to load."""
+"""Choose between plain Python and machine code for the compiler's kernels."""
 
-from affinelogic.jit import Function, compiled
+from affinelogic.jit import Function, quickest
 from affinelogic.logic.circuit import Circuit
 
 MOST_PLAIN_FANINS = 40
+"""A circuit with no more is compiled without loading Numba."""
+SECONDS_A_FANIN = 0.004
+"""As plain Python, the kernels take about this long over all the mappings of a circuit."""
 
 
 def is_large(circuit: Circuit) -> bool:
@@ -11,5 +14,5 @@ def is_large(circuit: Circuit) -> bool:
 
 
 def run(function: Function, circuit: Circuit) -> Function:
-    """The kernel to call for work on this circuit."""
-    return compiled(function, when=is_large(circuit))
+    """Return the kernel to call for work on this circuit."""
+    return quickest(function, SECONDS_A_FANIN * len(circuit.fanins))

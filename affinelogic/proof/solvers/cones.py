@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from affinelogic.jit import compiled, kernel
+from affinelogic.jit import kernel, quickest
 from affinelogic.program.program import Lists
 from affinelogic.proof.solvers.formula import (
     BIAS,
@@ -29,6 +29,7 @@ from affinelogic.proof.solvers.formula import (
 # Columns of the marks of a node. The first four hold the last claim for which they were true.
 _IN_CUT, _FREE, _OPENED, _PLACED, _PLACE = range(5)
 _BATCH = 1 << 16
+_PLAIN_SECONDS_A_TERM = 1e-5
 
 
 def distinct_cones(
@@ -86,7 +87,7 @@ def _batches(
     first = 0
     while first < len(claims):
         arrays = claims, *cuts, aliases, marks, stack, out_nodes, out_terms, origins, ends
-        last = compiled(_cut_out)(nodes, terms, *arrays, first)
+        last = quickest(_cut_out, _PLAIN_SECONDS_A_TERM * len(terms))(nodes, terms, *arrays, first)
         node_count, term_count = ends[last - 1]
         yield first, ends[first:last], Formula(out_nodes[:node_count], out_terms[:term_count]), origins
         first = last

@@ -6,11 +6,12 @@ only if it is offset 0 plus vertex 0. A sum of n variables takes n vertices, wha
 """
 
 import functools
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.jit import compiled, kernel
+from affinelogic.jit import is_plain, kernel, quickest
 from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline, GaveUp
 from affinelogic.proof.solvers.formula import (
     BIAS,
@@ -40,6 +41,9 @@ _KIND, _PARAMETER, _BIAS, _A, _F, _B, _G, _OFFSET, _VERTEX, _SHIFT = range(10)
 _VERTICES, _CALLS_LEFT = range(2)
 _HOLDS, _FULL = -1, -2
 _SLOW_CAPACITY = 1 << 17  # a smaller diagram is full within a tenth of a second
+_CALLS_A_VERTEX = 8
+_TRIAL_CALLS, _PLAIN_SECONDS_A_CALL = 8192, 2e-5
+"""Most claims take far fewer calls than they may, so plain Python gets this many before machine code is sent for."""
 
 
 def violation(
@@ -50,19 +54,33 @@ def violation(
     `levels` has a distinct number below the node count for each variable's node; the least is tested first.
     `capacity`, a power of two, limits vertices and time.
     """
+    calls = _CALLS_A_VERTEX * capacity
+    seconds = _PLAIN_SECONDS_A_CALL * (_TRIAL_CALLS + len(formula.terms))
+    if calls > _TRIAL_CALLS and is_plain(_evaluate, seconds):
+        with suppress(_OutOfCalls):
+            return _attempt(formula, levels, capacity, _TRIAL_CALLS, None)
+    return _attempt(formula, levels, capacity, calls, deadline)
+
+
+class _OutOfCalls(GaveUp):
+    pass
+
+
+def _attempt(
+    formula: Formula, levels: Integers, capacity: int, calls: int, deadline: Deadline | None
+) -> NDArray[np.uint8] | None:
     count = len(formula.nodes)
     vertices, values = np.empty((capacity, 6), np.int64), np.empty((count, 2), np.int64)
     vertices[0] = count, 0, 0, 0, 0, 0
     slots, cache = np.zeros(2 * capacity, np.int64), np.zeros((capacity // 4, 9), np.int64)
     stack, order = np.empty((count + 1, 10), np.int64), np.empty(len(formula.terms), np.int64)
-    counters = np.array([1, 8 * capacity])
-    work = functools.partial(
-        compiled(_evaluate), *formula, levels, values, order, vertices, slots, cache, stack, counters
-    )
+    counters = np.array([1, calls])
+    evaluate = quickest(_evaluate, _PLAIN_SECONDS_A_CALL * (calls + len(formula.terms)))
+    work = functools.partial(evaluate, *formula, levels, values, order, vertices, slots, cache, stack, counters)
     stop = functools.partial(counters.put, _CALLS_LEFT, -1)
     outcome = deadline.run(work, stop) if deadline and capacity >= _SLOW_CAPACITY else work()
     if outcome == _FULL:
-        raise GaveUp("the decision diagram grew too large")
+        raise (_OutOfCalls if counters[_CALLS_LEFT] < 0 else GaveUp)("the decision diagram grew too large")
     if outcome == _HOLDS:
         return None
     return np.isin(levels[formula.variables], _nonzero_path(vertices, *values[outcome])).astype(np.uint8)
@@ -285,5 +303,5 @@ def _entry(cache: Integers, stack: Integers, top: int) -> int:
 
 @kernel
 def _mixed(code: int, word: int) -> int:
-    code = (code * 0x9E3779B1 + word) * 0x2545F4914F6CDD1D
+    code = (code * 0x9E3779B1 + word) * 0x2545F4914F6CDD1D & 0x7FFF_FFFF_FFFF_FFFF  # Python doesn't overflow
     return code ^ code >> 32
