@@ -1,6 +1,6 @@
 """Arithmetic on words of literals, least significant first. Words are unsigned, and may differ in width.
 
-The gates are the textbook's. Each sum is also noted in the graph, so that `collect.py` can keep it as an integer.
+The gates are the textbook's. Each sum is also noted in the graph, so that `sums/collect.py` can keep it as an integer.
 """
 
 from collections import deque
@@ -33,11 +33,11 @@ def value_of(word: Literals) -> int | None:
     return None if max(word, default=FALSE) > TRUE else sum(bit << place for place, bit in enumerate(word))
 
 
-def _noted(
-    graph: Graph, first_node: int, result: Result, results: list[int], summands: Sequence[Summand], constant: int = 0
-) -> list[int]:
-    if len(graph.gates) > first_node:
-        graph.sums.append(Sum(result, tuple(results), summands, constant, first_node))
+def _noted(graph: Graph, first_node: int, result: Result, results: list[int], summands: Iterable[Summand]) -> list[int]:
+    """Note a sum, unless its results are mere inputs. Its gates may all be shared with earlier sums."""
+    if max(results, default=FALSE) >> 1 > len(graph.inputs):
+        copies = [Summand(factor, tuple(word), signed) for factor, word, signed in summands if any(word)]
+        graph.sums.append(Sum(result, tuple(results), copies, first_node))
     return results
 
 
@@ -103,7 +103,7 @@ def multiply(graph: Graph, a: Literals, b: Literals, width: int) -> list[int]:
 def divide(graph: Graph, a: Literals, b: Literals) -> tuple[list[int], list[int]]:
     """Quotient and remainder, both as wide as a. Dividing by zero gives all ones, and leaves a."""
     if divisor := value_of(b):
-        from affinelogic.logic.division import divide_by_constant
+        from affinelogic.logic.sums.division import divide_by_constant
 
         results = divide_by_constant(graph, significant(a), divisor)
         return resize(results[0], len(a)), resize(results[1], len(a))

@@ -1,7 +1,7 @@
 """One signal of a circuit that a Python function is building."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from copy import copy
 from itertools import chain
 from numbers import Integral
@@ -11,7 +11,7 @@ import numpy as np
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.cutting import buffer
-from affinelogic.logic.graph import Graph
+from affinelogic.logic.graph import Graph, Sum, Summand
 
 if TYPE_CHECKING:
     from affinelogic.logic.words import Operand, Word
@@ -46,6 +46,28 @@ class Trace(Graph):
             if named >> 1 not in read and literal >> 1 > len(self.inputs) and names[literal >> 1] == 1
         }
         return {name: late.get(literal, literal) for name, literal in self.signals.items()}
+
+    def with_buffers_at(self, nodes: Container[int]) -> tuple[Graph, list[int]]:
+        """Copy the gates and the sums, with a buffer at these nodes and no other. Also give each literal's image."""
+        graph, images = Graph(self.inputs), list(range(2 + 2 * len(self.inputs)))
+        starts, unbuffered = list(range(1 + len(self.inputs))), images.copy()
+        for node, gate in enumerate(self.gates[len(starts) :], len(starts)):
+            starts.append(len(graph.gates))
+            if 2 * node in self.buffered:
+                inner = images[self.buffered[2 * node]]
+            else:
+                inner = graph.like(gate, [images[literal] for literal in gate.fanins])
+            image = buffer(graph, inner) if node in nodes else inner
+            images += image, image ^ 1
+            unbuffered += inner, inner ^ 1
+        starts.append(len(graph.gates))
+        for result, results, summands, first_node in self.sums:
+            # A sum makes its results before their buffers, except those that it merely passes on.
+            given = {literal >> 1 for summand in summands for literal in summand.word}
+            results = tuple((images if x >> 1 in given else unbuffered)[x] for x in results)
+            copies = [Summand(factor, [images[x] for x in word], signed) for factor, word, signed in summands]
+            graph.sums.append(Sum(result, results, copies, starts[first_node]))
+        return graph, images
 
     def has_name(self, literal: int) -> bool:
         return literal in self.buffered or (literal <= 2 * len(self.inputs) and not literal & 1)

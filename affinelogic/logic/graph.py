@@ -45,12 +45,11 @@ class Result(Enum):
 
 
 class Sum(NamedTuple):
-    """A note that some literals are a result of the summands plus the constant. Its gates start at `first_node`."""
+    """A note that some literals are a result of adding the summands. The gates that it added start at `first_node`."""
 
     result: Result
     results: tuple[int, ...]
     summands: Sequence[Summand]
-    constant: int
     first_node: int
 
 
@@ -188,16 +187,17 @@ class Graph:
         Its sums are collected, so of this graph's literals only those that are passed in have a meaning there.
         """
         if self.sums:
-            from affinelogic.logic.collect import Collector
+            from affinelogic.logic.sums.collect import Collector
 
             literals, signals, free = list(literals), details.get("signals", {}), details.get("dont_cares")
-            others = [*signals.values(), *([] if free is None else free.tolist())]
-            new, inputs = Graph(self.inputs), {literal >> 1: literal for literal in self.input_literals}
-            collector = Collector(self, new, inputs, literals + others, signals.values())
+            # A name alone doesn't make a sum's digits needed, but a buffer does.
+            buffers = [literal for literal in signals.values() if self.gates[literal >> 1].op == Op.SUM_BIT]
+            collector = Collector(self, [*literals, *buffers, *([] if free is None else free.tolist())])
             if collector.changed:
-                details["signals"] = dict(zip(signals, collector.images_of(list(signals.values())), strict=True))
+                literals = collector.images_of(literals)
                 details["dont_cares"] = None if free is None else np.array(collector.images_of(free.tolist()))
-                return new.circuit(outputs, collector.images_of(literals), **details)
+                details["signals"] = dict(zip(signals, collector.images_of(list(signals.values())), strict=True))
+                return collector.new.circuit(outputs, literals, **details)
         ops, fanins, weights, parameters = zip(*self.gates, strict=True)
         return Circuit(
             self.inputs,

@@ -1,10 +1,13 @@
-"""Integers as linear forms of literals, with exact ranges, and the gates that give their digits."""
+"""Integers as linear forms of literals, with exact ranges."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
 from affinelogic.logic.circuit import FALSE, TRUE
+
+NARROW = 1 << 11
+"""The default precision holds a form of this range in one unit. The compiler splits it for a narrower type."""
 
 
 @dataclass
@@ -23,6 +26,10 @@ class Linear:
             form.add(literal, weight)
         return form
 
+    @property
+    def span(self) -> int:
+        return self.high - self.low
+
     def add(self, literal: int, weight: int) -> None:
         if literal & 1:  # w * not x = w - w * x
             self.constant, self.low, self.high = self.constant + weight, self.low + weight, self.high + weight
@@ -38,11 +45,31 @@ class Linear:
         for node, weight in other.weights.items():
             self.add(2 * node, factor * weight)
 
-    def modulo(self, bits: int) -> "Linear":
-        """Return the form of least range that is congruent to this one modulo 2^bits."""
-        modulus, half = 1 << bits, ((1 << bits) - 1) // 2
+    def plus(self, constant: int) -> "Linear":
+        return Linear(dict(self.weights), self.constant + constant, self.low + constant, self.high + constant)
+
+    def modulo(self, bits: int, signed: bool = False) -> "Linear":
+        """Return a form of least range that is congruent modulo 2^bits. `signed` makes a weight of half negative."""
+        modulus, half = 1 << bits, ((1 << bits) - 1 + signed) // 2
         residues = ((weight + half) % modulus - half for weight in self.weights.values())
         return Linear.of((2 * node for node in self.weights), residues, self.constant % modulus)
+
+    def wrapped(self, bits: int, signed: bool) -> "Linear | None":
+        """Return a form that equals the word of this one's low digits, if it wraps around always or never."""
+        least = -(1 << bits - 1) if signed else 0
+        for attempt in range(3):
+            form = self.modulo(bits, attempt == 2) if attempt else self
+            if (wraps := form.low - least >> bits) == form.high - least >> bits:
+                return form.plus(-wraps << bits) if wraps else form
+        return None
+
+    def split(self, place: int) -> tuple["Linear", "Linear"]:
+        """Return forms `high` and `low`, with `low` of least range, such that this one is 2^place * high + low."""
+        half = (1 << place) // 2
+        rounded = [(abs(w) + half - 1 >> place) * (1 if w > 0 else -1) for w in self.weights.values()]
+        high, low = Linear.of((2 * node for node in self.weights), rounded), self.plus(0)
+        low.add_multiple(high, -1 << place)
+        return high, low
 
     def positive_terms(self) -> dict[int, int]:
         """Return the literals and positive weights that add up to the value less `low`."""

@@ -2,15 +2,16 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic.bits import Bit, Trace, common_trace
 from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.cutting import without_buffers
+from affinelogic.logic.cutting import rebuildable
 from affinelogic.logic.ports import bit_names, output_names
 from affinelogic.logic.words import Word, as_word, checked_width
 
@@ -51,9 +52,19 @@ def circuit(function: Callable[..., Any], /, **widths: int | State | None) -> Ci
     if len(set(names)) < len(names):
         raise AffineLogicError(f"two outputs are named {Counter(names).most_common(1)[0][0]!r}")
     title = getattr(function, "__name__", "").removeprefix("<lambda>")
-    signals = trace.named_literals(output_literals)
-    built = trace.circuit(names, output_literals, initial_state=initial_state, signals=signals, name=title)
-    return without_buffers(built)
+    if not trace.signals:
+        return trace.circuit(names, output_literals, initial_state=initial_state, name=title)
+    return rebuildable(partial(_named_circuit, trace, names, output_literals, initial_state=initial_state, name=title))
+
+
+def _named_circuit(
+    trace: Trace, outputs: Sequence[str], literals: Sequence[int], buffered: Collection[str], /, **details: Any
+) -> Circuit:
+    """Finish a trace that has names, with a buffer at some of them."""
+    named = trace.named_literals(literals)
+    graph, images = trace.with_buffers_at({literal >> 1 for name, literal in named.items() if name in buffered})
+    signals = {name: images[literal] for name, literal in named.items()}
+    return graph.circuit(outputs, [images[literal] for literal in literals], signals=signals, **details)
 
 
 def _parameters(

@@ -82,7 +82,7 @@ class Word(Signal):
         return Bit(self.trace, self.trace.and_(self.literals))
 
     def any(self) -> Bit:
-        return Bit(self.trace, self.trace.or_(self.literals))
+        return Bit(self.trace, arithmetic.equal(self.trace, self.literals, ()) ^ 1)
 
     def parity(self) -> Bit:
         return Bit(self.trace, self.trace.xor(self.literals))

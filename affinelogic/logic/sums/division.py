@@ -2,9 +2,8 @@
 
 from affinelogic.logic.arithmetic import Literals, constant, multiply, subtract, sum_columns
 from affinelogic.logic.circuit import TRUE
-from affinelogic.logic.collect import NARROW
 from affinelogic.logic.graph import Graph
-from affinelogic.logic.linear import Linear, columns_of
+from affinelogic.logic.linear import NARROW, Linear, columns_of
 
 CHUNK = 3
 """The bits of the quotient that come from one remainder. They take 14 units, and the remainder about as many."""

@@ -1,0 +1,176 @@
+"""Collect the sums that a graph has noted, so that its circuit keeps integers instead of their bits.
+
+`arithmetic.py` builds textbook gates, and notes the sum that they stand for. Here each sum is substituted into the
+sums that read it, so `3*a + 5*b > 7*c` becomes one linear form with an exact range. `digits.py` and `signs.py` then
+make new gates for the results that something reads as bits.
+
+The checker proves networks against what comes out, so two rules must hold. The image of a node always equals that
+node. The form of a sum is congruent to it modulo 2^width, where the width counts the digits that matter.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from affinelogic.logic.circuit import FALSE, TRUE
+from affinelogic.logic.graph import Graph, Result, Summand
+from affinelogic.logic.linear import NARROW, Linear
+from affinelogic.logic.sums import digits, signs
+from affinelogic.logic.sums.matching import Match
+from affinelogic.logic.sums.readers import EXACT, Readers, Usage, trailing_zeros
+
+LEAST_SAVING = 0.1
+"""A plain sum keeps its gates unless this share of its terms merges. The compiler finds such trees of adders itself,
+and shares the partial sums."""
+LONG_FORM = 256
+"""A form of more terms is not copied to several readers, so that a long loop takes linear time."""
+FEW_LIMBS = 1 << 22
+"""A form of a longer range is added in columns, so each copy of a term takes an adder."""
+MOST_COPIED_ROWS = 3
+"""Such a form is copied or scaled only if it has at most this many terms a digit."""
+
+
+class Collector:
+    """Copies the cones of some literals into a new graph that has the same inputs. Sums go by their number."""
+
+    def __init__(self, old: Graph, roots: Sequence[int]) -> None:
+        self.old, self.new = old, Graph(old.inputs)
+        self.changed = False
+        """Whether any sum got other gates than it had."""
+        self._images = {literal >> 1: literal for literal in (FALSE, *old.input_literals)}
+        readers = Readers(old, roots, self._cone(roots))
+        self._usages, self._owners = readers.usages, readers.owners
+        self._forms: dict[int, Linear] = {}
+        self._plain_terms: dict[int, int] = {}
+        """How many literals went into each *plain* sum, which only adds up words of one width. Others have 0."""
+        self._made_from: dict[int, int] = {}
+        """The lowest place from which the results of each sum have been made."""
+        self._opaque: set[int] = set()
+        """The sums that other sums read as bits."""
+        for index, usage in enumerate(self._usages):
+            if not usage.is_read:
+                continue
+            self._forms[index] = self._form(index)
+            if usage.word_readers and not _is_worth_substituting(usage, self._forms[index]):
+                self._opaque.add(index)
+                self._make(index, 0)
+            elif usage.places:
+                self._make(index, min(usage.places))
+
+    def images_of(self, literals: Sequence[int]) -> list[int]:
+        """Give the new literals that equal some old ones, copying the gates that have no image yet."""
+        images = self._images
+        for node in sorted(self._cone(literals)):
+            gate = self.old.gates[node]
+            images[node] = self.new.like(gate, [images[x >> 1] ^ (x & 1) for x in gate.fanins])
+        return [images[literal >> 1] ^ (literal & 1) for literal in literals]
+
+    def _cone(self, literals: Iterable[int]) -> set[int]:
+        """Find the nodes without an image that some literals depend on."""
+        gates, images, found, pending = self.old.gates, self._images, set(), list(literals)
+        while pending:
+            node = pending.pop() >> 1
+            if node not in found and node not in images:
+                found.add(node)
+                pending += gates[node].fanins
+        return found
+
+    def _form(self, index: int) -> Linear:
+        """Work out the form of a sum, over the nodes of the new graph."""
+        usage, form, terms, is_plain = self._usages[index], Linear(), 0, True
+        for summand, match in usage.operands:
+            is_plain &= abs(summand.factor).bit_count() == 1
+            if not match or not (value := self._substitute(summand, match, usage)):
+                form.add_multiple(self._from_bits(summand), summand.factor)
+                terms += sum(literal > TRUE for literal in summand.word)
+                continue
+            terms += self._plain_terms[match.sum]
+            is_plain &= self._plain_terms[match.sum] > 0 and match.length + match.shift >= usage.width
+            factor = summand.factor << match.shift
+            if self._usages[match.sum].word_readers == 1 and factor == 1 and len(value.weights) > len(form.weights):
+                del self._forms[match.sum]  # its only reader takes it over, instead of copying it
+                form, value = value, form
+            form.add_multiple(value, factor)
+        self._plain_terms[index] = terms * is_plain
+        has_swollen = form.span.bit_length() > 2 * usage.width + 64  # as in a loop of products that wrap around
+        return form.modulo(usage.width) if has_swollen else form
+
+    def _from_bits(self, summand: Summand) -> Linear:
+        """Give a summand's word as a form of its own bits."""
+        for index, place in sorted(self._owners[x >> 1] for x in summand.word if x >> 1 in self._owners):
+            if index in self._forms:
+                self._make(index, place)
+        weights = [1 << place for place in range(len(summand.word))]
+        if summand.signed and weights:
+            weights[-1] *= -1
+        return Linear.of(self.images_of(summand.word), weights)
+
+    def _substitute(self, summand: Summand, match: Match, reader: Usage) -> Linear | None:
+        """Give a form for the digits that a summand holds, or None if those have to be made."""
+        form, length = self._forms[match.sum], match.length
+        if match.sum in self._opaque and not (form.span <= NARROW and _is_against_constant(reader)):
+            return None
+        is_large = form.span * abs(summand.factor) > FEW_LIMBS and len(form.weights) > MOST_COPIED_ROWS * length
+        if is_large and abs(summand.factor).bit_count() > 1:
+            return None
+        if trailing_zeros(summand.factor) + match.shift + length >= reader.width:
+            return form  # whatever wraps around falls outside the width
+        if len(summand.word) > match.shift + length and not summand.signed:
+            return None  # a sign that was extended only part of the way
+        return form.wrapped(length, summand.signed)
+
+    def _make(self, index: int, lowest: int) -> None:
+        """Give images to the results of a sum from some place up, unless the gates that it has are as good."""
+        if self._made_from.get(index, EXACT) <= lowest:
+            return
+        usage, form = self._usages[index], self._forms[index]
+        form = form if usage.width == EXACT else form.modulo(usage.width)
+        self._made_from[index] = lowest = lowest if lowest >= digits.top_place(form) else 0
+        if lowest or not self._keeps_gates(index, form):
+            self.changed = True
+            images = _results(self.new, usage, form, lowest)
+            for literal, image in zip(usage.note.results[lowest:], images, strict=False):
+                if literal >> 1 >= usage.note.first_node or self._owners.get(literal >> 1, (-1,))[0] == index:
+                    self._images[literal >> 1] = image ^ (literal & 1)
+
+    def _keeps_gates(self, index: int, form: Linear) -> bool:
+        """Say whether collecting has found so little that a sum's textbook gates are as good as new ones."""
+        usage = self._usages[index]
+        if not len(form.weights) >= (1 - LEAST_SAVING) * self._plain_terms[index] > 0:
+            return False
+        if usage.note.result == Result.NEGATIVE:
+            return not signs.fits_one_gate(form)
+        is_alone = all(not match or match.sum in self._opaque for _, match in usage.operands)
+        if usage.note.result == Result.ZERO:
+            return is_alone
+        return form.span > NARROW or (is_alone and _is_lone_adder(usage, form))
+
+
+def _is_worth_substituting(usage: Usage, form: Linear) -> bool:
+    """Say whether the sums that read a sum do better with its form than with its digits."""
+    if sum(usage.places.values()) > 1:
+        return False  # in max(a + b, c), the comparison and the multiplexers then read the same bits
+    if usage.word_readers + len(usage.places) == 1:
+        return True
+    form = form.modulo(usage.width)
+    if len(usage.places) > 1 and form.span > NARROW:
+        return False
+    return len(form.weights) <= (LONG_FORM if form.span <= FEW_LIMBS else MOST_COPIED_ROWS * usage.width)
+
+
+def _is_against_constant(usage: Usage) -> bool:
+    """Say whether a sum compares one word with a constant, so that it is a function of that word's integer."""
+    return usage.width == EXACT and sum(max(summand.word) > TRUE for summand in usage.note.summands) < 2
+
+
+def _is_lone_adder(usage: Usage, form: Linear) -> bool:
+    """Say whether a sum just adds two words for the outputs, which a chain of carries does best."""
+    return not any(usage.places.values()) and not usage.word_readers and digits.has_two_rows(form)
+
+
+def _results(graph: Graph, usage: Usage, form: Linear, lowest: int) -> list[int]:
+    """Make the results of a sum from a place up. That place is 0, or one of the form's top digits."""
+    if usage.note.result != Result.DIGITS:
+        return [(signs.is_negative if usage.note.result == Result.NEGATIVE else signs.is_zero)(graph, form)]
+    if lowest:
+        reached = signs.is_negative(graph, form.plus(-digits.top_bound(form))) ^ 1
+        return digits.top_digits(form, reached, usage.width)[lowest - digits.top_place(form) :]
+    return (digits.adder_digits if _is_lone_adder(usage, form) else digits.digits_of)(graph, form, usage.width)
