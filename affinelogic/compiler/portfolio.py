@@ -4,7 +4,7 @@ Work is counted and never timed, so a source always gives the same network. A un
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from affinelogic.compiler.effort import Effort, Strategy
 from affinelogic.compiler.goal import Goal
@@ -20,6 +20,8 @@ REWRITING_A_GATE, BASE_LAYOUT = 30, 8000
 SHARING_STEPS_A_UNIT, MOST_SHARED_RECORDS = 60, 1_000_000
 """Annealing takes this many steps in a unit of work. In a larger mapping, each cube would get too few of them."""
 
+MOST_ERROR = 1.4
+"""One estimate of units is seldom too high by this much more than another."""
 MOST_UNITS = 20_000_000
 """No mapping is built whose cells and pass-throughs, before packing, are estimated at more."""
 
@@ -78,7 +80,9 @@ class Portfolio:
         if not attempts:
             raise AffineLogicError(f"the network would have more than the limit of {MOST_UNITS:,} units")
         for place, attempt in enumerate(attempts):
-            if not place or self._work + 2 * attempt.layout_work <= self._budget:
+            mapping = replace(attempt.mapping, estimated_units=int(attempt.mapping.estimated_units / MOST_ERROR))
+            may_win = self._promise(mapping) < self._promise(attempts[0].mapping)
+            if not place or (may_win and self._work + 2 * attempt.layout_work <= self._budget):
                 self._work += attempt.layout_work
                 yield attempt
 

@@ -4,10 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.compiler.map.cuts import (
+    CUBES,
     DELAY,
     END,
     FIRST_CUT,
     FLOW,
+    HEADER,
+    KIND,
     LARGEST_CELL,
     LAST_CUT,
     LEAVES,
@@ -21,10 +24,14 @@ from affinelogic.compiler.map.cuts import (
 from affinelogic.jit import kernel
 
 Array = NDArray[np.int64]
+Counts = NDArray[np.int32]
 
+SLOTS_A_NODE = 64
+"""Cubes are counted in a hash table that ignores collisions. At this size they are rare, and only blur a cost."""
 NEVER = 1 << 30
 FLOW_PASSES, EXACT_PASSES = 3, 2
 SHORT_WAIT, LONG_WAIT_SHARERS = 4, 2
+"""Packing takes a few layers to pay, and then about halves what a bit's wait costs."""
 MOST_STEPS = 200
 """How far one exact count of a cone may walk."""
 
@@ -44,17 +51,22 @@ def cover(
     for node in range(count):
         expected[node] = 16 * nodes[node, READERS]
     deadline = layers = units = 0
+    sharers = np.zeros(SLOTS_A_NODE * count + 1, np.int32)
+    is_counted = np.zeros(count, np.bool_)
     for turn in range(1 + FLOW_PASSES + EXACT_PASSES):
         for node in order:
             exact = turn > FLOW_PASSES and uses[node] > 0
             exact = exact and _walk(pool, chosen[node], chosen, uses, trail, -1, True) < NEVER
+            if is_counted[node]:
+                _count_cubes(pool, chosen[node], sharers, -1)
             best, best_cost, best_time, best_flow = -1, 0, 0, 0
             cut = nodes[node, FIRST_CUT]
             while cut < nodes[node, LAST_CUT]:
                 time, flow = 0, pool[cut + UNITS]
                 for place in range(cut + pool[cut + LEAVES], cut + pool[cut + SOURCES]):
                     time, flow = max(time, arrival[pool[place]]), flow + share[pool[place]]
-                pool[cut + FLOW] = pool[cut + UNITS] + _waits(pool, cut, time, arrival, expected)
+                pool[cut + TIME] = time + pool[cut + DELAY]
+                pool[cut + FLOW] = _own_units(pool, cut, sharers, 0) + _waits(pool, cut, time, arrival, expected)
                 flow += pool[cut + FLOW] - pool[cut + UNITS]
                 time += pool[cut + DELAY]
                 cost = flow
@@ -71,21 +83,22 @@ def cover(
             if nodes[node, READERS] > 1 or expected[node] > 16:
                 best_flow = min(best_flow, pool[best + FLOW] + horizon)
             chosen[node], arrival[node], share[node] = best, best_time, 16 * best_flow // expected[node]
+            if is_counted[node]:
+                _count_cubes(pool, best, sharers, 1)
             if exact:
                 _walk(pool, best, chosen, uses, trail, 2, True)
         if turn == 0:
             for node in outputs:
                 deadline = max(deadline, arrival[node] + slack)
         _require(pool, order, nodes, outputs, chosen, deadline, uses, required)
-        layers, units = _estimate(pool, order, outputs, chosen, arrival, uses, until)
+        layers, units = _estimate(pool, order, outputs, chosen, arrival, uses, until, sharers)
         for node in range(count):
+            is_counted[node] = uses[node] > 0
             if uses[node] or nodes[node, LARGEST_CELL]:
                 expected[node] = max(16, (expected[node] + 32 * uses[node]) // 3)
     for node in range(count):
         if not uses[node]:
             chosen[node] = -1
-        if chosen[node] >= 0:
-            pool[chosen[node] + TIME] = arrival[node]
     return layers, units
 
 
@@ -142,6 +155,28 @@ def _walk(pool: Array, cut: int, chosen: Array, uses: Array, trail: Array, mode:
 
 
 @kernel
+def _count_cubes(pool: Array, cut: int, sharers: Counts, step: int) -> int:
+    """Add `step` to the count of each of a cut's cubes in its layer, and say how many of them the cover had already."""
+    shared, term = 0, cut + HEADER
+    while pool[cut + KIND] == CUBES and term < cut + pool[cut + LEAVES]:
+        stop, slot = term + 2 + pool[term + 1], pool[cut + TIME]
+        for place in range(term + 2, stop):
+            slot = (slot * 1_000_003 + pool[place]) & 0xFF_FFFF_FFFF
+        if stop > term + 3:
+            shared += sharers[slot % len(sharers)] > 0
+            sharers[slot % len(sharers)] += step
+        term = stop
+    return shared
+
+
+@kernel
+def _own_units(pool: Array, cut: int, sharers: Counts, step: int) -> int:
+    """Price a cut without the cubes that other cells have. One from the census has fewer units than cubes as it is."""
+    saved = _count_cubes(pool, cut, sharers, step) - max(pool[cut + WIDTH] - pool[cut + UNITS] // UNIT, 0)
+    return max(pool[cut + UNITS] - UNIT * max(saved, 0), 0)
+
+
+@kernel
 def _wait_cost(layers: int) -> int:
     """Price a wait. Bits that wait long are packed into shared units, so the later layers cost less."""
     return UNIT * min(max(layers, 0), SHORT_WAIT) + UNIT * max(layers - SHORT_WAIT, 0) // LONG_WAIT_SHARERS
@@ -159,10 +194,15 @@ def _waits(pool: Array, cut: int, start: int, arrival: Array, expected: Array) -
 
 @kernel
 def _estimate(
-    pool: Array, order: Array, outputs: Array, chosen: Array, arrival: Array, uses: Array, until: Array
+    pool: Array, order: Array, outputs: Array, chosen: Array, arrival: Array, uses: Array, until: Array, sharers: Counts
 ) -> tuple[int, int]:
-    """Count the cover's layers and units, and fill `until` with the last layer in which each node is read."""
+    """Count the cover's layers and units, and fill `until` with the last layer in which each node is read.
+
+    Also count in `sharers` the cells that have each cube.
+    """
     layers = units = 0
+    for slot in range(len(sharers)):
+        sharers[slot] = 0
     held = np.zeros(len(chosen), np.int64)
     for node in outputs:
         layers = max(layers, arrival[node])
@@ -179,7 +219,7 @@ def _estimate(
                 cost, until[leaf] = _wait_cost(start - arrival[leaf]), max(until[leaf], start)
                 shares, longest = shares + cost // uses[leaf], max(longest, cost)
             in_own_sums = longest * pool[cut + WIDTH] < shares
-            units += pool[cut + UNITS] + in_own_sums * longest * pool[cut + WIDTH]
+            units += _own_units(pool, cut, sharers, 1) + in_own_sums * longest * pool[cut + WIDTH]
             for place in range(cut + pool[cut + LEAVES], cut + pool[cut + (LEAVES if in_own_sums else SOURCES)]):
                 held[pool[place]] = max(held[pool[place]], start)
     for node in range(len(chosen)):

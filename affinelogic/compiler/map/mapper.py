@@ -56,7 +56,9 @@ class Mapper:
     def __init__(self, circuit: Circuit, reach: int, ports: int) -> None:
         self.circuit, self.reach = circuit, reach
         gates = gates_of(circuit)
+        adders = {node: found[0] for node, found in find_adders(circuit).items()}
         ends = circuit.output_literals[:ports]
+        ends = ends[~np.isin(ends >> 1, [adder.carry >> 1 for adder in adders.values()])]  # sum bits read these
         readers = np.maximum(count_uses(gates, circuit.output_literals.tolist()), 1)
         plain, negated = (np.bincount(ends[ends % 2 == sign] >> 1, minlength=len(gates)) == readers for sign in (0, 1))
         heads = {node: bool(negated[node]) for node in np.flatnonzero(plain | negated).tolist()}
@@ -64,7 +66,6 @@ class Mapper:
         for offer in KINDS:
             offer(offers)
         self.offered = offered = OfferedCuts(offers)
-        adders = {node: found[0] for node, found in find_adders(circuit).items()}
         leaves = offered.leaves | {n: [*offered.leaves.get(n, ()), adder.carry >> 1] for n, adder in adders.items()}
         self.order, given_up = topological_order(gates, circuit.first_gate, offers.node_count, leaves)
         offered.give_up(given_up)
@@ -151,7 +152,7 @@ class Mapper:
             # No cover is better than one as small as the smallest, at its own depth.
             steps = np.unique(np.geomspace(1, max(smallest.layers - fewest, 1), MOST_DEADLINES).astype(int))
             for more in steps[steps < smallest.layers - fewest].tolist():
-                if rank(replace(smallest, layers=fewest + more)) < min(map(rank, mappings)):
+                if more == 1 or rank(replace(smallest, layers=fewest + more)) < min(map(rank, mappings)):
                     mappings.append(self._cover(pool, nodes, more))
             return [*mappings, smallest]
         for more in sorted({ceil(fewest * slack / 100) for slack in slacks} - {0}):
