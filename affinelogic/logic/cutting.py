@@ -55,20 +55,6 @@ def rebuildable(build: Callable[[Collection[str]], Circuit]) -> Circuit:
     return replace(circuit, rebuild=Rebuild(build, (*circuit.signals, *circuit.outputs), _digest(circuit)))
 
 
-def without_buffers(buffered: Circuit) -> Circuit:
-    """The plain circuit for a source that can be run only once, and so always has its buffers."""
-    if not buffered.signals:
-        return buffered
-    graph, outputs = Graph(buffered.inputs), buffered.output_literals.tolist()
-    images = _copy(
-        gates_of(buffered), graph, dict(enumerate(graph.input_literals, 1)), [*outputs, *buffered.signals.values()]
-    )
-    signals = dict(zip(buffered.signals, images[len(outputs) :], strict=True))
-    details = {"initial_state": buffered.initial_state, "name": buffered.name}
-    plain = graph.circuit(buffered.outputs, images[: len(outputs)], signals=signals, **details)
-    return replace(plain, rebuild=Rebuild(partial(_always, buffered), (), _digest(plain)))
-
-
 def bits_named(circuit: Circuit, name: str, purpose: str) -> list[str]:
     """The bits of the signal, port or word that has a name, least significant first."""
     names = list(dict.fromkeys((*circuit.signals, *circuit.inputs, *circuit.outputs)))

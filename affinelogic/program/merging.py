@@ -4,6 +4,8 @@ The scheduler sees each signal whole. This sees through them: a sum of XORs, a +
 unit for all the a + b together.
 """
 
+from math import gcd
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -31,6 +33,7 @@ def with_pass_throughs_merged(emitted: Emitted, program: Program, reach: int) ->
             weights, ceilings = layer.weights @ merge.T, abs(merge) @ layer.ceilings
             layers[index] = Layer.from_weights(weights, merge @ layer.bias + shift, layer.activation, ceilings)
             read = after.weights[kept]
+            read.data //= np.repeat(merge[np.arange(len(kept)), kept], np.diff(read.indptr))
             layers[index + 1] = Layer.from_weights(read, after.bias - shift @ read, after.activation, after.ceilings)
         blocks.append(merge)
         shifts.append(shift)
@@ -44,20 +47,22 @@ def with_pass_throughs_merged(emitted: Emitted, program: Program, reach: int) ->
 def _merge(
     outgoing: sparse.csr_array, ceilings: Array, passes: NDArray[np.bool_], reach: int
 ) -> tuple[sparse.csr_array, Array]:
-    """Give each new unit as a sum of the old, and the old unit whose outgoing weights it takes."""
+    """Give each new unit as a sum of the old, and the old unit whose outgoing weights it takes, but for a factor."""
     count = len(ceilings)
-    groups, factors = np.arange(count), np.ones(count, np.int64)
+    groups, factors, bases = np.arange(count), np.ones(count, np.int64), np.ones(count, np.int64)
     units = np.flatnonzero(passes & (np.diff(outgoing.indptr) > 0))
     if len(units) > 1:
         _, kinds, scales = multiples(outgoing[units])
-        open_groups: dict[int, tuple[int, int, int]] = {}  # the first unit, its scale, and the ceiling so far
+        open_groups: dict[int, tuple[int, int, int]] = {}  # the first unit, the scales' gcd, and the scaled ceiling
         order = np.lexsort((np.abs(scales), kinds))
         order = order[np.bincount(kinds)[kinds[order]] > 1]
         for unit, kind, scale in zip(units[order].tolist(), kinds[order].tolist(), scales[order].tolist(), strict=True):
-            first, base, total = open_groups.get(kind, (unit, scale, 0))
-            if scale % base or total + abs(scale // base) * ceilings[unit] > reach:
-                first, base, total = unit, scale, 0
-            groups[unit], factors[unit] = first, scale // base
-            open_groups[kind] = first, base, total + abs(scale // base) * ceilings[unit]
+            first, base, total = open_groups.get(kind, (unit, 0, 0))
+            base, total = gcd(base, scale), total + abs(scale) * int(ceilings[unit])
+            if total > reach * base:
+                first, base, total = unit, abs(scale), abs(scale) * int(ceilings[unit])
+            groups[unit], factors[unit], bases[first] = first, scale, base
+            open_groups[kind] = first, base, total
+        factors //= (bases * np.sign(factors))[groups]
     kept, places = np.unique(groups, return_inverse=True)
     return sparse.csr_array((factors, (places, np.arange(count))), (len(kept), count)), kept
