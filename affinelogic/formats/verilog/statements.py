@@ -300,7 +300,7 @@ class Interpreter(Evaluator):
             return
         earlier = len(self._totals)
         branches = self._branch(condition, if_true), self._branch(condition ^ 1, if_false)
-        totals = {}
+        totals: dict[int, int] = {}
         for keys in dict.fromkeys(self._totals[earlier:]):
             sides = [[branch.get(key, self.writes[key]).bit for key in keys] for branch in branches]
             if word := self.sums.chosen(condition, *sides):

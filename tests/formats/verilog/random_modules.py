@@ -1,8 +1,8 @@
 """Small random Verilog modules, which mix widths, signs, ranges, x, selects, branches, loops, arrays and registers.
 
 They avoid the faults of Icarus 11. It crashes on a moving part of an array's word, and on a function's result as an
-index. Against the standard, it takes a select of all the bits of a signed variable as signed, and it wraps an unsigned
-index around into an array's negative indices. It can match a wildcard label wrongly if that is wider than the selector.
+index. Against the standard, it takes a select of all the bits of a signed variable as signed, it lets a narrow index
+wrap around in an array, and it can match a label wrongly that is wider than the selector of its `case`.
 """
 
 import random
@@ -71,7 +71,7 @@ class RandomModule:
 
     def signal(self, array=False):
         bits = self.bounds(self.pick(1, 2, 3, 4, 5, 8), self.pick(0, 0, 0, 1, 3, -2))
-        words = self.bounds(self.pick(2, 3, 4), self.pick(0, 0, 1, 3)) if array else ()
+        words = self.bounds(self.pick(2, 3, 4), self.pick(0, 0, 1, 3, -2)) if array else ()
         return Signal(self.name(), *bits, self.chance(0.4), words)
 
     def words_of(self, signal):
@@ -94,7 +94,7 @@ class RandomModule:
         """A variable, or a part of it. Only if `anywhere` may the part lie outside it."""
         name = signal.name
         if signal.words:
-            name += f"[{self.index() if anywhere else self.random.randint(*sorted(signal.words))}]"
+            name += f"[{self.index() + ' + 0' if anywhere else self.random.randint(*sorted(signal.words))}]"
         first, second = sorted(self.random.randint(*sorted(signal[1:3])) for _ in range(2))
         fixed = [f"[{first}]", f"[{second}:{first}]" if signal.left >= signal.right else f"[{first}:{second}]"]
         if anywhere and not signal.words and self.chance(0.3):
@@ -136,7 +136,7 @@ class RandomModule:
             items = [f"{', '.join(group) if self.chance(0.9) else self.operand()}: {inner()}" for group in labels]
             items += [f"default: {inner()}"] * self.chance(0.5)
             pragma = self.pick("", "", "(* full_case, parallel_case *) ")
-            selector = self.pick(self.index(), self.expression(1)) + " | 6'sb0" * (keyword != "case")
+            selector = self.pick(self.index(), self.expression(1)) + " | 6'sb0"
             return f"{pragma}{keyword} ({selector}) {' '.join(items)} endcase"
         if kind == "loop":
             counter, label = Signal(self.name(), 31, 0, True), self.name()
