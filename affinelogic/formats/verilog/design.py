@@ -152,20 +152,24 @@ class Design:
         return clock.event
 
     def _signals(self, graph: Graph, images: dict[int, int], taken: set[str]) -> dict[str, int]:
-        """Name the literals of the circuit. A wire that no output reads may still be another name for one."""
-        signals = {}
+        """Name the wires that something reads, and those that are other names for the circuit's literals."""
+        machine, literals, wanted = self.machine, {}, []
+        read = set(machine.settled)
         for address, writers in list(self.hierarchy.writers.items()):
             is_wire = any(process.trigger in (Trigger.CONTINUOUS, Trigger.LEVEL) for process in writers)
             if is_wire and not self.hierarchy.owners[address].is_local:
+                name = self.hierarchy.name(address)
                 with suppress(AffineLogicError, Loop):
-                    literal = value(self.machine.value(address))
-                    if literal >> 1 not in images and self.hierarchy.name(address) in self.machine.buffered:
-                        nodes = self.draft.cone([literal], images)
-                        if all(map(self.draft.fanins, nodes)):
-                            self.draft.copy(nodes, graph, images)
-                    if literal >> 1 in images and (name := self.hierarchy.name(address)) not in taken:
-                        signals[name] = images[literal >> 1] ^ literal & 1
-        if missing := set(self.machine.buffered) - signals.keys() - taken:
+                    literals[name] = value(machine.value(address))
+                    wanted += [literals[name]] * (address in read or name in machine.buffered)
+        with suppress(Loop):
+            for node in self.draft.cone(wanted, images, resolve=False):
+                if (fanins := self.draft.fanins(node)) and all(fanin >> 1 in images for fanin in fanins):
+                    self.draft.copy([node], graph, images)
+        signals = {
+            name: images[x >> 1] ^ x & 1 for name, x in literals.items() if x >> 1 in images and name not in taken
+        }
+        if missing := set(machine.buffered) - signals.keys() - taken:
             raise AffineLogicError(f"{_NEEDS_STATE}: {listing(sorted(missing))}")
         return signals
 

@@ -96,6 +96,8 @@ class Evaluator(ABC):
     def __init__(self, hierarchy: Hierarchy, draft: Draft) -> None:
         self.hierarchy, self.draft, self.source = hierarchy, draft, hierarchy.source
         self.sums = Sums(draft)
+        self._loops: list[object] = []
+        """The loops around the code that is running."""
         self._implied: Callable[[], Word] = list
         """It gives the operand that slang leaves out: the target in `a += b`, or the inner side of an output."""
 
@@ -303,11 +305,8 @@ class Evaluator(ABC):
         if_true = self.evaluate_if(is_one(self.draft, select ^ 1) ^ 1, expression.left)
         if_false = self.evaluate_if(is_one(self.draft, select) ^ 1, expression.right)
         sides = resize(if_true, width), resize(if_false, width)
-        as_sum = (
-            self.sums.chosen(select, *sides)
-            if select > TRUE and (if_true in self.sums or if_false in self.sums)
-            else None
-        )
+        has_sum = select > TRUE and (if_true in self.sums or if_false in self.sums)
+        as_sum = self.sums.chosen(select, *sides, bool(self._loops)) if has_sum else None
         return as_sum or four_state.conditional(self.draft, select, *sides)
 
     def condition(self, node: Any) -> int:

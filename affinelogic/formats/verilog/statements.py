@@ -59,7 +59,6 @@ class Interpreter(Evaluator):
         self.read_back: Callable[[int, int], int] | None = None
         """If set, it replaces each bit that the process reads from an address that it has written. A loop
         whose end depends on the inputs does without it, as it has to see its own values run out."""
-        self._loops: list[object] = []
         self._open_loops: set[object] = set()
         self._jump_targets: dict[Hashable, None] = {}
         self._totals: list[tuple[int, ...]] = []
@@ -303,7 +302,7 @@ class Interpreter(Evaluator):
         totals: dict[int, int] = {}
         for keys in dict.fromkeys(self._totals[earlier:]):
             sides = [[branch.get(key, self.writes[key]).bit for key in keys] for branch in branches]
-            if word := self.sums.chosen(condition, *sides):
+            if word := self.sums.chosen(condition, sides[0], sides[1], bool(self._loops)):
                 totals.update(zip(keys, word, strict=True))
         self.writes.merge(condition, *branches)
         for key, bit in totals.items():

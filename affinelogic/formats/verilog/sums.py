@@ -7,6 +7,8 @@ from affinelogic.formats.verilog.draft import Draft
 from affinelogic.formats.verilog.four_state import Word
 from affinelogic.logic.circuit import TRUE
 
+_NARROW_BITS = 8  # the digits of a sum of so few bits take one layer, as a multiplexer does
+
 
 class Addition(NamedTuple):
     """`cell` is "$add" or "$sub"."""
@@ -38,16 +40,19 @@ class Sums:
             cell, a, b = self._additions[tuple(word)]
             self._additions[tuple(word[:width])] = Addition(cell, a[:width], b[:width])
 
-    def chosen(self, condition: int, if_true: Word, if_false: Word) -> Word | None:
+    def chosen(self, condition: int, if_true: Word, if_false: Word, in_loop: bool) -> Word | None:
         """Return the choice as a sum, if both sides are one word with at most one term added or taken away.
 
-        A condition that reads that word, as in a division, keeps its multiplexer, which need not wait for it.
+        The sum has to wait for the condition, and a multiplexer's adders need not. So the multiplexer stays where the
+        condition reads that word, as in a division, and where a wide word gets a single term.
         """
         sides = [self._terms(if_true), self._terms(if_false)]
         base = next((base for base in sides[0] if base in sides[1]), None)
         if base is None or if_true == if_false or not four_state.is_known([condition, *base]):
             return None
-        if not {bit >> 1 for bit in base if bit > TRUE}.isdisjoint(self._draft.cone([condition], resolve=False)):
+        nodes = {bit >> 1 for bit in base if bit > TRUE}
+        is_chain = in_loop or len(nodes) <= _NARROW_BITS or base in self._additions
+        if not is_chain or not nodes.isdisjoint(self._draft.cone([condition], resolve=False)):
             return None
         word = list(base)
         for side, taken in zip(sides, (condition, condition ^ 1), strict=True):

@@ -39,6 +39,8 @@ class Writes(dict[Any, Write]):
 
     def __init__(self, graph: Graph, unwritten: Callable[[Any], Write]) -> None:
         self._graph, self._unwritten = graph, unwritten
+        self._updates: dict[tuple[int, int], tuple[int, int]] = {}
+        """For a multiplexer and one of its sides, the condition under which it takes the other side, and that side."""
         self._paths = [TRUE]
         self._replaced: list[dict[Any, Write | None]] = [{}]
         """For each open branch, the entries that it has replaced."""
@@ -89,7 +91,17 @@ class Writes(dict[Any, Write]):
         written = self._graph.mux(condition, if_true.condition, if_false.condition)
         if UNWRITTEN in (if_true, if_false):
             return Write(if_true.bit if if_false == UNWRITTEN else if_false.bit, written)
-        return Write(four_state.mux(self._graph, condition, if_true.bit, if_false.bit), written)
+        for select, inner, kept in ((condition, if_true.bit, if_false.bit), (condition ^ 1, if_false.bit, if_true.bit)):
+            if update := self._updates.get((inner, kept)):
+                # mux(c, mux(d, new, kept), kept) = mux(c and d, new, kept), whose select a whole word shares
+                return Write(self._mux(self._graph.and_((select, update[0])), update[1], kept), written)
+        return Write(self._mux(condition, if_true.bit, if_false.bit), written)
+
+    def _mux(self, select: int, if_true: int, if_false: int) -> int:
+        bit = four_state.mux(self._graph, select, if_true, if_false)
+        if min(if_true, if_false) > TRUE and if_true != if_false:
+            self._updates[bit, if_false], self._updates[bit, if_true] = (select, if_true), (select ^ 1, if_false)
+        return bit
 
 
 def case_table(selector: Word, labels: Sequence[Sequence[Word]]) -> CaseTable | None:
