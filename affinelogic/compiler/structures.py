@@ -4,17 +4,37 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
+from affinelogic.compiler.extract.adders import AdderTrees
+from affinelogic.compiler.extract.branches import merge_branches
+from affinelogic.compiler.extract.carries import recover_ripples
+from affinelogic.compiler.extract.counts import recover_counts
+from affinelogic.compiler.extract.decompose import decompose_tables
 from affinelogic.compiler.extract.dropped_halves import with_dropped_sums, with_top_carries
 from affinelogic.compiler.extract.factor import factor_ands
+from affinelogic.compiler.extract.full_adders import pair_adders
 from affinelogic.compiler.extract.gates import extract_gates
+from affinelogic.compiler.extract.products import recover_products
+from affinelogic.compiler.resynthesis.slices import share_slices
 from affinelogic.compiler.rewrite.chains import shorten_chains
+from affinelogic.compiler.rewrite.cofactors import select_cofactors
 from affinelogic.compiler.rewrite.equalities import compare_as_integers
 from affinelogic.compiler.rewrite.limbs import compare_by_limbs
 from affinelogic.compiler.rewrite.split import split_wide_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewrite.window_outputs import regroup_xors
-from affinelogic.logic.circuit import Circuit
+from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.program.hints import Rewrite
+
+MOST_RECOVERED_GATES = 60_000
+"""Recovery takes about 50 microseconds a gate, and larger circuits are generated ones that hide nothing."""
+COVER_WIDTH = 2.5
+"""ANDs of more fan-ins than this on average are the cubes of lookup tables."""
+FEWEST_SUMS = 8
+"""A circuit has arithmetic worth a search if so many of its gates, and one in twenty, are XORs or majorities."""
+LEAST_GAIN = 0.85
+"""A structure that recovers no word is mapped too only if it has less than this share of the fan-ins."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +58,41 @@ class Rewritten:
 
 
 def structures(circuit: Circuit) -> list[Rewritten]:
-    """Find equal circuits of different structure, for cost to choose from. The likeliest comes first."""
-    return [extract(circuit)]
+    """Find equal circuits of other structures, for cost to choose from. The likeliest is first, the plain last."""
+    plain = extract(circuit)
+    recovered = recover(circuit, plain)
+    return list(dict.fromkeys([_extracted(recovered, share_slices), recovered, plain]))
+
+
+def recover(circuit: Circuit, plain: Rewritten) -> Rewritten:
+    """Recover arithmetic by its function. The result is `plain` itself if that would gain little."""
+    if plain.circuit.gate_count > MOST_RECOVERED_GATES:
+        return plain
+    widths = np.diff(circuit.starts)[circuit.ops == Op.AND]
+    tables = _extracted(Rewritten(circuit), decompose_tables) if widths.sum() > COVER_WIDTH * len(widths) else plain
+    start = tables if _is_smaller(tables, plain) else plain
+    if np.isin(start.circuit.ops, (Op.XOR, Op.THRESHOLD)).sum() < max(FEWEST_SUMS, start.circuit.gate_count // 20):
+        return _extracted(start, recover_ripples)
+    adders = _extracted(_extracted(start, decompose_tables) if start is plain else start, pair_adders)
+    words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples, recover_products)
+    is_new = start is not plain or words is not adders
+    return words if is_new or _is_smaller(adders, plain) or _widest_sum(adders) > _widest_sum(plain) else plain
+
+
+def _extracted(source: Rewritten, *stages: Callable[[Circuit], list[Rewrite]]) -> Rewritten:
+    """Run passes, and extract gates after each that changes anything. That also drops the gates that it replaced."""
+    for stage in stages:
+        if (changed := source.then(stage)) is not source:
+            source = changed.then(extract_gates)
+    return source
+
+
+def _is_smaller(new: Rewritten, old: Rewritten) -> bool:
+    return len(new.circuit.fanins) < LEAST_GAIN * len(old.circuit.fanins)
+
+
+def _widest_sum(source: Rewritten) -> int:
+    return max((len(found.bits) for found in AdderTrees(source.circuit).sums()), default=0)
 
 
 def extract(circuit: Circuit) -> Rewritten:
@@ -61,4 +114,4 @@ def prepare(source: Rewritten, reach: int, restructure: bool) -> Rewritten:
     source = source.then(compare_as_integers, reach).then(compare_by_limbs, reach) if restructure else source
     source = source.then(regroup_xors).then(split_wide_gates, reach)
     source = source.extended_to(with_top_carries(source.circuit))
-    return source.then(shorten_chains, reach) if restructure else source
+    return source.then(select_cofactors).then(shorten_chains, reach) if restructure else source

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from affinelogic.compiler.rewrite.compressors import Compressor
 from affinelogic.compiler.rewriter import is_majority
 from affinelogic.logic.circuit import FALSE, Circuit, Op
 from affinelogic.logic.graph import gates_of
@@ -30,11 +31,11 @@ class Adder(NamedTuple):
 
 
 class ColumnSum(NamedTuple):
-    """The word `bits` is the sum of `columns`, modulo 2^len(bits). The adders, each at its column, show why."""
+    """The word `bits` is the sum of `columns`, modulo 2^len(bits). The compressors show why."""
 
     bits: list[int]
     columns: list[list[int]]
-    adders: list[tuple[Adder, int]]
+    compressors: list[Compressor]
 
 
 @lru_cache(maxsize=1)
@@ -78,7 +79,7 @@ class AdderTrees:
             if not left:
                 break
             self.inner -= left
-            known = {tuple(w.bits): w for w in words if left.isdisjoint(adder.total >> 1 for adder, _ in w.adders)}
+            known = {tuple(w.bits): w for w in words if left.isdisjoint(c.results[0][0] >> 1 for c in w.compressors)}
         return [found for found in map(self._trimmed, words) if found]
 
     def _words(self) -> Iterator[list[int]]:
@@ -171,7 +172,8 @@ class AdderTrees:
                     heapq.heappush(queue, (-self._position(node), node))
 
         def use(adder: Adder, column: int) -> None:
-            used.append((adder, column))
+            results = [(adder.total, column), (adder.carry, column + 1)][: len(bits) - column]
+            used.append(Compressor([(literal, column) for literal in adder.operands], results))
             add(adder.total, -1 << column)
             add(adder.carry, -2 << column)
             for literal in adder.operands:

@@ -42,6 +42,10 @@ def extract_gates(circuit: Circuit) -> list[Rewrite]:
     return [rewriter.finish()]
 
 
+def is_mux(gate: Gate) -> bool:
+    return gate.op == Op.TABLE and gate.parameter == MUX_TABLE and len(gate.fanins) == 3
+
+
 def _matches(circuit: Circuit, gates: list[Gate]) -> Iterator[tuple[int, Gate]]:
     """Match each node's cuts. Half of a full adder ranks first, and then AND, XOR, majority and multiplexer."""
     tables = np.array([gate_table(op, weights, parameter) for op, _, weights, parameter in gates], np.int64)
@@ -49,9 +53,9 @@ def _matches(circuit: Circuit, gates: list[Gate]) -> Iterator[tuple[int, Gate]]:
     counts = np.ones(len(gates), np.int64)
     run(small_cuts, circuit)(circuit.starts, circuit.fanins, tables, cuts, counts)
 
-    patterns = _patterns()
-    ops = np.array([patterns[table][0] if table in patterns else 0 for table in range(256)])
-    sizes = np.array([len(patterns[table][1]) if table in patterns else -1 for table in range(256)])
+    known = patterns()
+    ops = np.array([known[table][0] if table in known else 0 for table in range(256)])
+    sizes = np.array([len(known[table][1]) if table in known else -1 for table in range(256)])
     is_filled = np.arange(MOST_CUTS) < counts[:, None]
     nodes, places = np.nonzero(is_filled & (sizes[cuts[:, :, TABLE]] == cuts[:, :, SIZE]))
     found = cuts[nodes, places]
@@ -66,7 +70,7 @@ def _matches(circuit: Circuit, gates: list[Gate]) -> Iterator[tuple[int, Gate]]:
     best = order[np.unique(nodes[order], return_index=True)[1]]
     best = best[(rank[best] != UNWANTED) & ~is_gate_itself[best]]
     for node, cut in zip(nodes[best].tolist(), found[best].tolist(), strict=True):
-        kind, fanins, parameter = patterns[cut[TABLE]]
+        kind, fanins, parameter = known[cut[TABLE]]
         yield node, Gate(kind, tuple([2 * cut[place] + flip for place, flip in fanins]), (1,) * len(fanins), parameter)
 
 
@@ -78,21 +82,22 @@ def _is_own_cut(circuit: Circuit, nodes: NDArray[np.int64], cuts: NDArray[np.int
 
 
 @cache
-def _patterns() -> dict[int, Pattern]:
+def patterns() -> dict[int, Pattern]:
+    """Give the one gate for each truth table of three variables that has one."""
     columns = (0xAA, 0xCC, 0xF0)
-    patterns: dict[int, Pattern] = {}
+    found: dict[int, Pattern] = {}
     for places, flips in product(permutations(range(3)), product((0, 1), repeat=3)):
         a, b, c = (columns[place] ^ (0xFF * flip) for place, flip in zip(places, flips, strict=True))
         fanins = tuple(zip(places, flips, strict=True))
-        patterns.setdefault(a & b | a & c | b & c, (Op.THRESHOLD, fanins, 2))
-        patterns.setdefault(a & b | ~a & c, (Op.TABLE, fanins, MUX_TABLE))
+        found.setdefault(a & b | a & c | b & c, (Op.THRESHOLD, fanins, 2))
+        found.setdefault(a & b | ~a & c, (Op.TABLE, fanins, MUX_TABLE))
     for first, second, flip in product((0, 1), repeat=3):
         table = (0xAA ^ (0xFF * first)) & (0xCC ^ (0xFF * second))
-        patterns[table ^ (0xFF * flip)] = (Op.AND, ((0, first), (1, second)), flip)
+        found[table ^ (0xFF * flip)] = (Op.AND, ((0, first), (1, second)), flip)
     for table, width in ((0x66, 2), (0x96, 3)):
         for flip in (0, 1):
-            patterns[table ^ (0xFF * flip)] = (Op.XOR, tuple((place, 0) for place in range(width)), flip)
-    return patterns
+            found[table ^ (0xFF * flip)] = (Op.XOR, tuple((place, 0) for place in range(width)), flip)
+    return found
 
 
 def _absorbed(gates: list[Gate], uses: list[int]) -> list[bool]:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.graph import Graph
 
+FULL_ADDER_REACH = 6
+"""With this reach a compressor is a full adder. `rebuild_sums` finds those again, and knows the real reach."""
+
 Placed = tuple[int, int]
 """A literal and its column."""
 

@@ -1,6 +1,6 @@
 """Rebuild trees of adders as sums of columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from affinelogic.compiler.extract.adders import AdderTrees, ColumnSum
 from affinelogic.compiler.rewrite.compressors import Compressor, add_columns
@@ -11,7 +11,11 @@ from affinelogic.program.hints import Rewrite
 
 def rebuild_sums(circuit: Circuit, reach: int, span: int) -> list[Rewrite]:
     """Rebuild each compressor tree. There is no rewrite if the circuit adds no more than two words at a time."""
-    sums = {bit >> 1: found for found in AdderTrees(circuit).sums() for bit in found.bits}
+    return rebuild_words(circuit, AdderTrees(circuit).sums(), reach, span)
+
+
+def rebuild_words(circuit: Circuit, words: list[ColumnSum], reach: int, span: int) -> list[Rewrite]:
+    sums = {bit >> 1: found for found in words for bit in found.bits}
     if not sums:
         return []
     rewriter = Rewriter(circuit)
@@ -32,16 +36,10 @@ def rebuild_sums(circuit: Circuit, reach: int, span: int) -> list[Rewrite]:
             stack += missing
             waiting.update(found.bits[:1] if found else ())
         elif found:
-            rebuild_word(rewriter, found.bits, found.columns, _as_compressors(found), reach, span)
+            rebuild_word(rewriter, found.bits, found.columns, found.compressors, reach, span)
         else:
             rewriter.copy(node)
     return [rewriter.finish()]
-
-
-def _as_compressors(found: ColumnSum) -> Iterator[Compressor]:
-    for adder, place in found.adders:
-        results = [(adder.total, place), (adder.carry, place + 1)]
-        yield Compressor([(literal, place) for literal in adder.operands], results[: len(found.bits) - place])
 
 
 def rebuild_word(
@@ -50,6 +48,13 @@ def rebuild_word(
     """Give images to a word of the old circuit, which the `old` compressors show to be the sum of the columns."""
     images = [[literal for literal in rewriter.images_of(column) if literal != FALSE] for column in columns]
     new_bits, new = add_columns(rewriter.graph, images, reach, span)
+    note_word(rewriter, bits, new_bits, old, new)
+
+
+def note_word(
+    rewriter: Rewriter, bits: list[int], new_bits: list[int], old: Iterable[Compressor], new: Iterable[Compressor]
+) -> None:
+    """Give a word its images, with the compressors that show both to be the same sum."""
     for bit, image in zip(bits, new_bits, strict=True):
         rewriter.images[bit >> 1] = image ^ (bit & 1)
     rewriter.old_adders += _rows(len(rewriter.words), old)

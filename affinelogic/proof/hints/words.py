@@ -15,6 +15,9 @@ from affinelogic.proof.hints.claims import integers, lists, prove_over_cuts, req
 from affinelogic.proof.limits import MAX_BITS, Deadline
 from affinelogic.proof.solvers.formula import CLAIM, Builder, Integers, owners_of, starts_of
 
+CONFLICTS = 10_000
+"""The SAT solver stops to look at the clock after so many."""
+
 LinearForm = Counter[int]
 """Weights on the plain literals of nodes, and on literal 1 for the constant."""
 
@@ -56,19 +59,42 @@ def _sums(circuit: Circuit, words: Lists, adders: Integers, deadline: Deadline) 
     most = np.array([len(lengths) - 1, np.iinfo(np.int64).max, 2 * circuit.node_count - 1, np.iinfo(np.int64).max, 1])
     rows = integers(adders, (adders.size // 5, 5), -1, most, "the adders")
     require((rows[:, :4] >= 0).all(), "the adders are out of range")
-    count = _prove_adders(circuit, rows, lengths, deadline) if len(rows) else 0
+    firsts = np.flatnonzero(np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1))
+    adder = owners_of(np.append(firsts, len(rows)))
+    has_cut = np.isin(adder, adder[rows[:, 4] > 0])
+    if has_cut.any():
+        _prove_over_operands(circuit, rows[has_cut], adder[has_cut], lengths, deadline)
+    if not has_cut.all():
+        _prove_over_inputs(circuit, rows[~has_cut], adder[~has_cut], lengths, deadline)
     sums: list[LinearForm] = [Counter() for _ in lengths]
     for total, bits in zip(sums, np.split(words.items, words.starts[1:-1]), strict=True):
         for column, literal in enumerate(bits.tolist()):
             _add(total, literal, 1 << column)
     for word, _, literal, column, sign in rows[rows[:, 3] < lengths[rows[:, 0]]].tolist():
         _add(sums[word], literal, sign << column)
-    return sums, count
+    return sums, len(firsts)
 
 
-def _prove_adders(circuit: Circuit, rows: Integers, lengths: Integers, deadline: Deadline) -> int:
+def _prove_over_inputs(
+    circuit: Circuit, rows: Integers, adder: Integers, lengths: Integers, deadline: Deadline
+) -> None:
+    from affinelogic.proof.solvers.identities import IdentitySolver
+
+    solver = IdentitySolver(circuit)
+    for part in np.split(rows, np.flatnonzero(np.diff(adder)) + 1):
+        word, weights = int(part[0, 0]), Counter[int]()
+        for _, _, literal, column, sign in part[part[:, 3] < lengths[word]].tolist():
+            _add(weights, literal, sign << column)
+        while (fails := solver.can_fail(weights, int(lengths[word]), CONFLICTS)) is None:
+            deadline.check()
+        require(not fails, f"an adder of word {word} does not add")
+
+
+def _prove_over_operands(
+    circuit: Circuit, rows: Integers, adder: Integers, lengths: Integers, deadline: Deadline
+) -> None:
     words, _, literals, columns, signs = rows.T
-    firsts = np.flatnonzero(np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1))
+    firsts = np.flatnonzero(np.diff(adder, prepend=-1))
     starts = np.append(firsts, len(rows))
     owners = owners_of(starts)
     # Each identity is divided by the weight of its lowest column. Holding exactly is more than any modulus asks.
@@ -82,7 +108,7 @@ def _prove_adders(circuit: Circuit, rows: Integers, lengths: Integers, deadline:
     claims = builder.add(CLAIM, starts, literals, signs * inside << shifts, 0, np.where(bits <= MAX_BITS, bits, 0))
     cuts = Lists(starts_of(owners[signs > 0], len(firsts)), literals[signs > 0] >> 1)
     formula, owner = builder.formula(), words[firsts]
-    return prove_over_cuts(formula, claims, cuts, deadline, lambda i: f"an adder of word {owner[i]} does not add")
+    prove_over_cuts(formula, claims, cuts, deadline, lambda i: f"an adder of word {owner[i]} does not add")
 
 
 def _add(total: LinearForm, literal: int, weight: int) -> None:
