@@ -67,14 +67,21 @@ class Functions:
         self.families: dict[int, list[int]] = defaultdict(list)
         """The gates that are functions of each integer."""
         self._places: dict[Integer, int] = {}
+        self._by_literals: dict[tuple[int, ...], int] = {}
+        self._parities: dict[frozenset[int], int] = {}
         self._sums: dict[object, tuple[int, int, int]] = {}
         self._digits: dict[int, dict[int, int]] = defaultdict(dict)
         """For each bit of an integer whose weights are distinct powers of two, its table over that integer."""
         known: set[int] = set()  # the literals whose functions are passed on
         for node, gate in enumerate(gates):
             found = self._composed(gate) if not known.isdisjoint(gate.fanins) or (is_sum(gate) and self._digits) else {}
-            if is_sum(gate) or self._is_end_of_count(gate):
+            if is_sum(gate):
                 found = self._own(gate, most_range) | found
+            elif gate.op == Op.AND and len(gate.fanins) > 2 and self.integers:
+                found = self._end_of_sum(gate) | found
+            if gate.parameter == 0 and (gate.op == Op.SUM_BIT or (gate.op == Op.XOR and len(gate.fanins) > 3)):
+                odd = [literal for literal, weight in zip(gate.fanins, gate.weights, strict=True) if weight & 1]
+                self._parities.setdefault(frozenset(x >> 1 for x in odd) - {0}, 2 * node + sum(odd) % 2)
             if found:
                 self.of_node[node] = dict(list(found.items())[:MOST_INTEGERS])
                 for place in self.of_node[node]:
@@ -96,11 +103,19 @@ class Functions:
                 pending += [literal >> 1 for literal in self.gates[node].fanins]
         return found
 
-    def _is_end_of_count(self, gate: Gate) -> bool:
-        """Whether a gate is the AND of bits that an earlier gate counts."""
-        if gate.op != Op.AND or len(gate.fanins) < 4:
-            return False
-        return tuple((literal ^ gate.fanins[0] & 1, 1) for literal in gate.fanins) in self._places
+    def low_bit(self, place: int) -> int | None:
+        """Give a literal that is 1 where an integer is odd. It may be one of its bits, or a gate that sums share."""
+        odd = [literal for literal, weight in self.integers[place] if weight & 1]
+        if len(odd) == 1:
+            return odd[0]
+        parity = self._parities.get(frozenset(literal >> 1 for literal in odd))
+        return None if parity is None else parity ^ sum(odd) & 1
+
+    def _end_of_sum(self, gate: Gate) -> dict[int, Function]:
+        """See an AND of all the bits of an earlier integer, or of their negations, as a test for its highest or 0."""
+        flip = gate.fanins[0] & 1
+        place = self._by_literals.get(tuple([literal ^ flip for literal in gate.fanins]) if flip else gate.fanins)
+        return {} if place is None else {place: Function(1 if flip else 1 << self.sizes[place] - 1)}
 
     def _own(self, gate: Gate, most_range: int) -> dict[int, Function]:
         if (key := (gate.fanins, gate.weights)) not in self._sums:
@@ -108,6 +123,8 @@ class Functions:
             if (place := self._places.setdefault(integer, len(self.integers))) == len(self.integers):
                 self.integers.append(integer)
                 self.sizes.append(size := highest(integer) + 1)
+                if size <= most_range:
+                    self._by_literals[tuple([literal for literal, _ in integer])] = place
                 if size == 1 << len(integer) == 1 << len({weight for _, weight in integer}) and size <= MOST_TABULATED:
                     for literal, weight in integer if all(weight.bit_count() == 1 for _, weight in integer) else ():
                         self._digits[literal >> 1][place] = as_table((np.arange(size) & weight != 0) ^ literal & 1)
@@ -115,8 +132,7 @@ class Functions:
         place, factor, offset = self._sums[key]
         if self.sizes[place] > most_range + 1 and gate.op == Op.THRESHOLD:
             return {}
-        op, parameter = (Op.THRESHOLD, len(gate.fanins)) if gate.op == Op.AND else (gate.op, gate.parameter)
-        return {place: Function(_sum_table(op, parameter, factor, offset, self.sizes[place]))}
+        return {place: Function(_sum_table(gate.op, gate.parameter, factor, offset, self.sizes[place]))}
 
     def _composed(self, gate: Gate) -> dict[int, Function]:
         operands = [self.of_node.get(literal >> 1, {}) for literal in gate.fanins]

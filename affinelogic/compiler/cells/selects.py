@@ -48,10 +48,10 @@ def cofactors(gates: Sequence[Gate], cases: list[Case], opened: set[int]) -> lis
     for cube, value in cases:
         counts = Counter(select for node in value.weights for select in [node, *selects_of(gates[node])])
         select = max(counts, key=counts.__getitem__, default=0)
-        if len(value.weights) < 2 or counts[select] < len(value.weights):
+        if counts[select] < max(len(value.weights) - (not cube), 2):  # a whole word may have one bit that stays
             split.append(Case(cube, value))
             continue
-        opened.update(value.weights.keys() - {select})
+        opened.update(node for node in value.weights if select in selects_of(gates[node]))
         sides = zip(*(branches(gates, 2 * node, select) for node in value.weights), strict=True)
         for literal, side in zip((2 * select + 1, 2 * select), sides, strict=True):
             split.append(Case((*cube, literal), Linear.of(side, value.weights.values(), value.constant)))

@@ -10,23 +10,21 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from affinelogic.compiler.cells.functions import one_layer, shapes_for
-from affinelogic.compiler.cells.integers import Integer, as_rows, as_table, form_of, highest, normalised
+from affinelogic.compiler.cells.integers import Integer, as_rows, form_of, highest, normalised
 from affinelogic.compiler.cells.offers import Offers, Readout
 from affinelogic.compiler.cells.piecewise import Piecewise, shapes_of
+from affinelogic.compiler.cells.selected_words import offer_digits, selected_words
 from affinelogic.compiler.cells.selects import Case, cofactors, is_mux, selects_of
 from affinelogic.compiler.rewriter import cut_below
-from affinelogic.logic.circuit import TRUE, Op
+from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.linear import Linear
-from affinelogic.logic.simulate import gate_value
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
 
 MOST_CASES, MOST_SELECTS = 64, 8
 """One cell chooses among this many words, by this many signals. Two layers of cells are smaller beyond that."""
-PACKED_BITS = 4
-"""Multiplexers that have no weights are packed this many to a word. Its digits take 15 units, in one layer."""
 BASE_WORDS, GATES_A_WORD = 1000, 32
 """The words behind a shifter double with each stage, so their number is limited."""
 
@@ -56,27 +54,75 @@ def offer(offers: Offers) -> None:
             _offer_whole(offers, integer, whole[integer])
         return whole[integer]
 
-    for integer in _selected_words(offers):
-        _offer_digits(offers, integer, word(integer))
+    for integer in selected_words(offers):
+        offer_digits(offers, integer, word(integer))
     most = BASE_WORDS + offers.circuit.gate_count // GATES_A_WORD
     for integer in offers.integers:
-        form = form_of(integer)
+        form, node = form_of(integer), offers.node_of(integer)
         groups = _groups(offers, form.weights) if len(whole) < most else []
-        if [len(group) for group in groups] == [len(integer)] and highest(integer) <= offers.reach:
-            word(integer)
+        if groups and (expansion := _expanded(offers, form)):
+            expanded = offers.new_node(integer)
+            offers.add(
+                Readout(), [offers.read(expansion[0])], [expanded], partial(_cut, offers, expanded, expansion[1])
+            )
+            offers.add(Readout(), [{ONE: 0, expanded: 1}], [node], list)
+        if [len(group) for group in groups] == [len(integer)]:
             groups = []
-        parts = [Linear.of([2 * node for node in group], map(form.weights.pop, group)) for group in groups]
-        rest = {ONE: form.constant} | form.weights
-        readout = added((1, rest), *((1, offers.read(part)) for part in parts if len(part.weights) < len(integer)))
-        if [len(part.weights) for part in parts] == [len(integer)]:  # it is one word, but too wide for one unit
-            readout = {ONE: form.constant} | parts[0].weights
-        offers.add(Readout(), [readout], [offers.node_of(integer)], list)
+            if highest(integer) <= offers.reach:
+                word(integer)
+        parts = [Linear.of([2 * bit for bit in group], map(form.weights.pop, group)) for group in groups]
+        readout = added((1, {ONE: form.constant} | form.weights), *((1, offers.read(part)) for part in parts))
+        offers.add(Readout(), [readout], [node], list)
 
 
-def _groups(offers: Offers, nodes: Iterable[int]) -> list[list[int]]:
+def _cut(offers: Offers, node: int, opened: set[int]) -> list[int]:
+    """Give the cut for a claim that a node is its integer, which looks inside some gates."""
+    return sorted({literal >> 1 for literal, _ in offers.claims[node]}.union(cut_below(offers.gates, opened)) - opened)
+
+
+def _expanded(offers: Offers, form: Linear) -> tuple[Linear, set[int]] | None:
+    """Put each sum in the place of its digits, if the form has them all or all but the lowest. Say what that opened."""
+    functions, members = offers.functions, defaultdict[int, list[tuple[int, int]]](list)
+    for bit in form.weights:
+        for place, function in functions.of_node.get(bit, {}).items():
+            members[place] += [(bit, function.table)] * (not function.beside)
+    result, opened = Linear(), set[int]()
+    result.add_multiple(form, 2)  # without its lowest digit, a sum may count half
+    for place, digits in members.items():
+        terms = tuple((2 * form.weights[bit], table) for bit, table in digits)
+        line = _line(terms, functions.sizes[place]) if len(terms) > 1 and opened.isdisjoint(dict(digits)) else None
+        if line and (low := functions.low_bit(place) if line[2] else FALSE) is not None:
+            for bit, _ in digits:
+                result.add(2 * bit, -2 * form.weights[bit])
+            for literal, weight in [
+                (TRUE, line[0]),
+                *((x, line[1] * w) for x, w in functions.integers[place]),
+                (low, line[2]),
+            ]:
+                result.add(literal, weight)
+            opened |= functions.between(dict(digits), place) | {low >> 1} - {
+                0,
+                *(x >> 1 for x, _ in functions.integers[place]),
+            }
+    if not opened or any(weight & 1 for weight in result.weights.values()):
+        return None
+    halves = (weight // 2 for weight in result.weights.values())
+    return Linear.of((2 * bit for bit in result.weights), halves, result.constant // 2), opened
+
+
+@lru_cache(maxsize=1 << 14)
+def _line(terms: tuple[tuple[int, int], ...], size: int) -> tuple[int, int, int] | None:
+    """Write weighted tables as a + b * t + c * (t mod 2), if they are that with b other than 0."""
+    values, t = _values((0, 0, terms, -1), size), np.arange(size)
+    a, b = int(values[0]), int(values[2] - values[0]) // 2 if size > 3 else 0
+    c = int(values[1]) - a - b
+    return (a, b, c) if b and np.array_equal(values, a + b * t + c * (t & 1)) else None
+
+
+def _groups(offers: Offers, weights: dict[int, int]) -> list[list[int]]:
     """Split some nodes into words, the largest first, and leave out those that are in none."""
     members: dict[tuple[bool, int], list[int]] = defaultdict(list)
-    for node in (left := dict.fromkeys(nodes)):
+    for node in (left := dict.fromkeys(weights)):
         for place, function in offers.functions.of_node.get(node, {}).items():
             members[True, place] += [node] * (not function.beside)
         for select in selects_of(offers.gates[node]):
@@ -91,6 +137,13 @@ def _groups(offers: Offers, nodes: Iterable[int]) -> list[list[int]]:
             groups.append(group)
             for node in group:
                 del left[node]
+    for group in groups if left else ():
+        # Where two sums have the same lowest digit, the choice between them has no gate for it.
+        least = min(abs(weights[node]) for node in group)
+        lowest = [node for node in left if 2 * abs(weights[node]) == least and offers.gates[node].op == Op.SUM_BIT]
+        if lowest and is_mux(offers.gates[group[0]]):
+            group.append(lowest[0])
+            del left[lowest[0]]
     return groups
 
 
@@ -122,7 +175,7 @@ def _offer_choice(offers: Offers, node: int, cases: list[Case], opened: set[int]
         for cube, value in cases:
             misses = Linear.of([literal ^ 1 for literal in cube], [1] * len(cube))
             operands += [added((1, offers.read(value)), (-offset, {ONE: 1})), {ONE: misses.constant} | misses.weights]
-        offers.add(Choice(penalties, offset), operands, [node], partial(cut_below, offers.gates, opened))
+        offers.add(Choice(penalties, offset), operands, [node], partial(_cut, offers, node, opened))
 
 
 def _offer_difference(offers: Offers, node: int, cases: list[Case], opened: set[int]) -> None:
@@ -160,80 +213,15 @@ def _offer_function(
     functions, nodes = offers.functions, list(roots)
     operands = [{ONE: 0, offers.node_of(functions.integers[place]): 1}, *([offers.read(plus)] if plus else [])]
     for shape in _shapes(recipe, functions.sizes[place], offers.reach):
-        offers.add(
-            shape, operands, [node], lambda: cut_below(offers.gates, functions.between(nodes, place) | set(opened))
-        )
+        offers.add(shape, operands, [node], lambda: _cut(offers, node, functions.between(nodes, place) | set(opened)))
 
 
 @lru_cache(maxsize=1 << 14)
 def _shapes(recipe: Recipe, size: int, reach: int) -> list[Piecewise]:
+    return [shape for shape in shapes_of(_values(recipe, size)[None]) if shape.reach <= reach]
+
+
+def _values(recipe: Recipe, size: int) -> NDArray[np.int64]:
     slope, offset, terms, where = recipe
     rows = as_rows([where % (1 << size), *(table for _, table in terms)], size)
-    values = offset + slope * np.arange(size) + np.array([weight for weight, _ in terms], np.int64) @ rows[1:]
-    return [shape for shape in shapes_of((values * rows[0])[None]) if shape.reach <= reach]
-
-
-def _selected_words(offers: Offers) -> list[Integer]:
-    """Group the multiplexers whose bits are needed into words.
-
-    If their select compares their data, they take the weights that the data has there. The rest are packed in turn.
-    """
-    gates, functions = offers.gates, offers.functions
-    outputs = set((offers.circuit.output_literals >> 1).tolist())
-    muxes = defaultdict(list)
-    for node in np.flatnonzero(offers.circuit.ops == Op.TABLE).tolist():
-        readers = (gates[reader] for reader in offers.readers[node])
-        passed_on = (
-            gate.op in (Op.THRESHOLD, Op.SUM_BIT) or (is_mux(gate) and gate.fanins[0] >> 1 != node) for gate in readers
-        )
-        if is_mux(gates[node]) and node not in offers.tabulated and (node in outputs or not all(passed_on)):
-            muxes[gates[node].fanins[0] >> 1].append(node)
-    words = []
-    for select, nodes in muxes.items():
-        compared = [
-            functions.integers[place] for bit in _comparisons(offers, select) for place in functions.of_node[bit]
-        ]
-        weights = {x >> 1: (index, x & 1, weight) for index, integer in enumerate(compared) for x, weight in integer}
-        groups: dict[object, dict[int, int]] = defaultdict(dict)
-        loose = []
-        for node in nodes:
-            _, if_one, if_zero = gates[node].fanins
-            data = if_zero if if_zero >> 1 in weights else if_one
-            index, side, weight = weights.get(data >> 1, (0, 0, 0))
-            group = groups[index, data == if_zero, side]  # the side tells the smaller word from the larger
-            if weight.bit_count() == 1 and weight not in group:
-                group[weight] = 2 * node + (data & 1 ^ side)
-            elif all(is_mux(gates[x >> 1]) for x in (if_one, if_zero)):
-                loose.append(2 * node)
-        forms = [Linear.of(group.values(), group) for group in groups.values()]
-        powers = [1 << place for place in range(PACKED_BITS)]
-        forms += [Linear.of(loose[start : start + PACKED_BITS], powers) for start in range(0, len(loose), PACKED_BITS)]
-        words += [normalised(form)[0] for form in forms if len(form.weights) > 1]
-    return [word for word in words if highest(word) <= offers.reach]
-
-
-def _comparisons(offers: Offers, select: int) -> list[int]:
-    """Find the sums that a select is, or is made from: a long comparison is a few gates on those of its limbs."""
-    found, pending = [], [select]
-    for node in pending:
-        gate = offers.gates[node]
-        if node in offers.functions.of_node:
-            found.append(node)
-        if len(pending) < MOST_CASES and gate.op in (Op.AND, Op.THRESHOLD) and len(gate.fanins) <= 3:
-            pending += [literal >> 1 for literal in gate.fanins if literal > TRUE]
-    return found
-
-
-def _offer_digits(offers: Offers, integer: Integer, node: int) -> None:
-    values = np.arange(highest(integer) + 1)
-    tables = tuple(as_table((values & weight != 0) ^ literal & 1) for literal, weight in integer)
-    bits = [literal >> 1 for literal, _ in integer]
-    for shape in shapes_for(tables, len(values), offers.reach):
-        offers.add(shape, [{ONE: 0, node: 1}], bits, bits.copy)
-    digits, ones = dict(zip(bits, tables, strict=True)), (1 << len(values)) - 1
-    for reader in offers.readers[bits[0]]:  # such as a test for one value
-        gate = offers.gates[reader]
-        if gate.op == Op.AND and all(x >> 1 in digits for x in gate.fanins):
-            table = gate_value(gate, [digits[x >> 1] ^ ones * (x & 1) for x in gate.fanins], ones)
-            if found := one_layer(table, 0, len(values), offers.heads.get(reader), offers.reach):
-                offers.add(found[0], [{ONE: 0, node: 1}], [reader], bits.copy)
+    return rows[0] * (offset + slope * np.arange(size) + np.array([w for w, _ in terms], np.int64) @ rows[1:])

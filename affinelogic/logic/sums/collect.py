@@ -10,7 +10,7 @@ node. The form of a sum is congruent to it modulo 2^width, where the width count
 
 from collections.abc import Iterable, Sequence
 
-from affinelogic.logic.circuit import FALSE, TRUE
+from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import Graph, Result, Summand
 from affinelogic.logic.linear import NARROW, Linear
 from affinelogic.logic.sums import digits, signs
@@ -141,7 +141,7 @@ class Collector:
         is_alone = all(not match or match.sum in self._opaque for _, match in usage.operands)
         if usage.note.result == Result.ZERO:
             return is_alone
-        return form.span > NARROW or (is_alone and _is_lone_adder(usage, form))
+        return form.span > NARROW or (is_alone and _is_lone_adder(self.new, usage, form))
 
 
 def _is_worth_substituting(usage: Usage, form: Linear) -> bool:
@@ -161,9 +161,14 @@ def _is_against_constant(usage: Usage) -> bool:
     return usage.width == EXACT and sum(max(summand.word) > TRUE for summand in usage.note.summands) < 2
 
 
-def _is_lone_adder(usage: Usage, form: Linear) -> bool:
-    """Say whether a sum just adds two words for the outputs, which a chain of carries does best."""
-    return not any(usage.places.values()) and not usage.word_readers and digits.has_two_rows(form)
+def _is_lone_adder(graph: Graph, usage: Usage, form: Linear) -> bool:
+    """Say whether a sum just adds two words for the outputs, which a chain of carries does best.
+
+    Words that a signal selects are the exception, since the compiler may have them as integers and not as bits.
+    """
+    if any(usage.places.values()) or usage.word_readers or not digits.has_two_rows(form):
+        return False
+    return form.span > NARROW or 2 * sum(graph.gates[node].op == Op.TABLE for node in form.weights) <= len(form.weights)
 
 
 def _results(graph: Graph, usage: Usage, form: Linear, lowest: int) -> list[int]:
@@ -173,4 +178,4 @@ def _results(graph: Graph, usage: Usage, form: Linear, lowest: int) -> list[int]
     if lowest:
         reached = signs.is_negative(graph, form.plus(-digits.top_bound(form))) ^ 1
         return digits.top_digits(form, reached, usage.width)[lowest - digits.top_place(form) :]
-    return (digits.adder_digits if _is_lone_adder(usage, form) else digits.digits_of)(graph, form, usage.width)
+    return (digits.adder_digits if _is_lone_adder(graph, usage, form) else digits.digits_of)(graph, form, usage.width)
