@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 
 from affinelogic.compiler.extract.adders import AdderTrees
-from affinelogic.compiler.extract.branches import merge_branches
-from affinelogic.compiler.extract.carries import recover_ripples
-from affinelogic.compiler.extract.counts import recover_counts
-from affinelogic.compiler.extract.decompose import decompose_tables
 from affinelogic.compiler.extract.dropped_halves import with_dropped_sums, with_top_carries
 from affinelogic.compiler.extract.factor import factor_ands
-from affinelogic.compiler.extract.full_adders import pair_adders
 from affinelogic.compiler.extract.gates import extract_gates
-from affinelogic.compiler.extract.products import recover_products
+from affinelogic.compiler.recover.branches import merge_branches
+from affinelogic.compiler.recover.carries import recover_ripples
+from affinelogic.compiler.recover.counts import recover_counts
+from affinelogic.compiler.recover.decompose import decompose_tables
+from affinelogic.compiler.recover.full_adders import pair_adders
+from affinelogic.compiler.recover.products import recover_products
 from affinelogic.compiler.resynthesis.slices import share_slices
 from affinelogic.compiler.rewrite.chains import shorten_chains
 from affinelogic.compiler.rewrite.cofactors import select_cofactors

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import affinelogic as al
-from affinelogic.compiler.extract.counts import recover_counts
-from affinelogic.compiler.extract.decompose import decompose_tables
-from affinelogic.compiler.extract.full_adders import pair_adders
+from affinelogic.compiler.recover.counts import recover_counts
+from affinelogic.compiler.recover.decompose import decompose_tables
+from affinelogic.compiler.recover.full_adders import pair_adders
 from affinelogic.compiler.rewrite.cofactors import select_cofactors
 from affinelogic.compiler.structures import extract, structures
 from affinelogic.logic import arithmetic

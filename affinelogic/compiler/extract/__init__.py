@@ -1,1 +1,1 @@
-"""Gates, adders and integers, recovered from a netlist."""
+"""Gates and adders, extracted from a netlist by their structure."""

@@ -9,8 +9,8 @@ from itertools import combinations, product
 
 from affinelogic.compiler.extract.adders import find_adders
 from affinelogic.compiler.extract.gates import patterns
-from affinelogic.compiler.extract.guesses import cut_or_inputs
-from affinelogic.compiler.extract.luts import COLUMNS, ONES, lut_of, small_gates, table_of
+from affinelogic.compiler.recover.guesses import cut_or_inputs
+from affinelogic.compiler.recover.luts import COLUMNS, ONES, lut_of, small_gates, table_of
 from affinelogic.compiler.rewriter import Rewriter, count_uses
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit
 from affinelogic.logic.graph import Gate, Graph, gates_of

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, combinations, groupby
 
 from affinelogic.compiler.extract.adders import MOST_TRIMS, AdderTrees, ColumnSum
-from affinelogic.compiler.extract.guesses import in_level_order
-from affinelogic.compiler.extract.luts import MOST_LEAVES
-from affinelogic.compiler.extract.relations import Descent
+from affinelogic.compiler.recover.guesses import in_level_order
+from affinelogic.compiler.recover.luts import MOST_LEAVES
+from affinelogic.compiler.recover.relations import Descent
 from affinelogic.compiler.rewrite.compressors import FULL_ADDER_REACH
 from affinelogic.compiler.rewrite.sums import rebuild_words
 from affinelogic.compiler.rewriter import Rewriter, readers_of

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.compiler.extract.adders import Adder, find_adders
-from affinelogic.compiler.extract.guesses import CONFLICTS, signatures
+from affinelogic.compiler.recover.guesses import CONFLICTS, signatures
 from affinelogic.compiler.rewrite.compressors import Compressor
 from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.graph import gates_of

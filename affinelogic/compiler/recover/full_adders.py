@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from affinelogic.compiler.extract.guesses import GuessingRewriter, signatures
+from affinelogic.compiler.recover.guesses import GuessingRewriter, signatures
 from affinelogic.compiler.rewriter import Rewriter, is_majority
 from affinelogic.logic.circuit import FALSE, Circuit, Op
 from affinelogic.logic.graph import Gate, gates_of

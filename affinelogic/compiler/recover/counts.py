@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from affinelogic.compiler.extract.guesses import GuessingRewriter, in_level_order, levels_of, signatures
-from affinelogic.compiler.extract.relations import ROWS, Descent, combination
+from affinelogic.compiler.recover.guesses import GuessingRewriter, in_level_order, levels_of, signatures
+from affinelogic.compiler.recover.relations import ROWS, Descent, combination
 from affinelogic.compiler.rewrite.compressors import FULL_ADDER_REACH, Compressor, add_columns
 from affinelogic.compiler.rewrite.sums import note_word
 from affinelogic.compiler.rewriter import Rewriter, gates_between

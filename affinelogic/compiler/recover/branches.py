@@ -4,7 +4,7 @@ s ? (a < c) : (b < c) is (s ? a : b) < c. An optimiser makes the first form to s
 """
 
 from affinelogic.compiler.extract.gates import is_mux
-from affinelogic.compiler.extract.guesses import GuessingRewriter
+from affinelogic.compiler.recover.guesses import GuessingRewriter
 from affinelogic.compiler.rewriter import count_uses, is_majority
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Graph, gates_of

@@ -9,7 +9,7 @@ from collections.abc import Container, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from affinelogic.compiler.extract.guesses import levels_of
+from affinelogic.compiler.recover.guesses import levels_of
 from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import Gate
 from affinelogic.logic.simulate import gate_value

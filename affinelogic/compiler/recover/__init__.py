@@ -1,0 +1,1 @@
+"""Arithmetic, recovered by its function from a netlist whose structure hides it."""
