@@ -34,7 +34,8 @@ class Rewrite:
     old_adders: NDArray[np.int64]
     """Rows of (word, adder, literal, column, sign). The rows of one adder, which are adjacent, claim that
     sum(sign * 2^column * literal) = 0 modulo 2^len(word). Those with sign 1 are its operands, which are its cut;
-    those with sign -1 are its results. A word plus all of its adders leaves a sum of operands."""
+    those with sign -1 are its results. A word plus all of its adders leaves a sum of operands.
+    An adder without operands is a relation among any signals, and is claimed over the inputs."""
     new_adders: NDArray[np.int64]
     """The same in the new circuit. The word's images plus these adders leave the images of the same operands,
     and two words with one value have the same bits."""
