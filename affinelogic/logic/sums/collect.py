@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 
 from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import Graph, Result, Summand
-from affinelogic.logic.linear import NARROW, Linear
+from affinelogic.logic.linear import NARROW, Linear, columns_of
 from affinelogic.logic.sums import digits, signs
 from affinelogic.logic.sums.matching import Match
 from affinelogic.logic.sums.readers import EXACT, Readers, Usage, trailing_zeros
@@ -141,7 +141,9 @@ class Collector:
         is_alone = all(not match or match.sum in self._opaque for _, match in usage.operands)
         if usage.note.result == Result.ZERO:
             return is_alone
-        return form.span > NARROW or (is_alone and _is_lone_adder(self.new, usage, form))
+        if is_alone:
+            return form.span > NARROW or _is_lone_adder(self.new, usage, form)
+        return form.span > NARROW and not _is_one_adder(form, usage.width)
 
 
 def _is_worth_substituting(usage: Usage, form: Linear) -> bool:
@@ -161,6 +163,15 @@ def _is_against_constant(usage: Usage) -> bool:
     return usage.width == EXACT and sum(max(summand.word) > TRUE for summand in usage.note.summands) < 2
 
 
+def _is_one_adder(form: Linear, width: int) -> bool:
+    """Say whether a form is two words and a carry in, as a + ~b + 1 is."""
+    lowest, *middle, _ = map(len, columns_of(form.weights, form.constant, max(width, 2)))
+    return len(form.weights) > width and lowest <= 3 and max(middle, default=0) <= 2
+
+
+def _is_lone_adder(usage: Usage, form: Linear) -> bool:
+    """Say whether a sum just adds two words for the outputs, which a chain of carries does best."""
+    return not any(usage.places.values()) and not usage.word_readers and digits.has_two_rows(form)
 def _is_lone_adder(graph: Graph, usage: Usage, form: Linear) -> bool:
     """Say whether a sum just adds two words for the outputs, which a chain of carries does best.
 
