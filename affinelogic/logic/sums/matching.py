@@ -19,11 +19,11 @@ class DigitTrie:
         self._last_input = last_input
         self._children: dict[tuple[int, int], int] = {}
         self._shortest: dict[int, tuple[int, int, int]] = {}
-        """For each prefix that has a gate, the shortest sum that has it: its length, its number and its low zeros."""
+        """For each prefix that has a gate, the shortest sum that has it: its length, its low zeros and its number."""
 
     def add(self, index: int, digits: Sequence[int]) -> None:
         zeros, prefix, has_gate = _low_zeros(digits), 0, False
-        entry = len(digits) - zeros, index, zeros
+        entry = len(digits) - zeros, zeros, index
         for literal in digits[zeros:]:
             prefix = self._children.setdefault((prefix, literal), len(self._children) + 1)
             if has_gate := has_gate or literal >> 1 > self._last_input:
@@ -36,7 +36,7 @@ class DigitTrie:
             prefix, stop = self._children[prefix, word[stop]], stop + 1
         if prefix not in self._shortest or len(set(word[stop - 1 :])) > 1:
             return None
-        _, index, zeros = self._shortest[prefix]
+        _, zeros, index = self._shortest[prefix]
         return Match(index, zeros + stop - start, start - zeros) if zeros <= start else None
 
 

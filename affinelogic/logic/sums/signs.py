@@ -1,34 +1,36 @@
-"""The gates that say whether a linear form is negative, or zero."""
+"""The gates that say whether a linear form is negative, or zero.
+
+A form that is too wide for one gate is narrowed in steps. Each step gives a new form that is negative, zero and
+positive exactly where the old one is.
+"""
 
 from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.linear import NARROW, Linear, columns_of
-from affinelogic.logic.sums.digits import adder_digits, at_least, has_two_rows
+from affinelogic.logic.sums.digits import adder_digits, at_least, digits_of, has_two_rows
 
 MOST_CLAMPS = 4
-"""Each clamp takes a layer. A form that needs more is added in columns, where carries don't wait for each other."""
+"""Each clamp takes a layer and very few units. Past this many, it is better to compare all the limbs at once."""
 MOST_STEPS = 128
 """A clamp is a gate for each value that it lets through, and each of those reads every term."""
 
 
 def is_negative(graph: Graph, form: Linear) -> int:
-    if narrow := _narrowed(graph, form):
-        return at_least(graph, narrow, 0) ^ 1
-    return adder_digits(graph, form, max(-form.low, form.high).bit_length() + 1)[-1]
+    if not fits_one_gate(form) and has_two_rows(form):  # the compiler knows this chain of carries as a comparison
+        return adder_digits(graph, form, _width(form))[-1]
+    return at_least(graph, _narrowed(graph, form), 0) ^ 1
 
 
 def is_zero(graph: Graph, form: Linear) -> int:
-    if narrow := _narrowed(graph, form):
-        return graph.and_((at_least(graph, narrow, 0), at_least(graph, narrow, 1) ^ 1))
-    width = max(-form.low, form.high).bit_length()
-    # If the positive terms are one word and the negative terms another, their bits are equal.
-    terms = form.positive_terms()
-    for constant in (form.constant, 0):
-        left = columns_of({x >> 1: weight for x, weight in terms.items() if not x & 1}, constant, width)
-        right = columns_of({x >> 1: weight for x, weight in terms.items() if x & 1}, constant - form.constant, width)
-        if all(weight.bit_count() == 1 for weight in terms.values()) and max(map(len, left + right)) <= 1:
-            return graph.and_([graph.xor(x + y) ^ 1 for x, y in zip(left, right, strict=True)])
-    return graph.or_(adder_digits(graph, form, width)) ^ 1
+    if not fits_one_gate(form) and all(weight.bit_count() == 1 for weight in form.weights.values()):
+        # If the positive terms are one word and the negative terms another, their bits are equal.
+        left, right = ({node: sign * w for node, w in form.weights.items() if sign * w > 0} for sign in (1, -1))
+        for constant in (form.constant, 0):
+            a, b = columns_of(left, constant, _width(form)), columns_of(right, constant - form.constant, _width(form))
+            if max(map(len, a + b)) <= 1:
+                return graph.and_([graph.xor(x + y) ^ 1 for x, y in zip(a, b, strict=True)])
+    form = _narrowed(graph, form)
+    return graph.and_((at_least(graph, form, 0), at_least(graph, form, 1) ^ 1))
 
 
 def fits_one_gate(form: Linear) -> bool:
@@ -36,21 +38,25 @@ def fits_one_gate(form: Linear) -> bool:
     return form.low > 0 or form.high < 0 or max(-form.low, form.high + 1) <= NARROW
 
 
-def _narrowed(graph: Graph, form: Linear) -> Linear | None:
-    """Find a form that fits one gate, and that is negative, zero and positive exactly where the given one is."""
-    if not fits_one_gate(form) and has_two_rows(form):
-        return None  # the compiler compares the limbs of two words all at once
-    for _ in range(MOST_CLAMPS):
-        if not fits_one_gate(form):
-            form = _clamped(graph, form)
-    return form if fits_one_gate(form) else None
+def _width(form: Linear) -> int:
+    """Count the bits that hold a form in two's complement."""
+    return max(-form.low, form.high).bit_length() + 1
 
 
-def _clamped(graph: Graph, form: Linear) -> Linear:
+def _narrowed(graph: Graph, form: Linear) -> Linear:
+    while not fits_one_gate(form):
+        clamped: Linear | None = form
+        for _ in range(MOST_CLAMPS):
+            if clamped and (clamped := _clamped(graph, clamped)) and fits_one_gate(clamped):
+                return clamped
+        form = _looked_ahead(graph, form) or _compressed(graph, form)
+    return form
+
+
+def _clamped(graph: Graph, form: Linear) -> Linear | None:
     """Write a form as 2^place * high + low, and clamp `high` to the values at which `low` can still matter.
 
-    The clamp is a count of thresholds on `high`, which the compiler makes in two units. If there is no such way to
-    halve the range, the form comes back as it is.
+    The clamp is a count of thresholds on `high`, which the compiler makes in two units. It must halve the range.
     """
     longest = form.span.bit_length()
     for place in range(max(longest - NARROW.bit_length() - 1, 1), longest):
@@ -63,4 +69,53 @@ def _clamped(graph: Graph, form: Linear) -> Linear:
             for bound in range(least + 1, most + 1):
                 low.add(at_least(graph, high, bound), 1 << place)
             return low
-    return form
+    return None
+
+
+def _looked_ahead(graph: Graph, form: Linear) -> Linear | None:
+    """Replace each limb by two bits, which say whether it carries without a carry in, and with one.
+
+    First each limb hands its overflow to the next, so that it carries 1 at most. That fails if the columns are tall.
+    """
+    columns, constant = _as_columns(form.plus(-1))  # with a carry in of 1, the same gates also tell 0 from above 0
+    for size in range(NARROW.bit_length() - 2, 1, -1):
+        limbs = [Linear.of((), (), (constant >> start) % (1 << size)) for start in range(0, len(columns), size)]
+        for place, column in enumerate(columns):
+            for literal in column:
+                limbs[place // size].add(literal, 1 << place % size)
+        if max(limb.high for limb in limbs) < min(NARROW - (1 << size), 1 << 2 * size):
+            break
+    else:
+        return None
+    result, overflow = Linear.of((), (), 1), list[int]()
+    for place, limb in enumerate(limbs):
+        incoming, overflow = overflow, [at_least(graph, limb, k + 1 << size) for k in range(limb.high >> size)]
+        for literal, weight in [*((x, 1) for x in incoming), *((x, -1 << size) for x in overflow)]:
+            limb.add(literal, weight)
+        result.add(at_least(graph, limb, 1 << size), 1 << place)
+        result.add(at_least(graph, limb, (1 << size) - 1), 1 << place)
+    for literal in overflow:
+        result.add(literal, 1 << len(limbs))
+    return result.plus(constant >> size * len(limbs) << len(limbs))
+
+
+def _compressed(graph: Graph, form: Linear) -> Linear:
+    """Cut tall columns into narrow sums, and replace each by its digits. The value stays the same."""
+    columns, constant = _as_columns(form)
+    parts: list[tuple[Linear, int]] = []
+    for place, column in enumerate(columns):
+        for literal in column:
+            if not parts or parts[-1][0].high + (1 << place - parts[-1][1]) >= NARROW:
+                parts.append((Linear(), place))
+            parts[-1][0].add(literal, 1 << place - parts[-1][1])
+    result = Linear.of((), (), constant)
+    for part, start in parts:
+        for place, digit in enumerate(digits_of(graph, part, part.high.bit_length()), start):
+            result.add(digit, 1 << place)
+    return result
+
+
+def _as_columns(form: Linear) -> tuple[list[list[int]], int]:
+    """Write a form exactly as columns of literals, plus a constant."""
+    columns = [[x for x in column if x != TRUE] for column in columns_of(form.weights, 0, form.span.bit_length() + 1)]
+    return columns, form.constant - sum((x & 1) << place for place, column in enumerate(columns) for x in column)

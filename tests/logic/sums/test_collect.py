@@ -14,7 +14,7 @@ from tests.programs import ON_INTEGERS, cases_of, circuit_of, function_of, rando
 from tests.words import run_words
 
 
-@pytest.mark.parametrize("narrow", [2048, 32])
+@pytest.mark.parametrize("narrow", [2048, 64])
 def test_random_programs_agree_with_pythons_integers(narrow, monkeypatch):
     """With small limits, short programs reach the code for wide and long sums too."""
     if narrow < 2048:
