@@ -169,9 +169,6 @@ def _is_one_adder(form: Linear, width: int) -> bool:
     return len(form.weights) > width and lowest <= 3 and max(middle, default=0) <= 2
 
 
-def _is_lone_adder(usage: Usage, form: Linear) -> bool:
-    """Say whether a sum just adds two words for the outputs, which a chain of carries does best."""
-    return not any(usage.places.values()) and not usage.word_readers and digits.has_two_rows(form)
 def _is_lone_adder(graph: Graph, usage: Usage, form: Linear) -> bool:
     """Say whether a sum just adds two words for the outputs, which a chain of carries does best.
 
