@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import Graph, Result, Sum, Summand
 from affinelogic.logic.linear import significant
 from affinelogic.logic.sums.matching import DigitTrie, Match
@@ -43,7 +44,7 @@ class Readers:
         """For each node that is a result, the number of the sum that is to make it, and its first place there."""
         earlier = DigitTrie(len(graph.inputs))
         for index, note in enumerate(graph.sums):
-            width = _live_width(note, live)
+            width = _live_width(note, live, len(graph.inputs))
             summands = [_cut(summand, width) for summand in note.summands] if width else []
             self.usages.append(Usage(note, width, [Operand(each, earlier.find(each.word)) for each in summands]))
             if note.result == Result.DIGITS:
@@ -91,9 +92,13 @@ class Readers:
                 usage.places[places[node]] = by_gate
 
 
-def _live_width(note: Sum, live: set[int]) -> int:
+def _live_width(note: Sum, live: set[int], last_input: int) -> int:
     """Count the low digits of a sum that matter."""
     width = max((place + 1 for place, literal in enumerate(note.results) if literal >> 1 in live), default=0)
+    for place, literal in enumerate(note.results[width:] if width else (), width):
+        if literal >> 1 > last_input:
+            break
+        width = place + 1 if literal > TRUE else width  # an input that stands among the digits may be read as one
     return width if note.result == Result.DIGITS or not width else EXACT
 
 
