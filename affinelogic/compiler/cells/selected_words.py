@@ -64,7 +64,7 @@ def _is_passed_on(offers: Offers, node: int) -> bool:
 
 def _weights_near(offers: Offers, select: int) -> dict[int, tuple[int, int, int]]:
     """For the bits and the digits of each integer that a select compares, give a label, a sign and a weight."""
-    functions, weights = offers.functions, {}
+    functions, weights = offers.functions, dict[int, tuple[int, int, int]]()
     for place in (place for bit in _comparisons(offers, select) for place in functions.of_node[bit]):
         digits = [node for node in functions.families[place] if offers.gates[node].op == Op.SUM_BIT]
         weights |= {node: (~place, 0, 1 << offers.gates[node].parameter) for node in digits}

@@ -51,7 +51,10 @@ def offer(offers: Offers) -> None:
         if integer not in whole:
             whole[integer] = offers.new_node(integer)
             offers.add(Readout(), [{ONE: 0, whole[integer]: 1}], [offers.node_of(integer)], list)
+            before, form = len(offers.made), form_of(integer)
             _offer_whole(offers, integer, whole[integer])
+            if len(offers.made) == before:  # no shape fits the number type, and every node needs a cell
+                offers.add(Readout(), [{ONE: form.constant} | form.weights], [whole[integer]], list(form.weights).copy)
         return whole[integer]
 
     for integer in selected_words(offers):
