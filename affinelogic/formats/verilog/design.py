@@ -52,8 +52,14 @@ class Builder:
         self._ports: tuple[tuple[str, ...], ...] = ()
 
     def __call__(self, buffered: Collection[str]) -> Circuit:
-        with collector_paused():
-            circuit = _with_deep_stack(lambda: Design(Elaboration(self._request), buffered).circuit())
+        try:
+            with collector_paused():
+                circuit = _with_deep_stack(lambda: Design(Elaboration(self._request), buffered).circuit())
+        except MemoryError:
+            first = next(iter(self._request.paths.values()))
+            raise AffineLogicError(
+                "the design, or the expansion of its macros, does not fit in memory", first
+            ) from None
         self._ports = self._ports or (circuit.inputs, circuit.outputs)
         if self._ports != (circuit.inputs, circuit.outputs):
             raise AffineLogicError(f"{_NEEDS_STATE}: {listing(sorted(buffered))}")

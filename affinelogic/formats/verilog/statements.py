@@ -27,12 +27,13 @@ from affinelogic.formats.verilog.writes import UNWRITTEN, Branch, Write, Writes,
 from affinelogic.logic.arithmetic import constant, resize
 from affinelogic.logic.circuit import FALSE, TRUE
 
-MAX_ITERATIONS = 1 << 19
-"""The loops and calls of one process may take this many rounds. An endless loop uses them up in about ten seconds."""
+MAX_ITERATIONS = 1 << 18
+"""The loops and calls of one process may take this many rounds. That fills the largest array of bytes twice."""
 MAX_OPEN_ITERATIONS = 1 << 11
 """A loop whose end depends on the inputs may take this many. Each costs a copy of its body in gates."""
 _SOLVED_ITERATIONS = 256
 """Up to this round, a SAT solver looks whether such a loop can go on. Later, its condition must fold to a constant."""
+_NARROW_COUNTER = 12  # a counter of fewer bits has wrapped around after 2^12 rounds, which take well under a second
 MAX_CALL_DEPTH = 1 << 11  # a function that recurses over the bits of a word seldom needs a hundred
 
 _WILDCARDS = {
@@ -343,8 +344,10 @@ class Interpreter(Evaluator):
         kind, open_rounds = loop.kind, 0
         for expression in loop.initializers if kind == StatementKind.ForLoop else ():
             self._perform(expression)
-        for going_on in self._loop_conditions(loop):
+        for rounds, going_on in enumerate(self._loop_conditions(loop)):
             self._count_iteration(loop)
+            if rounds == 1 << _NARROW_COUNTER and kind == StatementKind.ForLoop and loop.stopExpr is not None:
+                self._check_counter(loop)
             if going_on > TRUE:
                 open_rounds += 1
                 self._open_loops.add(loop)
@@ -354,6 +357,11 @@ class Interpreter(Evaluator):
             yield loop.body
             self._land((loop, "continue"))
             yield None
+
+    def _check_counter(self, loop: Any) -> None:
+        """Catch the usual endless loop early, as in `for (i = 0; i < 8; i++)` with three bits in `i`."""
+        if sum(address in self.writes for address in self.hierarchy.addresses_read(loop.stopExpr)) < _NARROW_COUNTER:
+            raise self.source.error("this loop never ends, since its counter wraps around; give it more bits", loop)
 
     def _may_go_on(self, loop: Any, condition: int, rounds: int) -> bool:
         """Ask the solver four times for each doubling of the rounds, so that at most a quarter more get built."""

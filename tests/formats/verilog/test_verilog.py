@@ -354,7 +354,8 @@ def test_warnings_reach_the_user(tmp_path):
             "always @* begin r = 0; for (int i = 0; i < {32{a}}; i++) r = !r; end",
             ":2: the inputs can keep this loop going",
         ),
-        ("always @* begin r = a; for (bit [1:0] i = 0; i < 4; i++) r = a; end", ":2: .* does a loop never end"),
+        ("always @* begin r = a; for (bit [1:0] i = 0; i < 4; i++) r = a; end", ":2: .* its counter wraps around"),
+        ("always @* begin r = a; while (1) r = a; end", ":2: .* does a loop never end"),
         (
             "function automatic g(input x); g = g(x); endfunction assign y = g(a);",
             ":2: calls are nested beyond the limit",
@@ -371,7 +372,7 @@ def test_warnings_reach_the_user(tmp_path):
     ],
 )
 def test_faults(tmp_path, monkeypatch, body, message):
-    monkeypatch.setattr(statements, "MAX_ITERATIONS", 3000)
+    monkeypatch.setattr(statements, "MAX_ITERATIONS", 5000)
     monkeypatch.setattr(statements, "MAX_OPEN_ITERATIONS", 20)
     register = "reg r; assign y = r;" * (" r " in body)
     with pytest.raises(AffineLogicError, match=f"f.v{message}"):
