@@ -9,7 +9,7 @@ from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
 
 
-class Operands(NamedTuple):
+class CellOperands(NamedTuple):
     """The literals on the ports A and B, least significant first, and the width of the result."""
 
     a: list[int]
@@ -31,7 +31,7 @@ def _negated_if(graph: Graph, condition: int, word: Sequence[int], width: int) -
     return arithmetic.add(graph, [graph.xor((x, condition)) for x in resize(word, width)], [], condition)[:width]
 
 
-def _multiply(graph: Graph, x: Operands) -> list[int]:
+def _multiply(graph: Graph, x: CellOperands) -> list[int]:
     if not x.signed:
         return arithmetic.multiply(graph, x.a, x.b, x.width)
     width = min(x.width, len(x.a) + len(x.b))
@@ -48,7 +48,7 @@ def _multiply(graph: Graph, x: Operands) -> list[int]:
     return resize(arithmetic.sum_columns(graph, columns, width), x.width, signed=True)
 
 
-def _divide(graph: Graph, x: Operands) -> tuple[list[int], list[int]]:
+def _divide(graph: Graph, x: CellOperands) -> tuple[list[int], list[int]]:
     """The quotient is rounded towards zero, so the remainder has the sign of A."""
     a_sign, b_sign = (x.a[-1], x.b[-1]) if x.signed else (FALSE, FALSE)
     a, b = _negated_if(graph, a_sign, x.a, len(x.a)), _negated_if(graph, b_sign, x.b, len(x.b))
@@ -60,7 +60,7 @@ def _divide(graph: Graph, x: Operands) -> tuple[list[int], list[int]]:
     return _negated_if(graph, sign, quotient, x.width), _negated_if(graph, a_sign, remainder, x.width)
 
 
-def _power(graph: Graph, x: Operands) -> list[int]:
+def _power(graph: Graph, x: CellOperands) -> list[int]:
     one, base = constant(1, x.width), resize(x.a, x.width, x.a_signed)
     if base == constant(2, x.width) and not x.b_signed:
         return arithmetic.shift_left(graph, one, x.b)
@@ -73,15 +73,15 @@ def _power(graph: Graph, x: Operands) -> list[int]:
     return arithmetic.mux(graph, graph.and_((x.b[-1] if x.b_signed else FALSE, unit ^ 1)), [], result)
 
 
-def _shift_left(graph: Graph, x: Operands) -> list[int]:
+def _shift_left(graph: Graph, x: CellOperands) -> list[int]:
     return arithmetic.shift_left(graph, resize(x.a, x.width, x.a_signed), x.b)
 
 
-def _shift_right(graph: Graph, x: Operands, fill: int = FALSE) -> list[int]:
+def _shift_right(graph: Graph, x: CellOperands, fill: int = FALSE) -> list[int]:
     return arithmetic.shift_right(graph, resize(x.a, max(len(x.a), x.width), x.a_signed), x.b, fill)
 
 
-def _shift(graph: Graph, x: Operands) -> list[int]:
+def _shift(graph: Graph, x: CellOperands) -> list[int]:
     """A is shifted to the right, or to the left where B is negative."""
     if not x.b_signed or x.b[-1] == FALSE:
         return _shift_right(graph, x)
@@ -89,11 +89,11 @@ def _shift(graph: Graph, x: Operands) -> list[int]:
     return arithmetic.mux(graph, x.b[-1], left, _shift_right(graph, x)[: x.width])
 
 
-def _equal(graph: Graph, x: Operands) -> int:
+def _equal(graph: Graph, x: CellOperands) -> int:
     return arithmetic.equal(graph, *x.extended(max(len(x.a), len(x.b))))
 
 
-WORDS: dict[str, Callable[[Graph, Operands], list[int]]] = {
+WORDS: dict[str, Callable[[Graph, CellOperands], list[int]]] = {
     "$add": lambda graph, x: arithmetic.add(graph, *x.extended(x.width)),
     "$sub": lambda graph, x: arithmetic.subtract(graph, *x.extended(x.width)),
     "$neg": lambda graph, x: _negated_if(graph, TRUE, resize(x.a, x.width, x.a_signed), x.width),

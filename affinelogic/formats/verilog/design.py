@@ -1,10 +1,11 @@
 """Reading a design: its ports, its state and its named wires, as one circuit."""
 
+import atexit
 import sys
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +17,20 @@ from affinelogic.formats.netlists.netlist import ONE_CLOCK
 from affinelogic.formats.netlists.ports import PortNames
 from affinelogic.formats.verilog.draft import Loop
 from affinelogic.formats.verilog.four_state import FLOATING, UNKNOWN, VALUE, rail, value
-from affinelogic.formats.verilog.hierarchy import Hierarchy, Trigger, Variable
+from affinelogic.formats.verilog.hierarchy import DesignVariable, Hierarchy, Trigger
 from affinelogic.formats.verilog.request import Request
 from affinelogic.formats.verilog.slang import Elaboration
-from affinelogic.formats.verilog.state import Edge, Machine, StateBit
+from affinelogic.formats.verilog.state import EdgeEvent, Machine, StateBit
 from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.collector import collector_paused
 from affinelogic.logic.cutting import rebuildable
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
-_STACK_BYTES = 128 << 20  # slang recurses once for each operator of a chain, and overflows a usual 8 MiB below 100,000
+_LONG_STATEMENT, _STACK_BYTES = 10_000, 128 << 20
+"""slang recurses once for each operator of a chain. A usual stack is safe for a statement of so many characters."""
 _RECURSION_LIMIT = 1 << 26  # a chain of assignments takes about a dozen of Python's frames for each link
-_SETTINGS = threading.Lock()  # both are settings of the whole process
+_SETTINGS = threading.Lock()  # the limit and the size of new stacks are settings of the whole process
 _NEEDS_STATE = "these signals can't all be kept or forced, since the design would then need other state"
 
 
@@ -41,10 +43,10 @@ def read(
 ) -> Circuit:
     """Read the module `top`, or else the only module with outputs that no other such module uses."""
     files = [paths] if isinstance(paths, Path) else paths
-    return rebuildable(Builder(Request(files, top, parameters or {}, defines or {}, include_dirs)))
+    return rebuildable(DesignBuilder(Request(files, top, parameters or {}, defines or {}, include_dirs)))
 
 
-class Builder:
+class DesignBuilder:
     """Builds a design with buffers at some signals. It keeps only the text, which is far smaller than slang's tree."""
 
     def __init__(self, request: Request) -> None:
@@ -52,14 +54,16 @@ class Builder:
         self._ports: tuple[tuple[str, ...], ...] = ()
 
     def __call__(self, buffered: Collection[str]) -> Circuit:
+        def build() -> Circuit:
+            return Design(Elaboration(self._request), buffered).circuit()
+
+        longest = max(len(statement) for text in self._request.texts.values() for statement in text.split(";"))
         try:
-            with collector_paused():
-                circuit = _with_deep_stack(lambda: Design(Elaboration(self._request), buffered).circuit())
+            with collector_paused(), _deep_recursion():
+                circuit = _on_large_stack(build) if longest > _LONG_STATEMENT else build()
         except MemoryError:
-            first = next(iter(self._request.paths.values()))
-            raise AffineLogicError(
-                "the design, or the expansion of its macros, does not fit in memory", first
-            ) from None
+            cause = "the design, or the expansion of its macros, does not fit in memory"
+            raise AffineLogicError(cause, next(iter(self._request.paths.values()))) from None
         self._ports = self._ports or (circuit.inputs, circuit.outputs)
         if self._ports != (circuit.inputs, circuit.outputs):
             raise AffineLogicError(f"{_NEEDS_STATE}: {listing(sorted(buffered))}")
@@ -147,7 +151,7 @@ class Design:
         writers = self.hierarchy.writers.get(address)
         return writers[-1].symbol if writers else self.hierarchy.owners[address].symbol
 
-    def _clock_reader(self, clock: Edge, outputs: list[int], state: list[StateBit]) -> Any:
+    def _clock_reader(self, clock: EdgeEvent, outputs: list[int], state: list[StateBit]) -> Any:
         """Find the assignment of an output or a register that depends on the clock."""
         sinks = [(self._writer(address), bit) for address, bit in zip(self.outputs, outputs, strict=True)]
         seen: set[int] = set()
@@ -179,7 +183,7 @@ class Design:
             raise AffineLogicError(f"{_NEEDS_STATE}: {listing(sorted(missing))}")
         return signals
 
-    def _notes(self, state: list[StateBit], clock: Edge | None) -> list[str]:
+    def _notes(self, state: list[StateBit], clock: EdgeEvent | None) -> list[str]:
         def names(bits: Sequence[StateBit]) -> str:
             return listing({self.hierarchy.owners[bit.address].name: 0 for bit in bits if bit.address is not None})
 
@@ -209,26 +213,34 @@ class Design:
         return self.source.error(cause, self._writer(first))
 
 
-def _is_ascending(variable: Variable) -> bool:
+@atexit.register
+def _release_slang() -> None:
+    """pyslang prints a page about leaks if its objects outlive Python, as they do once any cache holds on to ours."""
+    for module in [module for name, module in sys.modules.items() if name.startswith(f"{__package__}.")]:
+        vars(module).clear()
+
+
+def _is_ascending(variable: DesignVariable) -> bool:
     return variable.symbol.type.isSimpleBitVector and not variable.symbol.type.fixedRange.isDescending
 
 
-def _with_deep_stack(task: Callable[[], Circuit]) -> Circuit:
-    """Run a task in a thread with a large stack. slang and this package both recurse as deep as the logic is."""
-    result: Future[Circuit] = Future()
-
-    def work() -> None:
-        try:
-            result.set_result(task())
-        except BaseException as error:
-            result.set_exception(error)
-
+@contextmanager
+def _deep_recursion() -> Iterator[None]:
+    """Python's own frames are on the heap, so the limit can be raised safely."""
     with _SETTINGS:
-        limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
+        limit = sys.getrecursionlimit()
         sys.setrecursionlimit(_RECURSION_LIMIT)
         try:
-            threading.Thread(target=work, daemon=True).start()
-            return result.result()
+            yield
         finally:
-            threading.stack_size(size)
             sys.setrecursionlimit(limit)
+
+
+def _on_large_stack(task: Callable[[], Circuit]) -> Circuit:
+    """Run a task in a thread with a large stack. Ctrl-C can't stop it, so it serves only very long statements."""
+    size = threading.stack_size(_STACK_BYTES)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(task).result()
+    finally:
+        threading.stack_size(size)

@@ -12,7 +12,7 @@ from affinelogic.formats.netlists.fields import MAX_GATES
 from affinelogic.formats.verilog import four_state
 from affinelogic.formats.verilog.cells import gate_estimate
 from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.four_state import Word, X, integer, is_one
+from affinelogic.formats.verilog.four_state import BitList, X, integer, is_one
 from affinelogic.formats.verilog.hierarchy import Hierarchy
 from affinelogic.formats.verilog.nodes import (
     CONSTANTS,
@@ -47,7 +47,7 @@ _BITWISE = {
     BinaryOperator.BinaryXor: (four_state.xor, 0),
     BinaryOperator.BinaryXnor: (four_state.xor, 1),
 }
-_EQUALITIES: dict[BinaryOperator, tuple[Callable[[Draft, Word, Word], int], int]] = {
+_EQUALITIES: dict[BinaryOperator, tuple[Callable[[Draft, BitList, BitList], int], int]] = {
     BinaryOperator.Equality: (four_state.equal, 0),
     BinaryOperator.Inequality: (four_state.equal, 1),
     BinaryOperator.CaseEquality: (four_state.identical, 0),
@@ -82,7 +82,7 @@ _ARITHMETIC = {
 }
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     """One place that an assignment may write."""
 
     condition: int
@@ -92,39 +92,39 @@ class Target(NamedTuple):
     """The first bit of the assigned word that goes here."""
 
 
-class Evaluator(ABC):
+class ExpressionEvaluator(ABC):
     def __init__(self, hierarchy: Hierarchy, draft: Draft) -> None:
         self.hierarchy, self.draft, self.source = hierarchy, draft, hierarchy.source
         self.sums = Sums(draft)
         self._loops: list[object] = []
         """The loops around the code that is running."""
-        self._implied: Callable[[], Word] = list
+        self._implied: Callable[[], BitList] = list
         """It gives the operand that slang leaves out: the target in `a += b`, or the inner side of an output."""
 
     @abstractmethod
-    def load(self, addresses: range, expression: Any) -> Word:
+    def load(self, addresses: range, expression: Any) -> BitList:
         """Read some bits. `expression` is the place to blame if one of them has no value."""
 
     @abstractmethod
-    def store(self, targets: Sequence[Target], word: Word, nonblocking: bool = False) -> None: ...
+    def store(self, targets: Sequence[Destination], word: BitList, nonblocking: bool = False) -> None: ...
 
     @abstractmethod
-    def check_delay(self, assignment: Any, targets: Sequence[Target]) -> None:
+    def check_delay(self, assignment: Any, targets: Sequence[Destination]) -> None:
         """Refuse a delay inside an assignment if it changes the result."""
 
     @abstractmethod
-    def call(self, expression: Any) -> Word:
+    def call(self, expression: Any) -> BitList:
         """Run a function or a task of the design."""
 
     @abstractmethod
-    def evaluate_if(self, condition: int, expression: Any) -> Word:
+    def evaluate_if(self, condition: int, expression: Any) -> BitList:
         """Evaluate an operand whose side effects take place only where the condition holds."""
 
-    def evaluate(self, expression: Any) -> Word:
+    def evaluate(self, expression: Any) -> BitList:
         if not has_bits(expression.type) and expression.kind != ExpressionKind.Streaming:
             raise NotBits
         try:
-            return _HANDLERS.get(expression.kind, Evaluator._not_bits)(self, expression)
+            return _HANDLERS.get(expression.kind, ExpressionEvaluator._not_bits)(self, expression)
         except NotBits:
             return self._constant(expression)
 
@@ -133,7 +133,7 @@ class Evaluator(ABC):
         word = self.evaluate(expression) if has_bits(expression.type) else self._constant(expression)
         return four_state.or_(self.draft, word)
 
-    def converted(self, word: Word, conversion: Any) -> Word:
+    def converted(self, word: BitList, conversion: Any) -> BitList:
         """Fit the value of an output to its target, through the conversions that slang has wrapped around nothing."""
         self._implied = lambda: word
         return self.evaluate(conversion)
@@ -142,10 +142,10 @@ class Evaluator(ABC):
         """Return a literal that raises an error if it turns out to affect an output."""
         return self.draft.fault(partial(self.source.error, cause, node))
 
-    def targets(self, expression: Any) -> list[Target]:
+    def targets(self, expression: Any) -> list[Destination]:
         kind = expression.kind
         if kind in NAMES:
-            return [Target(TRUE, self.hierarchy.variable(expression.symbol).addresses)]
+            return [Destination(TRUE, self.hierarchy.variable(expression.symbol).addresses)]
         targets = []
         if kind == ExpressionKind.Concatenation:
             below = 0
@@ -159,10 +159,10 @@ class Evaluator(ABC):
         for hit, start in self._starts(select):
             for condition, addresses, _ in outer:
                 window = _window(addresses, start, select.width, None)
-                targets.append(Target(self.draft.and_((condition, hit)), window))
+                targets.append(Destination(self.draft.and_((condition, hit)), window))
         return targets
 
-    def inside(self, word: Word, signed: bool, member: Any) -> int:
+    def inside(self, word: BitList, signed: bool, member: Any) -> int:
         """Test one member of the set after `inside`: a range, a pattern, or an array of patterns."""
         if member.kind == ExpressionKind.ValueRange:
             ends = [(member.left, "$ge"), (member.right, "$le")]
@@ -174,10 +174,10 @@ class Evaluator(ABC):
         each = [resize(patterns[start : start + size], len(word), signed) for start in starts]
         return four_state.or_(self.draft, [four_state.wildcard_equal(self.draft, word, pattern) for pattern in each])
 
-    def _not_bits(self, expression: Any) -> Word:
+    def _not_bits(self, expression: Any) -> BitList:
         raise NotBits
 
-    def _constant(self, expression: Any) -> Word:
+    def _constant(self, expression: Any) -> BitList:
         """Let slang work an expression out, with the variables that are constant at this point, such as counters."""
         context = EvalContext(self.source.top, EvalFlags.IsScript)
         context.pushEmptyFrame()
@@ -196,13 +196,13 @@ class Evaluator(ABC):
         cause = f"{text_of(expression)} is not supported: it is neither logic on bits nor a constant"
         return [self.fault(cause, expression) for _ in range(expression.type.bitstreamWidth or 1)]
 
-    def _literal(self, expression: Any) -> Word:
+    def _literal(self, expression: Any) -> BitList:
         return constant_word(expression.value)
 
-    def _name(self, expression: Any) -> Word:
+    def _name(self, expression: Any) -> BitList:
         return self._fetched(self._located(expression), expression)
 
-    def _located(self, expression: Any) -> range | Word:
+    def _located(self, expression: Any) -> range | BitList:
         """Return the addresses of an expression if it has fixed ones, so that only the selected bits get read."""
         if expression.kind in NAMES and has_bits(expression.type):
             if expression.symbol.kind in CONSTANTS:
@@ -220,17 +220,17 @@ class Evaluator(ABC):
             word = self._part(base, start, select.width, expression)
         return word if expression.type.isFourState else [is_one(self.draft, bit) for bit in word]
 
-    def _fetched(self, located: range | Word, expression: Any) -> Word:
+    def _fetched(self, located: range | BitList, expression: Any) -> BitList:
         return self.load(located, expression) if isinstance(located, range) else located
 
-    def _part(self, base: range | Word, start: int, width: int, expression: Any) -> Word:
+    def _part(self, base: range | BitList, start: int, width: int, expression: Any) -> BitList:
         inside = self._fetched(base[max(start, 0) : max(start + width, 0)], expression)
         return _window(inside, min(start, 0), width, X)
 
-    def _index(self, select: Select) -> tuple[Word, bool]:
+    def _index(self, select: Select) -> tuple[BitList, bool]:
         return ([FALSE], False) if select.index is None else (self.evaluate(select.index), select.index.type.isSigned)
 
-    def _chosen(self, base: range | Word, select: Select, index: Word, signed: bool, expression: Any) -> Word:
+    def _chosen(self, base: range | BitList, select: Select, index: BitList, signed: bool, expression: Any) -> BitList:
         """Build a multiplexer tree over the low bits of the index, which tell the valid indices apart."""
         draft, valid = self.draft, select.indices
         depth = (len(valid) - 1).bit_length()
@@ -258,7 +258,7 @@ class Evaluator(ABC):
         hits = [four_state.identical(self.draft, index, constant(number, len(index))) for number in numbers]
         return [(hit, select.start(number)) for hit, number in zip(hits, numbers, strict=True) if hit != FALSE]
 
-    def _unary(self, expression: Any) -> Word:
+    def _unary(self, expression: Any) -> BitList:
         op, operand = expression.op, expression.operand
         word, signed = self.evaluate(operand), operand.type.isSigned
         if op in _REDUCTIONS:
@@ -274,7 +274,7 @@ class Evaluator(ABC):
             return changed if op in (UnaryOperator.Preincrement, UnaryOperator.Predecrement) else word
         return word
 
-    def _binary(self, expression: Any) -> Word:
+    def _binary(self, expression: Any) -> BitList:
         draft, op, left, right = self.draft, expression.op, expression.left, expression.right
         if op in _SHORT_CIRCUITS:
             negate_left, negate_right = _SHORT_CIRCUITS[op]
@@ -300,7 +300,7 @@ class Evaluator(ABC):
             self.source.check_limit(gates, MAX_GATES, "gates, by estimate,", expression)
         return four_state.calculate(draft, cell, a, b, *shape)
 
-    def _conditional(self, expression: Any) -> Word:
+    def _conditional(self, expression: Any) -> BitList:
         select, width = self.condition(expression), expression.type.bitstreamWidth
         if_true = self.evaluate_if(is_one(self.draft, select ^ 1) ^ 1, expression.left)
         if_false = self.evaluate_if(is_one(self.draft, select) ^ 1, expression.right)
@@ -315,32 +315,32 @@ class Evaluator(ABC):
             raise self.source.error("`matches` is not supported", node)
         return four_state.and_(self.draft, [self.truth(condition.expr) for condition in node.conditions])
 
-    def _inside(self, expression: Any) -> Word:
+    def _inside(self, expression: Any) -> BitList:
         word, signed = self.evaluate(expression.left), expression.left.type.isSigned
         return [four_state.or_(self.draft, [self.inside(word, signed, member) for member in expression.rangeList])]
 
-    def _joined(self, parts: Sequence[Any]) -> Word:
+    def _joined(self, parts: Sequence[Any]) -> BitList:
         """A part that is repeated zero times has the type void."""
         words = [self.evaluate(part) for part in parts if not part.type.isVoid or part.kind == ExpressionKind.Streaming]
         return [bit for word in reversed(words) for bit in word]
 
-    def _concatenation(self, expression: Any) -> Word:
+    def _concatenation(self, expression: Any) -> BitList:
         return self._joined(expression.operands)
 
-    def _replication(self, expression: Any) -> Word:
+    def _replication(self, expression: Any) -> BitList:
         self.source.check_limit(expression.type.bitstreamWidth, MAX_GATES, "bits in a word", expression)
         is_pattern = expression.kind != ExpressionKind.Replication
         word = self._joined(expression.elements) if is_pattern else self.evaluate(expression.concat)
         return word * (expression.type.bitstreamWidth // len(word))
 
-    def _stream(self, expression: Any) -> Word:
+    def _stream(self, expression: Any) -> BitList:
         if any(stream.withExpr is not None for stream in expression.streams):
             raise NotBits
         word = self._joined([stream.operand for stream in expression.streams])
         size = expression.sliceSize or len(word)
         return [bit for start in reversed(range(0, len(word), size)) for bit in word[start : start + size]]
 
-    def _conversion(self, expression: Any) -> Word:
+    def _conversion(self, expression: Any) -> BitList:
         word, shape = self.evaluate(expression.operand), expression.type
         if expression.conversionKind == ConversionKind.StreamingConcat:
             word = [FALSE] * (shape.bitstreamWidth - len(word)) + word
@@ -349,7 +349,7 @@ class Evaluator(ABC):
         word = resize(word, shape.bitstreamWidth, shape.isSigned if propagated else expression.operand.type.isSigned)
         return word if shape.isFourState or four_state.is_known(word) else [is_one(self.draft, bit) for bit in word]
 
-    def _assignment(self, expression: Any) -> Word:
+    def _assignment(self, expression: Any) -> BitList:
         if expression.isCompound:
             self._implied = partial(self.evaluate, expression.left)
         word = self.evaluate(expression.right)
@@ -358,7 +358,7 @@ class Evaluator(ABC):
         self.store(targets, word, expression.isNonBlocking)
         return word
 
-    def _call(self, expression: Any) -> Word:
+    def _call(self, expression: Any) -> BitList:
         if not expression.isSystemCall:
             return self.call(expression)
         name, draft, width = expression.subroutineName, self.draft, expression.type.bitstreamWidth
@@ -386,23 +386,23 @@ class Evaluator(ABC):
                 self.store(self.targets(argument.left), [fault] * argument.type.bitstreamWidth)
 
 
-_HANDLERS: dict[ExpressionKind, Callable[[Evaluator, Any], Word]] = {
-    **dict.fromkeys((*NAMES, *SELECTS), Evaluator._name),
-    ExpressionKind.IntegerLiteral: Evaluator._literal,
-    ExpressionKind.UnbasedUnsizedIntegerLiteral: Evaluator._literal,
-    ExpressionKind.UnaryOp: Evaluator._unary,
-    ExpressionKind.BinaryOp: Evaluator._binary,
-    ExpressionKind.ConditionalOp: Evaluator._conditional,
-    ExpressionKind.Inside: Evaluator._inside,
-    ExpressionKind.Concatenation: Evaluator._concatenation,
-    ExpressionKind.Replication: Evaluator._replication,
-    ExpressionKind.SimpleAssignmentPattern: Evaluator._replication,
-    ExpressionKind.StructuredAssignmentPattern: Evaluator._replication,
-    ExpressionKind.ReplicatedAssignmentPattern: Evaluator._replication,
-    ExpressionKind.Streaming: Evaluator._stream,
-    ExpressionKind.Conversion: Evaluator._conversion,
-    ExpressionKind.Assignment: Evaluator._assignment,
-    ExpressionKind.Call: Evaluator._call,
+_HANDLERS: dict[ExpressionKind, Callable[[ExpressionEvaluator, Any], BitList]] = {
+    **dict.fromkeys((*NAMES, *SELECTS), ExpressionEvaluator._name),
+    ExpressionKind.IntegerLiteral: ExpressionEvaluator._literal,
+    ExpressionKind.UnbasedUnsizedIntegerLiteral: ExpressionEvaluator._literal,
+    ExpressionKind.UnaryOp: ExpressionEvaluator._unary,
+    ExpressionKind.BinaryOp: ExpressionEvaluator._binary,
+    ExpressionKind.ConditionalOp: ExpressionEvaluator._conditional,
+    ExpressionKind.Inside: ExpressionEvaluator._inside,
+    ExpressionKind.Concatenation: ExpressionEvaluator._concatenation,
+    ExpressionKind.Replication: ExpressionEvaluator._replication,
+    ExpressionKind.SimpleAssignmentPattern: ExpressionEvaluator._replication,
+    ExpressionKind.StructuredAssignmentPattern: ExpressionEvaluator._replication,
+    ExpressionKind.ReplicatedAssignmentPattern: ExpressionEvaluator._replication,
+    ExpressionKind.Streaming: ExpressionEvaluator._stream,
+    ExpressionKind.Conversion: ExpressionEvaluator._conversion,
+    ExpressionKind.Assignment: ExpressionEvaluator._assignment,
+    ExpressionKind.Call: ExpressionEvaluator._call,
     ExpressionKind.LValueReference: lambda evaluator, _: evaluator._implied(),
     ExpressionKind.EmptyArgument: lambda evaluator, _: evaluator._implied(),
 }

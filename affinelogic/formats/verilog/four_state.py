@@ -12,13 +12,13 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from affinelogic.formats.verilog.cells import WORDS, Operands
+from affinelogic.formats.verilog.cells import WORDS, CellOperands
 from affinelogic.formats.verilog.draft import Draft
 from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
 
-Word = list[int]
+BitList = list[int]
 
 VALUE, UNKNOWN, FLOATING = RAILS = 0, 32, 64
 """Where each rail starts. A graph has far fewer than 2^32 literals."""
@@ -60,14 +60,14 @@ def is_known(word: Sequence[int]) -> bool:
     return max(word, default=FALSE) <= _MASK
 
 
-def integer(word: Word, signed: bool) -> int | None:
+def integer(word: BitList, signed: bool) -> int | None:
     """Return the value of a word that is a constant with no x or z, and otherwise None."""
     if max(word) > TRUE:
         return None
     return int(bytes(word[::-1]).translate(_TO_TEXT), 2) - ((word[-1] if signed else 0) << len(word))
 
 
-def driven(word: Word) -> Word:
+def driven(word: BitList) -> BitList:
     """Turn z into x, as every gate does."""
     return word if is_known(word) else [bit & (1 << FLOATING) - 1 for bit in word]
 
@@ -76,11 +76,11 @@ def is_one(graph: Graph, bit: int) -> int:
     return bit if bit <= _MASK else graph.and_((value(bit), unknown(bit) ^ 1))
 
 
-def any_unknown(graph: Graph, word: Word) -> int:
+def any_unknown(graph: Graph, word: BitList) -> int:
     return FALSE if is_known(word) else graph.or_(rail(word, UNKNOWN))
 
 
-def spoiled(graph: Graph, word: Word, condition: int) -> Word:
+def spoiled(graph: Graph, word: BitList, condition: int) -> BitList:
     """Make every bit x where the condition holds."""
     if condition == FALSE:
         return word
@@ -92,11 +92,11 @@ def spoiled(graph: Graph, word: Word, condition: int) -> Word:
     ]
 
 
-def invert(word: Word) -> Word:
+def invert(word: BitList) -> BitList:
     return [bit ^ 1 for bit in driven(word)]
 
 
-def and_(graph: Graph, bits: Word) -> int:
+def and_(graph: Graph, bits: BitList) -> int:
     """A single 0 decides the result, whatever the other bits are."""
     if is_known(bits):
         return graph.and_(bits)
@@ -104,11 +104,11 @@ def and_(graph: Graph, bits: Word) -> int:
     return graph.and_(rail(bits, VALUE)) | graph.and_([any_unknown(graph, bits), *no_zero]) << UNKNOWN
 
 
-def or_(graph: Graph, bits: Word) -> int:
+def or_(graph: Graph, bits: BitList) -> int:
     return and_(graph, [bit ^ 1 for bit in bits]) ^ 1
 
 
-def xor(graph: Graph, bits: Word) -> int:
+def xor(graph: Graph, bits: BitList) -> int:
     return graph.xor(bits) if is_known(bits) else graph.xor(rail(bits, VALUE)) | any_unknown(graph, bits) << UNKNOWN
 
 
@@ -119,7 +119,7 @@ def mux(graph: Graph, select: int, if_true: int, if_false: int) -> int:
     return sum(graph.mux(select, if_true >> which & _MASK, if_false >> which & _MASK) << which for which in RAILS)
 
 
-def conditional(graph: Graph, select: int, if_true: Word, if_false: Word) -> Word:
+def conditional(graph: Graph, select: int, if_true: BitList, if_false: BitList) -> BitList:
     """This is `?:`. Where `select` is x, the bits on which both sides agree stay known."""
     pairs = list(zip(if_true, if_false, strict=True))
     chosen = [mux(graph, value(select), a, b) for a, b in pairs]
@@ -129,7 +129,7 @@ def conditional(graph: Graph, select: int, if_true: Word, if_false: Word) -> Wor
     return [spoiled(graph, [bit], doubt)[0] for bit, doubt in zip(chosen, doubts, strict=True)]
 
 
-def rewired(function: Callable[[list[list[int]]], list[int]], words: Sequence[Word]) -> Word:
+def rewired(function: Callable[[list[list[int]]], list[int]], words: Sequence[BitList]) -> BitList:
     """Apply a function that only moves or selects the bits of some words, to each rail in turn."""
     if all(map(is_known, words)):
         return function(list(words))
@@ -137,7 +137,7 @@ def rewired(function: Callable[[list[list[int]]], list[int]], words: Sequence[Wo
     return [v | u << UNKNOWN | f << FLOATING for v, u, f in zip(values, unknowns, floating, strict=True)]
 
 
-def equal(draft: Draft, a: Word, b: Word) -> int:
+def equal(draft: Draft, a: BitList, b: BitList) -> int:
     """This is `==`. It is x only if no pair of known bits differs."""
     if (highest := max(a + b)) <= TRUE:
         return int(a == b)
@@ -146,14 +146,14 @@ def equal(draft: Draft, a: Word, b: Word) -> int:
     return and_(draft, [xor(draft, [x, y]) ^ 1 for x, y in zip(a, b, strict=True)])
 
 
-def wildcard_equal(draft: Draft, a: Word, pattern: Word) -> int:
+def wildcard_equal(draft: Draft, a: BitList, pattern: BitList) -> int:
     """This is `==?`, in which an x or z of the pattern matches anything."""
     if is_known(pattern):
         return equal(draft, a, pattern)
     return and_(draft, [or_(draft, [unknown(y), xor(draft, [x, y]) ^ 1]) for x, y in zip(a, pattern, strict=True)])
 
 
-def identical(draft: Draft, a: Word, b: Word, wildcard: int | None = None) -> int:
+def identical(draft: Draft, a: BitList, b: BitList, wildcard: int | None = None) -> int:
     """This is `===` and the test of a `case`. A pair of bits is skipped where either has the rail `wildcard` set."""
     if is_known(a + b):
         return equal(draft, a, b)
@@ -165,12 +165,14 @@ def identical(draft: Draft, a: Word, b: Word, wildcard: int | None = None) -> in
     return draft.and_(tests)
 
 
-def operands(a: Word, b: Word, a_signed: bool, b_signed: bool, width: int) -> Operands:
+def operands(a: BitList, b: BitList, a_signed: bool, b_signed: bool, width: int) -> CellOperands:
     """Take the values of two words, without the high bits that only extend them."""
-    return Operands(_trimmed(rail(a, VALUE), a_signed), _trimmed(rail(b, VALUE), b_signed), a_signed, b_signed, width)
+    return CellOperands(
+        _trimmed(rail(a, VALUE), a_signed), _trimmed(rail(b, VALUE), b_signed), a_signed, b_signed, width
+    )
 
 
-def calculate(draft: Draft, cell: str, a: Word, b: Word, a_signed: bool, b_signed: bool, width: int) -> Word:
+def calculate(draft: Draft, cell: str, a: BitList, b: BitList, a_signed: bool, b_signed: bool, width: int) -> BitList:
     """Apply one of the arithmetic cells of `WORDS`. A single unknown bit in an operand makes the whole result x."""
     i, j = integer(a, a_signed), integer(b, b_signed)
     if i is not None and j is not None and cell in _ON_INTEGERS and (cell not in _DIVISIONS or min(i, j - 1) >= 0):
@@ -184,12 +186,12 @@ def calculate(draft: Draft, cell: str, a: Word, b: Word, a_signed: bool, b_signe
     return spoiled(draft, draft.operate(partial(_cell, cell, x), x.a, x.b), undefined)
 
 
-def shift(graph: Graph, cell: str, word: Word, amount: Word, signed: bool) -> Word:
+def shift(graph: Graph, cell: str, word: BitList, amount: BitList, signed: bool) -> BitList:
     x = operands(word, amount, signed, False, len(word))
     return spoiled(graph, rewired(lambda a: _cell(cell, x, graph, a[0], x.b), [word]), any_unknown(graph, amount))
 
 
-def count_ones(draft: Draft, word: Word) -> Word:
+def count_ones(draft: Draft, word: BitList) -> BitList:
     return draft.operate(lambda graph, bits, _: arithmetic.popcount(graph, bits), [is_one(draft, x) for x in word], [])
 
 
@@ -199,7 +201,7 @@ def _trimmed(word: list[int], signed: bool) -> list[int]:
     return word
 
 
-def _cell(cell: str, shape: Operands, graph: Graph, a: list[int], b: list[int]) -> list[int]:
+def _cell(cell: str, shape: CellOperands, graph: Graph, a: list[int], b: list[int]) -> list[int]:
     return arithmetic.resize(WORDS[cell](graph, shape._replace(a=a, b=b)), shape.width)
 
 

@@ -68,7 +68,7 @@ class Process:
 
 
 @dataclass(eq=False)
-class Variable:
+class DesignVariable:
     """A variable or a net. In an array, as in a vector, the rightmost index has the lowest address."""
 
     symbol: Any
@@ -116,8 +116,8 @@ class Hierarchy:
     def __init__(self, source: Elaboration) -> None:
         self.source = source
         self.context = EvalContext(source.top)
-        self.variables: dict[Any, Variable] = {}
-        self.owners: list[Variable] = []
+        self.variables: dict[Any, DesignVariable] = {}
+        self.owners: list[DesignVariable] = []
         """The variable of each address."""
         self.writers: defaultdict[int, list[Process]] = defaultdict(list)
         self.blocking: defaultdict[int, set[Process]] = defaultdict(set)
@@ -126,7 +126,7 @@ class Hierarchy:
         source.check_limit(_instance_count(source.top, {}), MAX_INSTANCES, "instances", source.top.definition)
         self._add_scope(source.top.body)
 
-    def variable(self, symbol: Any) -> Variable:
+    def variable(self, symbol: Any) -> DesignVariable:
         if (variable := self.variables.get(symbol)) is None:
             if symbol.kind == SymbolKind.ModportPort and symbol.internalSymbol is not None:
                 return self.variable(symbol.internalSymbol)
@@ -138,7 +138,9 @@ class Hierarchy:
             self.source.check_limit(width, MAX_PORTS, f"bits in {name!r}", symbol)
             self.source.check_limit(first + width, MAX_GATES, "bits in the design's variables", symbol)
             is_local = getattr(symbol, "lifetime", None) == VariableLifetime.Automatic
-            variable = self.variables[symbol] = Variable(symbol, unescaped(name), range(first, first + width), is_local)
+            variable = self.variables[symbol] = DesignVariable(
+                symbol, unescaped(name), range(first, first + width), is_local
+            )
             self.owners += [variable] * width
         return variable
 
@@ -228,10 +230,10 @@ class Hierarchy:
         inner = getattr(port, "internalSymbol", None)
         if not static or inner is None or inner in self.variables or len(addresses) != inner.type.bitstreamWidth:
             return False
-        self.variables[inner] = Variable(inner, inner.name, addresses, False)
+        self.variables[inner] = DesignVariable(inner, inner.name, addresses, False)
         return True
 
-    def port_variable(self, port: Any) -> Variable:
+    def port_variable(self, port: Any) -> DesignVariable:
         if port.kind != SymbolKind.Port or port.internalSymbol is None or port.internalExpr is not None:
             raise self.source.error(f"the port {port.name!r} is not a plain variable or net", port)
         if port.direction not in (ArgumentDirection.In, ArgumentDirection.Out):

@@ -7,15 +7,15 @@ from typing import Any
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.fields import unexpected
-from affinelogic.formats.verilog.expressions import Evaluator
-from affinelogic.formats.verilog.four_state import DIGITS, Word, integer
+from affinelogic.formats.verilog.expressions import ExpressionEvaluator
+from affinelogic.formats.verilog.four_state import DIGITS, BitList, integer
 from affinelogic.formats.verilog.nodes import NAMES, has_bits, indices
 from affinelogic.logic.arithmetic import constant, resize
 
 _TOKEN = re.compile(r"//[^\n]*|/\*.*?\*/|((?:[^\s/]|/(?![/*]))+)", re.DOTALL)
 
 
-def contents(evaluator: Evaluator, call: Any) -> Iterator[tuple[range, Word]]:
+def contents(evaluator: ExpressionEvaluator, call: Any) -> Iterator[tuple[range, BitList]]:
     """Yield the addresses of each word that the file sets, and its value."""
     name, assignment, *bounds = call.arguments
     array, source = assignment.left, evaluator.source
@@ -39,7 +39,7 @@ def contents(evaluator: Evaluator, call: Any) -> Iterator[tuple[range, Word]]:
         index += 1 if first <= last else -1
 
 
-def _file_name(evaluator: Evaluator, name: Any) -> str | None:
+def _file_name(evaluator: ExpressionEvaluator, name: Any) -> str | None:
     if not has_bits(name.type):
         return name.eval(evaluator.hierarchy.context).value
     number = integer(evaluator.evaluate(name), False) or 0
@@ -54,7 +54,7 @@ def _tokens(text: str) -> Iterator[tuple[int, str]]:
             yield line, match[1].lower().replace("_", "")
 
 
-def _word(token: str, digit_width: int, path: Path, line: int) -> Word:
+def _word(token: str, digit_width: int, path: Path, line: int) -> BitList:
     if token.strip("0123456789abcdef"[: 1 << digit_width] + "xz"):
         raise unexpected(token, "a hexadecimal word" if digit_width > 1 else "a binary word", path, line)
     digits = [[DIGITS[x]] * digit_width if x in "xz" else constant(int(x, 16), digit_width) for x in reversed(token)]

@@ -6,7 +6,7 @@ from pyslang import LiteralBase, SVInt
 from pyslang.ast import ExpressionKind, RangeSelectionKind, SymbolKind, UnaryOperator
 
 from affinelogic.formats.netlists.fields import quoted
-from affinelogic.formats.verilog.four_state import DIGITS, Word
+from affinelogic.formats.verilog.four_state import DIGITS, BitList
 from affinelogic.logic.arithmetic import constant
 
 NAMES = (ExpressionKind.NamedValue, ExpressionKind.HierarchicalValue)
@@ -98,7 +98,7 @@ def text_of(node: Any) -> str:
     return quoted(" ".join(str(node.syntax)[trivia:].split()))
 
 
-def constant_word(number: Any) -> Word:
+def constant_word(number: Any) -> BitList:
     """Turn slang's integer, or its list of the elements of an array or a structure, into a word."""
     if isinstance(number, list):
         return [bit for element in reversed(number) for bit in constant_word(element.value)]

@@ -17,7 +17,7 @@ from affinelogic.formats.verilog.four_state import value
 from affinelogic.formats.verilog.hierarchy import Hierarchy, Process, Trigger
 from affinelogic.formats.verilog.nodes import NAMES, SELECTS, found, text_of
 from affinelogic.formats.verilog.statements import Interpreter
-from affinelogic.formats.verilog.wiring import Wiring
+from affinelogic.formats.verilog.wiring import SettledValues
 from affinelogic.formats.verilog.writes import UNWRITTEN
 from affinelogic.logic.circuit import FALSE, TRUE
 
@@ -33,7 +33,7 @@ class StateBit:
     address: int | None = None
 
 
-class Edge(NamedTuple):
+class EdgeEvent(NamedTuple):
     """One event of a clocked block."""
 
     active: int
@@ -48,19 +48,19 @@ class Edge(NamedTuple):
         return f"a {'rising' if self.event.edge == EdgeKind.PosEdge else 'falling'} edge of {self.signal}"
 
 
-class Machine(Wiring):
+class Machine(SettledValues):
     def __init__(self, hierarchy: Hierarchy, buffered: Collection[str]) -> None:
         super().__init__(hierarchy, buffered)
         self.state: list[StateBit] = []
         """The bits that have turned out to be needed so far."""
-        self.edges: dict[Process, list[Edge]] = {}
+        self.edges: dict[Process, list[EdgeEvent]] = {}
         """The clock of each clocked process, and then its asynchronous controls."""
         self._stored: dict[int, int] = {}
         self._was_active: dict[int, int] = {}
         self._reactions: dict[tuple[Process, int], Interpreter] = {}
         self._overridden: set[int] = set()
         """The nodes of the registers that an asynchronous control can change within a step."""
-        self._loads: dict[tuple[Process, Edge], dict[int, int]] = {}
+        self._loads: dict[tuple[Process, EdgeEvent], dict[int, int]] = {}
         """For each asynchronous control, the values that it loads and that are not constant, by address."""
         self._contests: list[tuple[int, Process, list[Process]]] = []
 
@@ -88,7 +88,7 @@ class Machine(Wiring):
     def contest(self, address: int, driver: Process, clocked: list[Process]) -> None:
         self._contests.append((address, driver, clocked))
 
-    def check(self, inputs: Sequence[int]) -> Edge | None:
+    def check(self, inputs: Sequence[int]) -> EdgeEvent | None:
         """Once all state is known, refuse what a step can't express, drop needless latches, and return the clock."""
         for address, driver, clocked in self._contests:
             if writers := self._clocked_writers(address, clocked):
@@ -144,7 +144,7 @@ class Machine(Wiring):
         clocked = [process for process in processes if process.trigger == Trigger.EDGE]
         return [process for process in clocked if self._reaction(process, 0).result(address).condition != FALSE]
 
-    def _edges(self, process: Process) -> list[Edge]:
+    def _edges(self, process: Process) -> list[EdgeEvent]:
         """The clock is the event that the block doesn't test, or else the one that it tests last."""
         if process not in self.edges:
             events, error = process.events, partial(self.source.error, node=process.symbol)
@@ -156,7 +156,7 @@ class Machine(Wiring):
             reader = Interpreter(
                 self.hierarchy, self.draft, process, lambda _, address, __, at: self.value(address, at)
             )
-            edges = [Edge(value(reader.evaluate(x.expr)[0]) ^ (x.edge == EdgeKind.NegEdge), x) for x in events]
+            edges = [EdgeEvent(value(reader.evaluate(x.expr)[0]) ^ (x.edge == EdgeKind.NegEdge), x) for x in events]
             edges = [edge for edge in edges if edge.active != FALSE] or edges  # a reset may be tied off
             if len(edges) > 1:
                 choices = found(process.body, StatementKind.Conditional, ExpressionKind.ConditionalOp)
@@ -213,7 +213,7 @@ class Machine(Wiring):
                 raise self.source.error(cause, expression)
         return bit
 
-    def _after_edge(self, address: int, process: Process, edge: Edge, stored: int, shown: int) -> int:
+    def _after_edge(self, address: int, process: Process, edge: EdgeEvent, stored: int, shown: int) -> int:
         """A control that forces a constant may count as a level. Otherwise a state bit tells when it becomes active."""
         bit, condition = self._reaction(process, self.edges[process].index(edge)).result(address)
         forced = four_state.mux(self.draft, condition, bit, stored)
@@ -225,7 +225,7 @@ class Machine(Wiring):
         self._loads.setdefault((process, edge), {})[address] = value(forced)
         return four_state.mux(self.draft, starts, forced, shown)
 
-    def _history(self, process: Process, edge: Edge) -> int:
+    def _history(self, process: Process, edge: EdgeEvent) -> int:
         def resolve() -> None:
             name = f"was_{edge.signal[1:-1]}"
             self.state.append(StateBit(name, self._was_active[edge.active], edge.active, FALSE, process))
@@ -234,7 +234,7 @@ class Machine(Wiring):
             self._was_active[edge.active] = self.draft.placeholder(resolve)
         return self._was_active[edge.active]
 
-    def _clock(self, processes: list[Process], inputs: Sequence[int]) -> Edge | None:
+    def _clock(self, processes: list[Process], inputs: Sequence[int]) -> EdgeEvent | None:
         first = None
         for process in processes:
             edge, error = self.edges[process][0], partial(self.source.error, node=process.symbol)
@@ -259,7 +259,7 @@ class Machine(Wiring):
         after = {bit.literal >> 1: next_literal for bit, next_literal in zip(bits, following, strict=True)}
         return now, self.draft.substituted([now], after)[0], self.draft.substituted([now], after | fresh)[0]
 
-    def _check_control(self, process: Process, edge: Edge, fresh: dict[int, int]) -> None:
+    def _check_control(self, process: Process, edge: EdgeEvent, fresh: dict[int, int]) -> None:
         now, between, then = self._phases(edge.active, fresh)
         if self.draft.satisfiable(self.draft.and_((now ^ 1, between, then ^ 1))):
             cause = (
@@ -267,7 +267,7 @@ class Machine(Wiring):
             )
             raise self.source.error(cause, process.symbol)
 
-    def _check_loads(self, process: Process, edge: Edge) -> None:
+    def _check_loads(self, process: Process, edge: EdgeEvent) -> None:
         """What an asynchronous control loads must not change at the moment at which it is loaded."""
         loads = self._loads.get((process, edge), {})
         bits = [bit for bit in self.state if bit.address is not None and bit.address in loads]

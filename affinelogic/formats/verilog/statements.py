@@ -19,8 +19,8 @@ from pyslang.ast import (
 from affinelogic.formats.netlists.fields import MAX_GATES
 from affinelogic.formats.verilog import four_state, memory_files
 from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.expressions import Evaluator, Target
-from affinelogic.formats.verilog.four_state import Word, X, integer, is_one
+from affinelogic.formats.verilog.expressions import Destination, ExpressionEvaluator
+from affinelogic.formats.verilog.four_state import BitList, X, integer, is_one
 from affinelogic.formats.verilog.hierarchy import Hierarchy, Output, Process, Trigger
 from affinelogic.formats.verilog.nodes import NotBits, has_bits, indices, is_symbol, text_of
 from affinelogic.formats.verilog.writes import UNWRITTEN, Branch, Write, Writes, case_table
@@ -48,7 +48,7 @@ Outside = Callable[["Interpreter", int, int, Any], int]
 """It gives the bit at an address that the process reads, under some condition and in some expression, unwritten."""
 
 
-class Interpreter(Evaluator):
+class Interpreter(ExpressionEvaluator):
     def __init__(self, hierarchy: Hierarchy, draft: Draft, process: Process, outside: Outside) -> None:
         super().__init__(hierarchy, draft)
         self.process, self._outside = process, outside
@@ -80,7 +80,7 @@ class Interpreter(Evaluator):
             word = [self._gate(body)]
         else:
             word = self.evaluate(body) if has_bits(body.type) else []
-        targets = [Target(TRUE, self._addresses(target))] if is_symbol(target) else self.targets(target)
+        targets = [Destination(TRUE, self._addresses(target))] if is_symbol(target) else self.targets(target)
         self.store(targets, word, nonblocking=True)
 
     def result(self, address: int) -> Write:
@@ -90,7 +90,7 @@ class Interpreter(Evaluator):
             return late
         return self.writes.chosen(late.condition, Write(late.bit, TRUE), blocking) if late.condition else blocking
 
-    def load(self, addresses: range, expression: Any) -> Word:
+    def load(self, addresses: range, expression: Any) -> BitList:
         self.has_read = True
         writes = zip(addresses, map(self.writes.get, addresses, repeat(UNWRITTEN)), strict=True)
         word = [x.bit if x.condition == TRUE else self._not_yet_written(at, x, expression) for at, x in writes]
@@ -104,7 +104,7 @@ class Interpreter(Evaluator):
         earlier = self._outside(self, address, self.draft.and_((self.writes.path, write.condition ^ 1)), expression)
         return four_state.mux(self.draft, write.condition, write.bit, earlier)
 
-    def store(self, targets: Sequence[Target], word: Word, nonblocking: bool = False) -> None:
+    def store(self, targets: Sequence[Destination], word: BitList, nonblocking: bool = False) -> None:
         if len(targets) == 1 and word in self.sums and None not in targets[0].addresses:
             self._totals.append(tuple(~at if nonblocking else at for at in targets[0].addresses if at is not None))
         for condition, addresses, start in targets:
@@ -112,7 +112,7 @@ class Interpreter(Evaluator):
                 if address is not None:
                     self.writes.assign(~address if nonblocking else address, Write(bit, TRUE), condition)
 
-    def check_delay(self, assignment: Any, targets: Sequence[Target]) -> None:
+    def check_delay(self, assignment: Any, targets: Sequence[Destination]) -> None:
         """Of two `<=` to one bit, the one with the longer delay wins, even if it comes first."""
         delay = 0.0
         if (timing := assignment.timingControl) is not None:
@@ -127,7 +127,7 @@ class Interpreter(Evaluator):
                     raise self.source.error(f"{cause}; give both the same delay", assignment)
                 self._delays[address] = max(delay, self._delays.get(address, 0))
 
-    def evaluate_if(self, condition: int, expression: Any) -> Word:
+    def evaluate_if(self, condition: int, expression: Any) -> BitList:
         if condition == FALSE:
             return [FALSE]
         self.writes.open(condition)
@@ -135,7 +135,7 @@ class Interpreter(Evaluator):
         self.writes.merge(condition, self.writes.close(), {})
         return word
 
-    def call(self, expression: Any) -> Word:
+    def call(self, expression: Any) -> BitList:
         routine = expression.subroutine
         if routine.flags & MethodFlags.DPIImport or expression.thisClass is not None:
             raise self.source.error(f"the body of {routine.name!r} is not Verilog that can be read", expression)
@@ -149,7 +149,7 @@ class Interpreter(Evaluator):
             self._declare(routine.returnValVar)
         for (formal, _), word in zip(pairs, given, strict=True):
             self._declare(formal)
-            self.store([Target(TRUE, self._addresses(formal))], word)
+            self.store([Destination(TRUE, self._addresses(formal))], word)
         self.calls.append(routine)
         self.execute(routine.body)
         self._land(routine)
@@ -209,7 +209,7 @@ class Interpreter(Evaluator):
             case StatementKind.Return:
                 if statement.expr is not None:
                     addresses = self._addresses(self.calls[-1].returnValVar)
-                    self.store([Target(TRUE, addresses)], self.evaluate(statement.expr))
+                    self.store([Destination(TRUE, addresses)], self.evaluate(statement.expr))
                 self._jump(self.calls[-1])
             case StatementKind.Timed if self._is_harmless_delay(statement.timing):
                 self.execute(statement.stmt)
@@ -228,7 +228,7 @@ class Interpreter(Evaluator):
             self.call(expression)
         elif expression.kind == ExpressionKind.Call and expression.subroutineName in ("$readmemh", "$readmemb"):
             for addresses, word in memory_files.contents(self, expression):
-                self.store([Target(TRUE, addresses)], word)
+                self.store([Destination(TRUE, addresses)], word)
         elif expression.kind == ExpressionKind.Call:
             if not expression.subroutineName.startswith("$") and has_bits(expression.arguments[0].type):
                 raise self.source.error(f"the method {expression.subroutineName!r} is not supported", expression)
@@ -267,7 +267,7 @@ class Interpreter(Evaluator):
     def _addresses(self, symbol: Any) -> range:
         return self.hierarchy.variable(symbol).addresses
 
-    def _argument(self, formal: Any, actual: Any) -> Word:
+    def _argument(self, formal: Any, actual: Any) -> BitList:
         if formal.direction == ArgumentDirection.In:
             return self.evaluate(actual) if has_bits(actual.type) else []
         if formal.direction == ArgumentDirection.Ref:
@@ -281,7 +281,7 @@ class Interpreter(Evaluator):
         if symbol.lifetime == VariableLifetime.Automatic and (addresses := self._addresses(symbol)):
             word = [X if symbol.type.isFourState else FALSE] * len(addresses)
             initializer = symbol.initializer if symbol.kind == SymbolKind.Variable else None
-            self.store([Target(TRUE, addresses)], word if initializer is None else self.evaluate(initializer))
+            self.store([Destination(TRUE, addresses)], word if initializer is None else self.evaluate(initializer))
 
     def _automatic_writes(self, scope: Any) -> Branch:
         """Collect the variables of a function that calls itself, to put them back afterwards."""
@@ -377,7 +377,7 @@ class Interpreter(Evaluator):
             for point in product(*(indices(dimension.range)[::-1] for dimension in dimensions)):
                 for dimension, index in zip(dimensions, point, strict=True):
                     addresses = self._addresses(dimension.loopVar)
-                    self.store([Target(TRUE, addresses)], constant(index, len(addresses)))
+                    self.store([Destination(TRUE, addresses)], constant(index, len(addresses)))
                 yield TRUE
         elif loop.kind == StatementKind.RepeatLoop:
             count, signed = self.evaluate(loop.count), loop.count.type.isSigned

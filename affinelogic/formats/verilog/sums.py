@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from affinelogic.formats.verilog import four_state
 from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.four_state import Word
+from affinelogic.formats.verilog.four_state import BitList
 from affinelogic.logic.circuit import TRUE
 
 _NARROW_BITS = 8  # the digits of a sum of so few bits take one layer, as a multiplexer does
@@ -14,8 +14,8 @@ class Addition(NamedTuple):
     """`cell` is "$add" or "$sub"."""
 
     cell: str
-    a: Word
-    b: Word
+    a: BitList
+    b: BitList
 
 
 class Sums:
@@ -25,22 +25,22 @@ class Sums:
         self._draft = draft
         self._additions: dict[tuple[int, ...], Addition] = {}
 
-    def __contains__(self, word: Word) -> bool:
+    def __contains__(self, word: BitList) -> bool:
         return bool(self._additions) and tuple(word) in self._additions
 
-    def calculate(self, cell: str, a: Word, b: Word, signed: bool = False) -> Word:
+    def calculate(self, cell: str, a: BitList, b: BitList, signed: bool = False) -> BitList:
         word = four_state.calculate(self._draft, cell, a, b, signed, signed, len(a))
         if max(word) > TRUE and four_state.is_known(word):
             self._additions[tuple(word)] = Addition(cell, a, b)
         return word
 
-    def note_cut(self, word: Word, width: int) -> None:
+    def note_cut(self, word: BitList, width: int) -> None:
         """The low bits of a sum are the sum of the low bits."""
         if width < len(word) and word in self:
             cell, a, b = self._additions[tuple(word)]
             self._additions[tuple(word[:width])] = Addition(cell, a[:width], b[:width])
 
-    def chosen(self, condition: int, if_true: Word, if_false: Word, in_loop: bool) -> Word | None:
+    def chosen(self, condition: int, if_true: BitList, if_false: BitList, in_loop: bool) -> BitList | None:
         """Return the choice as a sum, if both sides are one word with at most one term added or taken away.
 
         The sum has to wait for the condition, and a multiplexer's adders need not. So the multiplexer stays where the
@@ -60,9 +60,9 @@ class Sums:
                 word = self.calculate(term[0], word, [self._draft.and_((taken, bit)) for bit in term[1]])
         return word
 
-    def _terms(self, word: Word) -> dict[tuple[int, ...], tuple[str, Word] | None]:
+    def _terms(self, word: BitList) -> dict[tuple[int, ...], tuple[str, BitList] | None]:
         """Map each word from which this one is made to the term that is added or taken away."""
-        terms: dict[tuple[int, ...], tuple[str, Word] | None] = {tuple(word): None}
+        terms: dict[tuple[int, ...], tuple[str, BitList] | None] = {tuple(word): None}
         if word in self:
             cell, a, b = self._additions[tuple(word)]
             terms.setdefault(tuple(a), (cell, b))

@@ -15,7 +15,7 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.formats.verilog import four_state
 from affinelogic.formats.verilog.draft import Draft
 from affinelogic.formats.verilog.four_state import RAILS, X, Z, rail
-from affinelogic.formats.verilog.hierarchy import Hierarchy, Output, Process, Trigger, Variable
+from affinelogic.formats.verilog.hierarchy import DesignVariable, Hierarchy, Output, Process, Trigger
 from affinelogic.formats.verilog.nodes import is_symbol
 from affinelogic.formats.verilog.statements import Interpreter, Outside
 from affinelogic.formats.verilog.writes import UNWRITTEN, Write
@@ -31,7 +31,7 @@ _WIRED = {
 _PULLED = {_NET.Supply0: FALSE, _NET.Supply1: TRUE, _NET.Tri0: FALSE, _NET.Tri1: TRUE}
 
 
-class Wiring(ABC):
+class SettledValues(ABC):
     def __init__(self, hierarchy: Hierarchy, buffered: Collection[str]) -> None:
         self.buffered = buffered
         """The names of the bits whose readers get a buffer, so that those bits can be forced."""
@@ -44,7 +44,7 @@ class Wiring(ABC):
         """The nodes that each combinational block reads."""
         self._finished: dict[Process, Interpreter] = {}
         self._sensitivities: dict[Process, set[int]] = {}
-        self._declared: dict[Variable, Process] = {}
+        self._declared: dict[DesignVariable, Process] = {}
         self._followed: dict[int | Process, set[int]] = {}
         """For a bit or a continuous assignment, the registers assigned with `=` whose changes reach it at once."""
 
@@ -264,5 +264,5 @@ class Wiring(ABC):
         return bit
 
 
-def _net_kind(variable: Variable) -> Any:
+def _net_kind(variable: DesignVariable) -> Any:
     return variable.symbol.netType.netKind if variable.symbol.kind == SymbolKind.Net else None

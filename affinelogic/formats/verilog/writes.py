@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from affinelogic.formats.verilog import four_state
-from affinelogic.formats.verilog.four_state import Word, X
+from affinelogic.formats.verilog.four_state import BitList, X
 from affinelogic.logic import arithmetic
 from affinelogic.logic.arithmetic import constant
 from affinelogic.logic.circuit import FALSE, TRUE
@@ -104,7 +104,7 @@ class Writes(dict[Any, Write]):
         return bit
 
 
-def case_table(selector: Word, labels: Sequence[Sequence[Word]]) -> CaseTable | None:
+def case_table(selector: BitList, labels: Sequence[Sequence[BitList]]) -> CaseTable | None:
     """Tabulate a `case` whose labels are distinct constants, unless they are too sparse. The default comes last."""
     literals = list(dict.fromkeys(bit for bit in selector if bit > TRUE))
     if 1 << len(literals) > _TABLE_DENSITY * sum(map(len, labels)):

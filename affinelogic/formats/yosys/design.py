@@ -11,7 +11,7 @@ from affinelogic.files import read_text
 from affinelogic.formats.netlists import yosys_gates
 from affinelogic.formats.netlists.fields import MAX_GATES, check_limit
 from affinelogic.formats.netlists.netlist import Net, Netlist, Place
-from affinelogic.formats.verilog.cells import WORDS, Operands, gate_estimate
+from affinelogic.formats.verilog.cells import WORDS, CellOperands, gate_estimate
 from affinelogic.formats.yosys.flatten import FlatModule, YosysCell, bit_names
 from affinelogic.formats.yosys.memories import MEMORY_CELLS, add_memories
 from affinelogic.logic import arithmetic
@@ -132,7 +132,7 @@ def _extended(nets: list[Net], width: int, signed: bool) -> list[Net]:
 def _word_value(cell: YosysCell, graph: Graph, fanins: list[int]) -> list[int]:
     split, width = len(cell.ports["A"]), len(cell.ports["Y"])
     a, b = fanins[:split] or [FALSE], fanins[split:] or [FALSE]
-    operands = Operands(a, b, bool(cell.number("A_SIGNED")), bool(cell.number("B_SIGNED")), width)
+    operands = CellOperands(a, b, bool(cell.number("A_SIGNED")), bool(cell.number("B_SIGNED")), width)
     return arithmetic.resize(WORDS[cell.kind](graph, operands), width)
 
 
