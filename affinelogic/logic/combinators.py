@@ -6,7 +6,7 @@ from typing import overload
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.bits import Bit, Trace, as_bit, common_trace
-from affinelogic.logic.words import Operand, Word, aligned, as_word
+from affinelogic.logic.words import Operand, Word, aligned, as_word, conditional_sum
 
 
 def concat(*parts: Operand) -> Word:
@@ -35,7 +35,9 @@ def mux(condition: Operand, if_true: Bit, if_false: Bit) -> Bit: ...
 def mux(condition: Operand, if_true: Operand, if_false: Operand) -> Word | Bit: ...
 def mux(condition: Operand, if_true: Operand, if_false: Operand) -> Word | Bit:
     """`if_true if condition else if_false`. As in Python, a Word counts as true unless it is zero."""
-    return choose(as_word(condition).any(), (if_false, if_true))
+    select = as_word(condition).any()
+    total = conditional_sum(select, as_word(if_true), as_word(if_false))
+    return choose(select, (if_false, if_true)) if total is None else total
 
 
 def bitwise_mux(mask: Word, if_one: Word | int, if_zero: Word | int) -> Word:

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from itertools import islice, product
 from numbers import Integral
 from typing import Self, overload
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.bits import CONSTANTS, Bit, Signal, Trace, common_trace
-from affinelogic.logic.circuit import FALSE
+from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.linear import significant
 from affinelogic.logic.ports import bit_names
 
 MAX_WIDTH = 1 << 20
 MAX_PARTIAL_PRODUCTS = 1 << 20
+NEAREST_GATES = 32
+"""The last gates of a comparison read its words, so a short search finds them."""
 
 
 class Word(Signal):
@@ -25,11 +28,14 @@ class Word(Signal):
     word has. Inputs and slices are unsigned; a difference is signed, in two's complement.
     """
 
-    __slots__ = ("_bounds", "literals", "signed")
+    __slots__ = ("_bounds", "_offset", "literals", "signed")
 
     def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False) -> None:
         self.trace, self.literals, self.signed = trace, tuple(literals), signed
         self._bounds: tuple[int, int] | None = None
+        """The least and the greatest value of a sum."""
+        self._offset: tuple[Word, int] | None = None
+        """Another word and a constant, if this word was made by adding those."""
 
     @staticmethod
     def constant(value: int, width: int | None = None) -> "Word":
@@ -46,7 +52,7 @@ class Word(Signal):
         """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
         result = copy(self) if all(map(self.trace.has_name, self.literals)) else self
         result.literals = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals))
-        result._bounds = None  # its bits may be forced to any value
+        result._bounds = result._offset = None  # its bits may be forced to any value
         return result
 
     def __len__(self) -> int:
@@ -231,6 +237,10 @@ class Word(Signal):
         a, b = (arithmetic.resize(word.literals, needed, word.signed) for word in (self, other))
         total = Word(trace, arithmetic.resize(operation(trace, a, b)[:needed], width, low < 0), signed or any_signed)
         total._bounds = low, high
+        for base, step in [(self, other), (other, self)][: 2 - signed]:
+            if step.trace is CONSTANTS and base.trace is not CONSTANTS:
+                value = (arithmetic.value_of(step.literals) or 0) - (step.signed and step.literals[-1] << len(step))
+                total._offset = (base, -value if signed else value)
         return total
 
     def _slice(self, bits: slice) -> "Word":
@@ -277,6 +287,31 @@ def aligned(operands: Iterable[Operand]) -> tuple[Trace, bool, list[list[int]]]:
     width = max(len(word) + (signed and not word.signed) for word in words)
     literals = [arithmetic.resize(word.literals, width, word.signed) for word in words]
     return common_trace(word.trace for word in words), signed, literals
+
+
+def conditional_sum(select: Bit, if_true: Word, if_false: Word) -> Word | None:
+    """Write a choice such as `t + 3 if select else t` as `t + 3 * select`, so that a loop of them is one sum.
+
+    A choice that looks at t, such as a reduction by a modulus, stays as it is: its sum need not wait for the answer.
+    """
+    for (base, more), (other, less) in product(*([(x, 0), *filter(None, [x._offset])] for x in (if_true, if_false))):
+        if base is other and more != less and not _reads(select, base):
+            _, signed, steps = aligned((more, less))
+            step = Word(select.trace, arithmetic.mux(select.trace, select.literal, *steps), signed)
+            step._bounds = min(more, less), max(more, less)
+            total, (trace, signed, (like, _)) = base + step, aligned((if_true, if_false))
+            result = Word(common_trace((trace, total.trace)), total.resize(len(like)).literals, signed)
+            result._bounds = total._bounds
+            return result
+    return None
+
+
+def _reads(bit: Bit, word: Word) -> bool:
+    """Say whether one of the gates nearest to a bit reads a word."""
+    nodes = [bit.literal >> 1]
+    for node in islice(nodes, NEAREST_GATES):
+        nodes += [literal >> 1 for literal in bit.trace.gates[node].fanins]
+    return not {literal >> 1 for literal in word.literals if literal > TRUE}.isdisjoint(nodes)
 
 
 def checked_width(width: int) -> int:

@@ -1,4 +1,5 @@
 import random
+from functools import reduce
 
 import pytest
 
@@ -67,6 +68,7 @@ def live_gates(built):
         lambda a, b, c: (a + b).named("total") - c >= 0,
         lambda a, b, c: sum(a) + b.popcount() > sum(c),
         lambda a, b, c: sum(w * x for w, x in zip([-3, 2, -1, 4, 3, -2] * 3, [*a, *b, *c], strict=True)) > 0,
+        lambda a, b, c: reduce(lambda total, bit: mux(bit, total + 3, total - 1), [*a, *b], c) > 40,
         lambda a, b, c: ((a - b)[:8] + c)[:8].as_signed() * -2 < 5,
     ],
 )
