@@ -45,7 +45,7 @@ def check_rewrite(old: Circuit, rewrite: Rewrite, deadline: Deadline) -> int:
 
     given = lists(rewrite.cuts, old.node_count, old.node_count - 1, "the cuts")
     uncut = np.unique(given.items[(given.items == owners_of(given.starts)) & (images[given.items] >= 0)])
-    _check_over_inputs(old, new, images, uncut, deadline)
+    uncut = _proved_by_sat(old, new, images, uncut, deadline)
     nodes = np.setdiff1d(np.flatnonzero(images >= 0)[first:], np.append(in_words, uncut))
     builder = Builder(len(old.inputs))
     builder.add_circuit(new)  # first, so that its literals stay as they are
@@ -61,10 +61,13 @@ def check_rewrite(old: Circuit, rewrite: Rewrite, deadline: Deadline) -> int:
     )
 
 
-def _check_over_inputs(old: Circuit, new: Circuit, images: Integers, nodes: Integers, deadline: Deadline) -> None:
-    """Prove with one SAT solver that each node equals its image. The gates that both circuits have are shared."""
+def _proved_by_sat(old: Circuit, new: Circuit, images: Integers, nodes: Integers, deadline: Deadline) -> Integers:
+    """Find the nodes that one SAT solver proves equal to their images. The gates that both circuits have are shared.
+
+    That solver can't see into sums, so the others may be equal too. They are left to the solvers that can.
+    """
     if not len(nodes):
-        return
+        return nodes
     gates, literals = list(gates_of(new)), list(range(0, 2 * old.first_gate, 2))
     proved = literals.copy()
     known = {gates[node]: 2 * node for node in reversed(range(new.first_gate, new.node_count))}
@@ -72,13 +75,14 @@ def _check_over_inputs(old: Circuit, new: Circuit, images: Integers, nodes: Inte
         gates.append(gate._replace(fanins=tuple([proved[x >> 1] ^ x & 1 for x in gate.fanins])))
         literals.append(known.get(gates[-1], 2 * len(gates) - 2))
         proved.append(literals[-1] if image < 0 else image)  # by induction, for the nodes after this one
-    solver = GateSolver(gates)
+    solver, equal = GateSolver(gates), []
     for node, image in zip(nodes.tolist(), images[nodes].tolist(), strict=True):
         differ = None
         while differ is None:
             deadline.check()
             differ = solver.differ(literals[node], image, CONFLICTS)
-        require(not differ, f"node {node} is not its image")
+        equal.append(not differ)
+    return nodes[equal]
 
 
 def _cuts(old: Circuit, given: Lists, images: Integers) -> Lists:

@@ -9,8 +9,13 @@ from affinelogic.logic.graph import Gate
 from affinelogic.logic.simulate import gate_value
 
 
+def is_opaque(gate: Gate) -> bool:
+    """Say whether a gate is a bit of a sum or a wide threshold, which the solver can't see into."""
+    return gate.op == Op.SUM_BIT or (gate.op == Op.THRESHOLD and len(gate.fanins) > MAX_TABLE_INPUTS)
+
+
 class GateSolver:
-    """The list of gates may grow. A bit of a sum, or a wide threshold, counts as a free variable.
+    """The list of gates may grow. An opaque gate counts as a free variable.
 
     So two literals that are equal may be said to differ, but never the other way round.
     """

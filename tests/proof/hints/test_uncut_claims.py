@@ -61,3 +61,12 @@ def test_a_true_claim_is_proved():
 def test_a_false_claim_is_refused():
     with pytest.raises(FalseHint, match="is not its image"):
         check_rewrite(*with_absorption(True), Deadline())
+
+
+def test_a_claim_about_a_sum_goes_on_to_the_other_solvers():
+    graph = Graph("ab")
+    a, b = graph.input_literals
+    circuit = graph.circuit(["y"], [y := graph.sum_bit((a, b), (1, 2), 1)])
+    rewriter = Rewriter(circuit)
+    rewriter.images[y >> 1], rewriter.cuts[y >> 1] = b, [y >> 1]
+    assert check_rewrite(circuit, rewriter.finish(), Deadline()) == 1
