@@ -17,6 +17,7 @@ from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.full_adders import pair_adders
 from affinelogic.compiler.recover.products import recover_products
 from affinelogic.compiler.resynthesis.slices import share_slices
+from affinelogic.compiler.resynthesis.sweeping import sweep
 from affinelogic.compiler.rewrite.chains import shorten_chains
 from affinelogic.compiler.rewrite.cofactors import select_cofactors
 from affinelogic.compiler.rewrite.equalities import compare_as_integers
@@ -35,6 +36,8 @@ FEWEST_SUMS = 8
 """A circuit has arithmetic worth a search if so many of its gates, and one in twenty, are XORs or majorities."""
 LEAST_GAIN = 0.85
 """A structure that recovers no word is mapped too only if it has less than this share of the fan-ins."""
+MOST_SWEPT_AS_WRITTEN = 5000
+"""Sweeping finds more among a netlist's own small gates, but is several times as quick on the extracted ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,8 @@ def structures(circuit: Circuit) -> list[Rewritten]:
     """Find equal circuits of other structures, for cost to choose from. The likeliest is first, the plain last."""
     plain = extract(circuit)
     recovered = recover(circuit, plain)
+    if recovered is plain:  # merging can hide a tree of adders, so it comes second
+        recovered = plain = _swept(circuit, plain)
     return list(dict.fromkeys([_extracted(recovered, share_slices), recovered, plain]))
 
 
@@ -93,6 +98,14 @@ def _is_smaller(new: Rewritten, old: Rewritten) -> bool:
 
 def _widest_sum(source: Rewritten) -> int:
     return max((len(found.bits) for found in AdderTrees(source.circuit).sums()), default=0)
+
+
+def _swept(circuit: Circuit, plain: Rewritten) -> Rewritten:
+    """Merge equal gates. The result is `plain` itself if there are too few."""
+    if circuit.gate_count > MOST_SWEPT_AS_WRITTEN:
+        return _extracted(plain, sweep)
+    swept = Rewritten(circuit).then(sweep)
+    return swept.then(factor_ands).then(extract_gates) if swept.rewrites else plain
 
 
 def extract(circuit: Circuit) -> Rewritten:

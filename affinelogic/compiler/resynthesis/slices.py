@@ -12,10 +12,10 @@ from typing import NamedTuple
 from affinelogic.compiler.resynthesis.cones import cone_of, own_gates
 from affinelogic.compiler.resynthesis.signatures import Signatures
 from affinelogic.compiler.rewriter import Rewriter, count_uses
-from affinelogic.logic.circuit import FALSE, MAX_TABLE_INPUTS, TRUE, Circuit, Op
+from affinelogic.logic.circuit import FALSE, TRUE, Circuit
 from affinelogic.logic.graph import Gate, Graph, gates_of
 from affinelogic.program.hints import Rewrite
-from affinelogic.proof.solvers.tseitin import GateSolver
+from affinelogic.proof.solvers.tseitin import GateSolver, is_opaque
 
 FEWEST_SLICES, FEWEST_INPUTS, FEWEST_OWN_GATES = 4, 16, 16
 """With fewer outputs, inputs or gates that serve one output alone, the first tree costs about what is saved."""
@@ -79,12 +79,11 @@ def _groups(circuit: Circuit) -> Iterator[dict[int, frozenset[int]]]:
 
 
 def _supports(gates: list[Gate]) -> list[int]:
-    """Give each node a mask of the inputs in its cone. Bit 0 marks a sum there, which the solver can't see into."""
+    """Give each node a mask of the inputs in its cone. Bit 0 marks an opaque gate there."""
     supports: list[int] = []
-    for node, (op, fanins, _, _) in enumerate(gates):
-        is_sum = op == Op.SUM_BIT or (op == Op.THRESHOLD and len(fanins) > MAX_TABLE_INPUTS)
-        support = int(is_sum) if fanins else 1 << node & ~1
-        for literal in fanins:
+    for node, gate in enumerate(gates):
+        support = int(is_opaque(gate)) if gate.fanins else 1 << node & ~1
+        for literal in gate.fanins:
             support |= supports[literal >> 1]
         supports.append(support)
     return supports
