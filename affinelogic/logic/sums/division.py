@@ -5,6 +5,8 @@ from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.linear import NARROW, Linear, columns_of
 
+MOST_MULTIPLES = 32
+"""A quotient up to this size is counted in one go, with a threshold for each multiple of the divisor."""
 CHUNK = 3
 """The bits of the quotient that come from one remainder. They take 14 units, and the remainder about as many."""
 
@@ -17,7 +19,7 @@ def divide_by_constant(graph: Graph, word: Literals, divisor: int) -> tuple[list
         return high, low
     if odd >> len(high):
         return [], list(word)
-    if 1 << len(high) <= NARROW:
+    if 1 << len(high) <= min(NARROW, MOST_MULTIPLES * odd):
         return _short_quotient(graph, high, odd, ((1 << len(high)) - 1) // odd), low + _remainder(graph, high, odd)
     if odd.bit_length() + CHUNK >= NARROW.bit_length() or sum(map(abs, _residues(len(high), odd))) > NARROW:
         return _by_reciprocal(graph, high, odd), low + _remainder(graph, high, odd)
