@@ -16,8 +16,8 @@ from affinelogic.logic.graph import Gate, gates_of
 from affinelogic.logic.ports import group_ports
 from affinelogic.program.hints import Rewrite
 
-FEWEST_BITS = 6
-"""The mapper does as well on a narrower word."""
+FEWEST_BITS = 4
+"""The mapper does as well on a narrower word, or one with fewer operands beyond two rows."""
 FEWEST_FACTOR_READERS = 16
 """A signal with so many readers is taken for a bit of a factor, as an input is."""
 OPERAND_DEPTH, MOST_OPERAND_DEPTH = 3, 10
@@ -106,7 +106,7 @@ def _sum_behind(word: list[int], descent: Descent, depths: list[int]) -> ColumnS
         early = [place for place, operand in enumerate(latest) if operand >> 1 >= word[place] >> 1]
         if not early:
             is_new = any(not compressor.operands for compressor in descent.compressors)
-            is_tall = sum(len(column) > 2 for column in columns) >= FEWEST_BITS // 2
+            is_tall = sum(max(len(column) - 2, 0) for column in columns) >= FEWEST_BITS
             return ColumnSum(word, columns, descent.compressors) if is_new and is_tall else None
         if len(word := word[early[-1] + 1 :]) < FEWEST_BITS:
             break
