@@ -32,8 +32,8 @@ MOST_RECOVERED_GATES = 60_000
 """Recovery takes about 50 microseconds a gate, and larger circuits are generated ones that hide nothing."""
 COVER_WIDTH = 2.5
 """ANDs of more fan-ins than this on average are the cubes of lookup tables."""
-FEWEST_SUMS = 8
-"""A circuit has arithmetic worth a search if so many of its gates, and one in twenty, are XORs or majorities."""
+FEWEST_CARRIES, GATES_A_CARRY = 6, 80
+"""A circuit has adders worth a search if so many of its gates, and one in so many, are majorities or thresholds."""
 LEAST_GAIN = 0.85
 """A structure that recovers no word is mapped too only if it has less than this share of the fan-ins."""
 MOST_SWEPT_AS_WRITTEN = 5000
@@ -76,7 +76,7 @@ def recover(circuit: Circuit, plain: Rewritten) -> Rewritten:
     widths = np.diff(circuit.starts)[circuit.ops == Op.AND]
     tables = _extracted(Rewritten(circuit), decompose_tables) if widths.sum() > COVER_WIDTH * len(widths) else plain
     start = tables if _is_smaller(tables, plain) else plain
-    if np.isin(start.circuit.ops, (Op.XOR, Op.THRESHOLD)).sum() < max(FEWEST_SUMS, start.circuit.gate_count // 20):
+    if _has_adders(circuit) or not _has_adders(start.circuit):  # a source with majority gates is no netlist
         return _extracted(start, recover_ripples)
     adders = _extracted(_extracted(start, decompose_tables) if start is plain else start, pair_adders)
     words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples, recover_products)
@@ -90,6 +90,10 @@ def _extracted(source: Rewritten, *stages: Callable[[Circuit], list[Rewrite]]) -
         if (changed := source.then(stage)) is not source:
             source = changed.then(extract_gates)
     return source
+
+
+def _has_adders(circuit: Circuit) -> bool:
+    return int((circuit.ops == Op.THRESHOLD).sum()) >= max(FEWEST_CARRIES, circuit.gate_count // GATES_A_CARRY)
 
 
 def _is_smaller(new: Rewritten, old: Rewritten) -> bool:

@@ -177,7 +177,7 @@ def test_a_choice_of_two_comparisons_is_one_comparison():
     def outputs_of(graph, xs):
         return [graph.mux(xs[0], *(less_from_the_bottom(graph, word, xs[33:]) for word in (xs[1:17], xs[17:33])))]
 
-    assert (structures(built(49, outputs_of))[0].circuit.ops == Op.THRESHOLD).sum() == 15
+    assert (structures(in_two_input_ands(built(49, outputs_of)))[0].circuit.ops == Op.THRESHOLD).sum() == 15
 
 
 @pytest.mark.parametrize(("length", "taps", "depth", "units"), [(1000, False, 10, 3000), (150, True, 7, 1500)])

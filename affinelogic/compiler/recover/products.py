@@ -20,6 +20,8 @@ FEWEST_BITS = 4
 """The mapper does as well on a narrower word, or one with fewer operands beyond two rows."""
 FEWEST_FACTOR_READERS = 16
 """A signal with so many readers is taken for a bit of a factor, as an input is."""
+DEPTH_A_BIT = 5
+"""No compressor tree is deeper than this, as a divider or a hash is. One has at least three gates a bit."""
 OPERAND_DEPTH, MOST_OPERAND_DEPTH = 3, 10
 """A partial product lies up to 3 gates above its factors, with Booth's recoding. A few may be left somewhat deeper."""
 
@@ -67,7 +69,8 @@ def _words(circuit: Circuit, depths: list[int]) -> Iterator[list[int]]:
             word.reverse()
         runs = groupby(word, lambda x: depths[x >> 1] > OPERAND_DEPTH)
         word = max((list(run) for is_deep, run in runs if is_deep), key=len, default=[])
-        if len({x >> 1 for x in word}) == len(word) >= FEWEST_BITS:
+        is_plausible = max((depths[x >> 1] for x in word), default=0) <= DEPTH_A_BIT * (len(word) + FEWEST_BITS)
+        if is_plausible and FEWEST_BITS <= len({x >> 1 for x in word}) == len(word) <= circuit.gate_count // 3:
             yield word
 
 

@@ -28,6 +28,8 @@ NEIGHBOURS = (10, 30, 100, 300)
 """A relation is sought among so many signals, and then among more."""
 MOST_REFUTATIONS = 64
 """Each means simulating the circuit again. Only the rare top bits of a sum mislead, so few are ever needed."""
+BASE_WORK, WORK_A_GATE, WORK_A_SIGNAL = 6_000_000, 800, 150
+"""Work counts the solver's propagations, ten million a second. A signal in a guess takes as long as so many."""
 MOST_STUCK = 2
 """A node for which no relation is found may yet cancel with the next few."""
 TOLERANCE, DENOMINATOR = 1e-4, 64
@@ -65,6 +67,7 @@ class Descent:
     def __init__(self, circuit: Circuit, factors: frozenset[int] = frozenset(), literals: Sequence[int] = ()) -> None:
         self._circuit, self._gates, self._factors = circuit, gates_of(circuit), factors
         self._solver, self._rows = IdentitySolver(circuit), ROWS
+        self._spare = BASE_WORK + WORK_A_GATE * circuit.gate_count
         self._values = [(1 << ROWS) - 1, *signatures(circuit, ROWS, True, literals)[1:]]
         self._readers: dict[int, list[int]] = defaultdict(list)  # gates that no output reads are wanted too
         for node, gate in enumerate(self._gates):
@@ -89,6 +92,8 @@ class Descent:
         while self._queue and len(stuck) <= MOST_STUCK:
             node = -heapq.heappop(self._queue)
             if self.weights[node] and not self._by_adder(node) and depths[node] > shallow:
+                if self._spare < self._solver.work:
+                    return False
                 self._by_relation(node)
                 stuck = {other for other in (*stuck, node) if self.weights[other] and depths[other] > deep}
         return not any(self.weights[node] for node in stuck)
@@ -116,6 +121,7 @@ class Descent:
                 break
             nodes += more
             while self._rows <= ROWS + MOST_REFUTATIONS * ADDED_ROWS:
+                self._spare -= WORK_A_SIGNAL * len(nodes)
                 *rows, target = unpack([self._values[x] for x in (*nodes, node)], self._rows).T
                 found = combination(np.array(rows), target) or {}
                 scaled = {nodes[row]: weight * round(x * DENOMINATOR) for row, x in found.items()}
