@@ -15,7 +15,7 @@ from affinelogic.errors import AffineLogicError
 
 BASE_BUDGET, BUDGET_A_GATE, MOST_BUDGET = 400_000, 150, 5_000_000
 """A small circuit gets under half a second, and a large one five seconds."""
-REWRITING_A_GATE, BASE_LAYOUT = 30, 8000
+REWRITING_A_GATE, WORK_AN_OFFER, BASE_LAYOUT = 30, 50, 8000
 """The measured work of preparing a mapper, and of laying out the smallest program."""
 SHARING_STEPS_A_UNIT, MOST_SHARED_RECORDS = 60, 1_000_000
 """Annealing takes this many steps in a unit of work. In a larger mapping, each cube would get too few of them."""
@@ -62,7 +62,7 @@ class Portfolio:
         """Map a circuit with the work that is left, and keep the results."""
         strategy = self._strategy
         if mapper not in self._mappers:
-            self._work += REWRITING_A_GATE * source.circuit.gate_count
+            self._work += REWRITING_A_GATE * source.circuit.gate_count + WORK_AN_OFFER * len(mapper.offers.made)
         # Out of work, cuts stop growing. A circuit's first mapping is the one that must be good.
         is_first = all(attempt.effort.structure != effort.structure for attempt in self._attempts.values())
         most_work = None if is_first else max(self._spare_work(), self._budget // 2)

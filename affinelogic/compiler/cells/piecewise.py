@@ -148,11 +148,12 @@ def _units(masks: list[int], rows: Sequence[int], highest: int, more: int = 0) -
 
 def _period(table: NDArray[np.int64]) -> int:
     """Find the least period from 2 up. One that is too long to fold by counts as the table's length."""
-    data, size = table.tobytes(), table.itemsize
-    start, place = data[: max(len(table) // 4, 1) * size], size
+    data, place = table.astype(np.uint8).tobytes(), 1
+    first_change = int(np.argmax(table != table[0]))
+    start = data[: max(len(table) // 4, first_change + 1)]
     while (place := data.find(start, place + 1)) > 0:
-        if place % size == 0 and data[place:] == data[:-place]:
-            return place // size
+        if np.array_equal(table[place:], table[:-place]):
+            return place
     return len(table)
 
 

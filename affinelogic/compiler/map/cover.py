@@ -80,6 +80,7 @@ def cover(
                 if best < 0 or cost < best_cost or (cost == best_cost and time < best_time):
                     best, best_cost, best_time, best_flow = cut, cost, time, flow
                 cut += pool[cut + END]
+            assert best >= 0, "a node has no cut"
             if nodes[node, READERS] > 1 or expected[node] > 16:
                 best_flow = min(best_flow, pool[best + FLOW] + horizon)
             chosen[node], arrival[node], share[node] = best, best_time, 16 * best_flow // expected[node]
