@@ -39,17 +39,7 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
                 portfolio.map(effort, source, mapper_of(source.circuit, reach, heads))
 
             progress("scheduling the cells")
-            built = [build(attempt, goal.precision) for attempt in portfolio.most_promising()]
-            if not (built := [each for each in built if each.layout.fits]):
-                continue
-            best = min(built, key=lambda each: aim.rank_of(each.network))
-            if shared := build_with_shared_cubes(best, portfolio.sharing_steps(best.attempt)):
-                built.append(shared)
-                best = min(best, shared, key=lambda each: aim.rank_of(each.network))
-            if packed := best.layout.packed():
-                built.append(best._replace(layout=packed))
-            best = min(built, key=lambda each: aim.rank_of(each.network))
-            networks += [each.network for each in (*built, best._replace(layout=best.layout.merged()))]
+            networks += _laid_out(portfolio, goal.precision, aim)
         if networks and heads and default is not BRIEF:  # a truth table does better for a function of few inputs
             progress("looking for two-level forms")
             programs = flat_programs(sources[-1].circuit, reach // 2, goal, networks)
@@ -58,6 +48,27 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
         if networks:
             return networks
     raise InternalError(f"no network fits {goal.precision}")
+
+
+def _laid_out(portfolio: Portfolio, precision: str, aim: Goal) -> list[Network]:
+    """Build the most promising mappings. In the best, share cubes, pack the bits that wait, and merge pass-throughs."""
+
+    def rank(each: Built) -> tuple[float, ...]:
+        return aim.rank_of(each.network)
+
+    attempts, built = list(portfolio.most_promising()), []
+    if len(attempts) > 1:
+        built = [each for each in (build(attempt, precision) for attempt in attempts) if each.layout.fits]
+    winner = min(built, key=rank).attempt if built else attempts[0]
+    if shared := build_with_shared_cubes(winner, precision, portfolio.sharing_steps(winner)):
+        built.append(shared)
+    elif len(attempts) == 1 and (plain := build(winner, precision)).layout.fits:
+        built.append(plain)
+    for improve in (Layout.packed, Layout.merged) if built else ():
+        best = min(built, key=rank)
+        if layout := improve(best.layout):
+            built.append(best._replace(layout=layout))
+    return [each.network for each in built]
 
 
 class Built(NamedTuple):
@@ -76,22 +87,20 @@ def network_of(source: Rewritten, layout: Layout) -> Network:
 
 def build(attempt: Attempt, precision: str) -> Built:
     """Write a mapping's cells as a program, and hand that to the back end."""
-    program = attempt.mapping.program(attempt.mapping.cells())
+    program = attempt.mapping.program(attempt.mapping.cells)
     layout = lay_out(program, precision, attempt.mapping.reach)
     return Built(attempt, attempt.source, layout)
 
 
-def build_with_shared_cubes(plain: Built, steps: int) -> Built | None:
-    """Build again after letting the cells of each layer share cubes, if that changes any and still fits."""
-    mapping, layout = plain.attempt.mapping, plain.layout
+def build_with_shared_cubes(attempt: Attempt, precision: str, steps: int) -> Built | None:
+    """Build after letting the cells of each layer share cubes, if that changes any and still fits."""
+    mapping = attempt.mapping
     if not steps or not is_large(mapping.circuit):
         return None
-    cells = mapping.cells()
-    if (shared := with_shared_cubes(mapping.circuit, cells, steps)) == cells:
+    if (shared := with_shared_cubes(mapping.circuit, mapping.cells, steps)) == mapping.cells:
         return None
-    program = mapping.program(shared)
-    layout = lay_out(program, layout.precision, layout.reach)
-    return Built(plain.attempt, plain.attempt.source, layout) if layout.fits else None
+    layout = lay_out(mapping.program(shared), precision, mapping.reach)
+    return Built(attempt, attempt.source, layout) if layout.fits else None
 
 
 def _strategies(default: Strategy, goal: Goal, networks: list[Network]) -> Iterator[tuple[Strategy, Goal]]:

@@ -30,6 +30,8 @@ from affinelogic.program.hints import Rewrite
 
 MOST_RECOVERED_GATES = 60_000
 """Recovery takes about 50 microseconds a gate, and larger circuits are generated ones that hide nothing."""
+MOST_WRITTEN_GATES = 20_000
+"""A larger source in which a quarter of the gates are not ANDs is a cipher or the like, which no optimiser has seen."""
 COVER_WIDTH = 2.5
 """ANDs of more fan-ins than this on average are the cubes of lookup tables."""
 FEWEST_CARRIES, GATES_A_CARRY = 6, 80
@@ -63,6 +65,8 @@ class Rewritten:
 def structures(circuit: Circuit) -> list[Rewritten]:
     """Find equal circuits of other structures, for cost to choose from. The likeliest is first, the plain last."""
     plain = extract(circuit)
+    if circuit.gate_count > MOST_WRITTEN_GATES and 4 * np.count_nonzero(circuit.ops != Op.AND) > circuit.node_count:
+        return [plain]
     recovered = recover(circuit, plain)
     if recovered is plain:  # merging can hide a tree of adders, so it comes second
         recovered = plain = _swept(circuit, plain)

@@ -1,6 +1,7 @@
 """Building a program: the network before it has layers."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -88,17 +89,9 @@ class ProgramBuilder:
         behind, since the checker could not confirm them.
         """
         forms = [{ONE: 1}, *operands]
-        starts, values, weights = (
-            part.tolist() for part in (program.forms.indptr, program.forms.indices, program.forms.data)
-        )
-        for value in range(1 + program.inputs, program.count):
-            form = {ONE: 0}
-            for term in range(starts[value], starts[value + 1]):
-                for operand, weight in forms[values[term]].items():
-                    form[operand] = form.get(operand, 0) + weights[term] * weight
-            if program.rectified[value]:
-                form = {ONE: 0, self.relu(form): 1}
-            forms.append(form)
+        for terms, is_rectified in _steps(program):
+            form = added(*((weight, forms[value]) for value, weight in terms))
+            forms.append({ONE: 0, self.relu(form): 1} if is_rectified else form)
         return [{ONE: 0} | forms[output] for output in program.outputs.tolist()]
 
     def bound(self, value: int, low: int, high: int) -> None:
@@ -120,6 +113,17 @@ class ProgramBuilder:
         bounds[list(self.bounds)] = np.reshape(list(self.bounds.values()), (-1, 2))
         known = {"rectified": rectified, "literals": literals, "cuts": cuts, "low": bounds[:, 0], "high": bounds[:, 1]}
         return Program.of(self.inputs, forms, np.array(outputs, np.int64), integers=integers, **known)
+
+
+@lru_cache(maxsize=1 << 12)
+def _steps(program: Program) -> list[tuple[list[tuple[int, int]], bool]]:
+    """List the terms of each value after the inputs, and whether it is rectified."""
+    starts, terms = (
+        program.forms.indptr.tolist(),
+        list(zip(program.forms.indices.tolist(), program.forms.data.tolist(), strict=True)),
+    )
+    values = range(1 + program.inputs, program.count)
+    return [(terms[starts[value] : starts[value + 1]], bool(program.rectified[value])) for value in values]
 
 
 def added(*multiples: tuple[int, Form]) -> Form:

@@ -21,8 +21,8 @@ EFFORTS = [Effort(), Effort(0, 3, 3, layer_price=0), Effort(0, 64, 64, most_cube
 def laid_out(circuit, effort=EFFORTS[0], slack=0, sharing_steps=0):
     source = prepare(extract(circuit), 2048, restructure=True)
     (*_, mapping), _ = Mapper(source.circuit, 2048, len(circuit.outputs)).map(effort, (slack,), 1, None, id)
-    built = build(Attempt(effort, source, mapping), "float32")
-    return build_with_shared_cubes(built, sharing_steps) or built
+    attempt = Attempt(effort, source, mapping)
+    return build_with_shared_cubes(attempt, "float32", sharing_steps) or build(attempt, "float32")
 
 
 def checked_network(built, circuit):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,7 @@ class Mapping:
     estimated_units: int
     estimated_nonzeros: int
 
+    @cached_property
     def cells(self) -> Cells:
         records, starts, frontiers = (array.tolist() for array in (self.records, *self.frontiers))
         nodes = self.order[self.chosen[self.order] >= 0]
