@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from affinelogic.errors import InternalError, NotProvedError
 from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.collector import collector_paused
+from affinelogic.logic.garbage import collector_paused
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.network.network import Network
 from affinelogic.sources import Source, read

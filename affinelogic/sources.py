@@ -13,7 +13,7 @@ from affinelogic.formats.expressions import hex_table
 from affinelogic.library import catalogue
 from affinelogic.logic import tracing
 from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.collector import collector_paused
+from affinelogic.logic.garbage import collector_paused
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.network.network import Network
 

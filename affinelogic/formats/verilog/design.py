@@ -22,8 +22,8 @@ from affinelogic.formats.verilog.request import Request
 from affinelogic.formats.verilog.slang import Elaboration
 from affinelogic.formats.verilog.state import EdgeEvent, Machine, StateBit
 from affinelogic.logic.circuit import FALSE, Circuit
-from affinelogic.logic.collector import collector_paused
 from affinelogic.logic.cutting import rebuildable
+from affinelogic.logic.garbage import collector_paused
 from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
