@@ -97,8 +97,8 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
                 best, best_steps = volume / 2.0 ** (width / 2), steps
                 for index in range(MOST_LEAVES):
                     found[count, index] = frontier[index] * (index < width)
-        for index in range(best_steps):
-            covered[opened[index]] = 1
+        for index in range(best_steps):  # a table below other gates is likely to have a narrower window of its own
+            covered[opened[index]] |= ops[root] == _TABLE or ops[opened[index]] != _TABLE
         count += best_steps > 0
         skipped += 0 if best_steps else steps * room // (BASE_FRONTIER * STEPS_A_SKIP)
     return count

@@ -128,7 +128,7 @@ def _groups(offers: Offers, weights: dict[int, int]) -> list[list[int]]:
     for node in (left := dict.fromkeys(weights)):
         for place, function in offers.functions.of_node.get(node, {}).items():
             members[True, place] += [node] * (not function.beside)
-        for select in selects_of(offers.gates[node]):
+        for select in () if node in offers.tabulated else selects_of(offers.gates[node]):
             members[False, select].append(node)
     groups = []
     for key in sorted(
@@ -184,20 +184,20 @@ def _offer_choice(offers: Offers, node: int, cases: list[Case], opened: set[int]
 def _offer_difference(offers: Offers, node: int, cases: list[Case], opened: set[int]) -> None:
     """Where the select and the difference of the two cases are functions of one integer, so is their product."""
     functions, ((_, if_zero), ((select,), if_one)) = offers.functions, cases
-    difference = Linear()
-    difference.add_multiple(if_one, 1)
-    difference.add_multiple(if_zero, -1)
     for place in functions.of_node.get(select >> 1, ()):
         if (where := functions.table(select >> 1, place)) is None:
             continue
+        # Start from the case that holds where the integer is least, so that a minimum and a maximum share their ReLU.
+        first, other, where = (if_one, if_zero, ~where) if where & 1 else (if_zero, if_one, where)
+        difference = Linear()
+        difference.add_multiple(other, 1)
+        difference.add_multiple(first, -1)
         tables = {bit: table for bit in difference.weights if (table := functions.table(bit, place)) is not None}
         rest = {bit: weight for bit, weight in difference.weights.items() if bit not in tables}
         integer, factor, offset = normalised(Linear.of([2 * bit for bit in rest], rest.values(), difference.constant))
         if integer in ((), functions.integers[place]):
             terms = tuple((difference.weights[bit], table) for bit, table in tables.items())
-            _offer_function(
-                offers, node, place, (factor, offset, terms, where), if_zero, [select >> 1, *tables], opened
-            )
+            _offer_function(offers, node, place, (factor, offset, terms, where), first, [select >> 1, *tables], opened)
 
 
 Recipe = tuple[int, int, tuple[tuple[int, int], ...], int]
