@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.graph import Graph, Result, Sum, Summand
+from affinelogic.logic.graph import Graph, Residue, Result, Sum, Summand
 from affinelogic.logic.linear import significant
 
 Literals = Sequence[int]
@@ -33,7 +33,9 @@ def value_of(word: Literals) -> int | None:
     return None if max(word, default=FALSE) > TRUE else sum(bit << place for place, bit in enumerate(word))
 
 
-def _noted(graph: Graph, first_node: int, result: Result, results: list[int], summands: Iterable[Summand]) -> list[int]:
+def noted(
+    graph: Graph, first_node: int, result: Result | Residue, results: list[int], summands: Iterable[Summand]
+) -> list[int]:
     """Note a sum, unless its results are mere inputs. Its gates may all be shared with earlier sums."""
     if max(results, default=FALSE) >> 1 > len(graph.inputs):
         copies = [Summand(factor, tuple(word), signed) for factor, word, signed in summands if any(word)]
@@ -52,21 +54,21 @@ def _ripple(graph: Graph, a: Literals, b: Literals, carry: int) -> list[int]:
 def add(graph: Graph, a: Literals, b: Literals, carry: int = FALSE) -> list[int]:
     """a + b + carry, one bit wider than the wider operand."""
     first, summands = len(graph.gates), [Summand(1, a), Summand(1, b), Summand(1, [carry])]
-    return _noted(graph, first, Result.DIGITS, _ripple(graph, a, b, carry), summands)
+    return noted(graph, first, Result.DIGITS, _ripple(graph, a, b, carry), summands)
 
 
 def subtract(graph: Graph, a: Literals, b: Literals) -> list[int]:
     """a - b in two's complement, one bit wider than the wider operand. That top bit is the borrow."""
     first = len(graph.gates)
     *difference, carry = _ripple(graph, a, invert(resize(b, max(len(a), len(b)))), TRUE)
-    return _noted(graph, first, Result.DIGITS, [*difference, carry ^ 1], [Summand(1, a), Summand(-1, b)])
+    return noted(graph, first, Result.DIGITS, [*difference, carry ^ 1], [Summand(1, a), Summand(-1, b)])
 
 
 def sum_columns(graph: Graph, columns: Sequence[Literals], width: int) -> list[int]:
     """The low `width` bits of a sum in which each literal of column i counts 2^i."""
     first = len(graph.gates)
     summands = [Summand(1 << place, [literal]) for place, column in enumerate(columns) for literal in column]
-    return _noted(graph, first, Result.DIGITS, add_columns(graph, columns, width), summands)
+    return noted(graph, first, Result.DIGITS, add_columns(graph, columns, width), summands)
 
 
 def add_columns(graph: Graph, columns: Iterable[Literals], width: int) -> list[int]:
@@ -97,7 +99,7 @@ def multiply(graph: Graph, a: Literals, b: Literals, width: int) -> list[int]:
     for factor, word in ((value_of(a), b), (value_of(b), a)):
         rows = [Summand(factor, word)] if factor else rows
     first = len(graph.gates)
-    return _noted(graph, first, Result.DIGITS, add_columns(graph, columns, width), rows)
+    return noted(graph, first, Result.DIGITS, add_columns(graph, columns, width), rows)
 
 
 def divide(graph: Graph, a: Literals, b: Literals) -> tuple[list[int], list[int]]:
@@ -131,14 +133,14 @@ def less(graph: Graph, a: Literals, b: Literals, signed: bool = False) -> int:
     borrow = FALSE
     for x, y in zip(a, b, strict=True):
         borrow = graph.majority(x ^ 1, y, borrow)
-    return _noted(graph, first, Result.NEGATIVE, [borrow], summands)[0]
+    return noted(graph, first, Result.NEGATIVE, [borrow], summands)[0]
 
 
 def equal(graph: Graph, a: Literals, b: Literals, signed: bool = False) -> int:
     """Whether a = b. Signed words must be of one width."""
     first, summands = len(graph.gates), [Summand(1, a, signed), Summand(-1, b, signed)]
     same = graph.and_([graph.xor(pair) ^ 1 for pair in zip_longest(a, b, fillvalue=FALSE)])
-    return _noted(graph, first, Result.ZERO, [same], summands)[0]
+    return noted(graph, first, Result.ZERO, [same], summands)[0]
 
 
 def mux(graph: Graph, select: int, if_true: Literals, if_false: Literals) -> list[int]:

@@ -37,17 +37,24 @@ class Summand(NamedTuple):
 
 
 class Result(Enum):
-    """What the gates of a sum give: its low digits, or whether it is negative, or whether it is zero."""
+    """What the gates of a sum give: its low digits, whether it is negative, whether it is zero, or a `Residue`."""
 
     DIGITS = auto()
     NEGATIVE = auto()
     ZERO = auto()
 
 
+class Residue(NamedTuple):
+    """The digits of a sum modulo an odd number or, if `wanted` is given, whether they equal that."""
+
+    modulus: int
+    wanted: int | None = None
+
+
 class Sum(NamedTuple):
     """A note that some literals are a result of adding the summands. The gates that it added start at `first_node`."""
 
-    result: Result
+    result: Result | Residue
     results: tuple[int, ...]
     summands: Sequence[Summand]
     first_node: int

@@ -13,6 +13,7 @@ from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.linear import significant
 from affinelogic.logic.ports import bit_names
+from affinelogic.logic.sums.division import has_remainder
 
 MAX_WIDTH = 1 << 20
 MAX_PARTIAL_PRODUCTS = 1 << 20
@@ -28,7 +29,7 @@ class Word(Signal):
     word has. Inputs and slices are unsigned; a difference is signed, in two's complement.
     """
 
-    __slots__ = ("_bounds", "_offset", "literals", "signed")
+    __slots__ = ("_bounds", "_division", "_offset", "literals", "signed")
 
     def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False) -> None:
         self.trace, self.literals, self.signed = trace, tuple(literals), signed
@@ -36,6 +37,8 @@ class Word(Signal):
         """The least and the greatest value of a sum."""
         self._offset: tuple[Word, int] | None = None
         """Another word and a constant, if this word was made by adding those."""
+        self._division: tuple[Sequence[int], int] | None = None
+        """A dividend's literals and a constant, if this word is their remainder."""
 
     @staticmethod
     def constant(value: int, width: int | None = None) -> "Word":
@@ -52,7 +55,7 @@ class Word(Signal):
         """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
         result = copy(self) if all(map(self.trace.has_name, self.literals)) else self
         result.literals = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals))
-        result._bounds = result._offset = None  # its bits may be forced to any value
+        result._bounds = result._offset = result._division = None  # its bits may be forced to any value
         return result
 
     def __len__(self) -> int:
@@ -188,7 +191,10 @@ class Word(Signal):
         _check_product(len(self), max(len(self), len(divisor)))
         trace = common_trace((self.trace, divisor.trace))
         quotient, remainder = arithmetic.divide(trace, self.literals, divisor.literals)
-        return Word(trace, quotient), Word(trace, remainder)
+        rest = Word(trace, remainder)
+        if divisor.trace is CONSTANTS:
+            rest._division = significant(self.literals), arithmetic.value_of(divisor.literals) or 1
+        return Word(trace, quotient), rest
 
     def __floordiv__(self, other: "Operand") -> "Word":
         return divmod(self, other)[0]
@@ -203,6 +209,8 @@ class Word(Signal):
         return as_word(other) % self
 
     def __eq__(self, other: "Operand") -> Bit:  # type: ignore[override]
+        if self._division and isinstance(other, int) and 0 <= other < self._division[1]:
+            return Bit(self.trace, has_remainder(self.trace, *self._division, other))
         trace, signed, (a, b) = aligned((self, other))
         return Bit(trace, arithmetic.equal(trace, a, b, signed))
 

@@ -11,9 +11,9 @@ node. The form of a sum is congruent to it modulo 2^width, where the width count
 from collections.abc import Iterable, Sequence
 
 from affinelogic.logic.circuit import FALSE, TRUE, Op
-from affinelogic.logic.graph import Graph, Result, Summand
+from affinelogic.logic.graph import Graph, Residue, Result, Summand
 from affinelogic.logic.linear import NARROW, Linear, columns_of
-from affinelogic.logic.sums import digits, signs
+from affinelogic.logic.sums import digits, division, signs
 from affinelogic.logic.sums.matching import Match
 from affinelogic.logic.sums.readers import EXACT, Readers, Usage, trailing_zeros
 
@@ -123,7 +123,7 @@ class Collector:
             return
         usage, form = self._usages[index], self._forms[index]
         form = form if usage.width == EXACT else form.modulo(usage.width)
-        self._made_from[index] = lowest = lowest if lowest >= digits.top_place(form) else 0
+        self._made_from[index] = lowest = lowest if usage.width != EXACT and lowest >= digits.top_place(form) else 0
         if lowest or not self._keeps_gates(index, form):
             self.changed = True
             images = _results(self.new, usage, form, lowest)
@@ -134,6 +134,8 @@ class Collector:
     def _keeps_gates(self, index: int, form: Linear) -> bool:
         """Say whether collecting has found so little that a sum's textbook gates are as good as new ones."""
         usage = self._usages[index]
+        if isinstance(usage.note.result, Residue):
+            return False
         if not len(form.weights) >= (1 - LEAST_SAVING) * self._plain_terms[index] > 0:
             return False
         if usage.note.result == Result.NEGATIVE:
@@ -181,6 +183,8 @@ def _is_lone_adder(graph: Graph, usage: Usage, form: Linear) -> bool:
 
 def _results(graph: Graph, usage: Usage, form: Linear, lowest: int) -> list[int]:
     """Make the results of a sum from a place up. That place is 0, or one of the form's top digits."""
+    if isinstance(usage.note.result, Residue):
+        return division.residue_of(graph, form, usage.note.result)
     if usage.note.result != Result.DIGITS:
         return [(signs.is_negative if usage.note.result == Result.NEGATIVE else signs.is_zero)(graph, form)]
     if lowest:

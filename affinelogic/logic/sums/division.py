@@ -1,9 +1,9 @@
 """Dividing an unsigned word by a constant, in a few sums instead of a subtraction for each bit."""
 
-from affinelogic.logic.arithmetic import Literals, constant, multiply, subtract, sum_columns
-from affinelogic.logic.circuit import TRUE
-from affinelogic.logic.graph import Graph
+from affinelogic.logic.arithmetic import Literals, constant, equal, multiply, noted, subtract, sum_columns
+from affinelogic.logic.graph import Graph, Residue, Summand
 from affinelogic.logic.linear import NARROW, Linear, columns_of
+from affinelogic.logic.sums.digits import digits_of
 
 MOST_MULTIPLES = 32
 """A quotient up to this size is counted in one go, with a threshold for each multiple of the divisor."""
@@ -20,16 +20,39 @@ def divide_by_constant(graph: Graph, word: Literals, divisor: int) -> tuple[list
     if odd >> len(high):
         return [], list(word)
     if 1 << len(high) <= min(NARROW, MOST_MULTIPLES * odd):
-        return _short_quotient(graph, high, odd, ((1 << len(high)) - 1) // odd), low + _remainder(graph, high, odd)
-    if odd.bit_length() + CHUNK >= NARROW.bit_length() or sum(map(abs, _residues(len(high), odd))) > NARROW:
-        return _by_reciprocal(graph, high, odd), low + _remainder(graph, high, odd)
+        return _short_quotient(graph, high, odd, ((1 << len(high)) - 1) // odd), low + _noted_residue(
+            graph, high, Residue(odd)
+        )
+    if odd.bit_length() + CHUNK >= NARROW.bit_length() or _reduced(_form_of(high), odd).span > NARROW:
+        return _by_reciprocal(graph, high, odd), low + _noted_residue(graph, high, Residue(odd))
     # Long division, in which each remainder comes straight from the bits above it and so waits for no other.
     quotient = []
     for start in range(0, len(high), CHUNK):
         chunk = high[start : start + CHUNK]
-        dividend = chunk + _remainder(graph, high[start + CHUNK :], odd)
+        dividend = chunk + _residue(graph, high[start + CHUNK :], Residue(odd))
         quotient += _short_quotient(graph, dividend, odd, (1 << len(chunk)) - 1)
-    return quotient, low + _remainder(graph, high, odd)
+    return quotient, low + _noted_residue(graph, high, Residue(odd))
+
+
+def has_remainder(graph: Graph, word: Literals, divisor: int, wanted: int) -> int:
+    """Say whether a word leaves a certain remainder, without making the remainder's digits."""
+    shift = (divisor & -divisor).bit_length() - 1
+    low = equal(graph, word[:shift], constant(wanted, shift))
+    return graph.and_((low, *_noted_residue(graph, word[shift:], Residue(divisor >> shift, wanted >> shift))))
+
+
+def residue_of(graph: Graph, form: Linear, residue: Residue) -> list[int]:
+    """Make the gates of a residue, for a form that is never negative."""
+    if not _is_narrow(reduced := _reduced(form, residue.modulus)):
+        return _residue(graph, digits_of(graph, form, form.high.bit_length()), residue)
+    return _tables(graph, digits_of(graph, reduced, reduced.high.bit_length()), residue)
+
+
+def _noted_residue(graph: Graph, word: Literals, residue: Residue) -> list[int]:
+    """Note a residue if it is a function of one narrow sum, so that a sum in place of the word needs no digits."""
+    first, results = len(graph.gates), _residue(graph, word, residue)
+    is_narrow = _is_narrow(_reduced(_form_of(word), residue.modulus)) and not residue.modulus >> len(word)
+    return noted(graph, first, residue, results, [Summand(1, word)]) if is_narrow else results
 
 
 def _short_quotient(graph: Graph, word: Literals, divisor: int, most: int) -> list[int]:
@@ -39,26 +62,42 @@ def _short_quotient(graph: Graph, word: Literals, divisor: int, most: int) -> li
     return [graph.xor(reached[(1 << place) - 1 :: 1 << place]) for place in range(most.bit_length())]
 
 
-def _residues(count: int, modulus: int) -> list[int]:
-    """Give the weight of each bit modulo an odd number, as near to 0 as can be."""
-    return [(pow(2, place, modulus) + modulus // 2) % modulus - modulus // 2 for place in range(count)]
+def _form_of(word: Literals) -> Linear:
+    return Linear.of(word, (1 << place for place in range(len(word))))
 
 
-def _remainder(graph: Graph, word: Literals, modulus: int) -> list[int]:
+def _reduced(form: Linear, modulus: int) -> Linear:
+    """Give a congruent form whose weights are as near to 0 as can be, and whose least value is a remainder."""
+    weights = ((weight + modulus // 2) % modulus - modulus // 2 for weight in form.weights.values())
+    reduced = Linear.of((2 * node for node in form.weights), weights, form.constant)
+    return reduced.plus(reduced.low % modulus - reduced.low)
+
+
+def _is_narrow(form: Linear) -> bool:
+    return form.span <= NARROW and form.high < 2 * NARROW
+
+
+def _residue(graph: Graph, word: Literals, residue: Residue) -> list[int]:
+    """Add up the remainders of a word's bits, and again, until the total is narrow enough to look up."""
+    modulus, wanted = residue
     if modulus >> len(word):
-        return list(word)
-    form = Linear.of(word, _residues(len(word), modulus))
-    form.add(TRUE, -(form.low // modulus) * modulus)
-    width, bits = form.high.bit_length(), (modulus - 1).bit_length()
-    is_narrow = form.high - form.low <= NARROW and form.high < 2 * NARROW
-    if not is_narrow and width >= len(word):
+        remainder = list(word)
+    elif _is_narrow(form := _reduced(_form_of(word), modulus)) or form.high.bit_length() < len(word):
+        width = form.high.bit_length()
+        total = sum_columns(graph, columns_of(form.weights, form.constant, width), width)
+        return (_tables if _is_narrow(form) else _residue)(graph, total, residue)
+    else:
+        bits = modulus.bit_length()
         product = multiply(graph, constant(modulus, bits), _by_reciprocal(graph, word, modulus), bits)
-        return subtract(graph, word[:bits], product)[:bits]
-    total = sum_columns(graph, columns_of(form.weights, form.constant, width), width)
-    if not is_narrow:
-        return _remainder(graph, total, modulus)
-    tables = [sum((value % modulus >> place & 1) << value for value in range(1 << width)) for place in range(bits)]
-    return [graph.table(total, table) for table in tables]
+        remainder = subtract(graph, word[:bits], product)[:bits]
+    return remainder if wanted is None else [equal(graph, remainder, constant(wanted, wanted.bit_length()))]
+
+
+def _tables(graph: Graph, total: Literals, residue: Residue) -> list[int]:
+    modulus, wanted = residue
+    values = [value % modulus if wanted is None else value % modulus == wanted for value in range(1 << len(total))]
+    places = range(modulus.bit_length() if wanted is None else 1)
+    return [graph.table(total, sum((value >> at & 1) << row for row, value in enumerate(values))) for at in places]
 
 
 def _by_reciprocal(graph: Graph, word: Literals, divisor: int) -> list[int]:

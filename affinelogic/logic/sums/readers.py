@@ -10,7 +10,7 @@ from affinelogic.logic.linear import significant
 from affinelogic.logic.sums.matching import DigitTrie, Match
 
 EXACT = 1 << 30
-"""The width of a comparison, which stands for no modulus at all."""
+"""The width of a comparison or a residue, which stands for no modulus at all."""
 
 
 class Operand(NamedTuple):

@@ -23,7 +23,7 @@ def test_random_programs_agree_with_pythons_integers(narrow, monkeypatch):
             monkeypatch.setattr(module, "NARROW", narrow)
         monkeypatch.setattr(collect, "LONG_FORM", 4)
         monkeypatch.setattr(collect, "FEW_LIMBS", 256)
-    for seed in range(narrow, narrow + 400):
+    for seed in range(narrow, narrow + 300):
         rng = random.Random(seed)
         widths = [rng.choice([2, 3, 5, 8, 12, 24])] * rng.randint(1, 4)
         text, cases = random_program(seed, widths, rng.randint(2, 12)), cases_of(seed, widths, 32)

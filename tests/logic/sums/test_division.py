@@ -13,5 +13,5 @@ def test_division_by_a_constant_is_right_beside_its_multiples(width):
         multiples = [count * divisor for count in (0, 1, most // divisor, rng.randint(0, most // divisor))]
         cases = [(x & most,) for multiple in multiples for x in (multiple - 1, multiple, multiple + 1)]
         cases += [(rng.getrandbits(width),) for _ in range(30)]
-        built = circuit(lambda x, divisor=divisor: divmod(x, divisor), x=width)
-        assert run_words(built, cases) == [divmod(x, divisor) for (x,) in cases], divisor
+        built = circuit(lambda x, divisor=divisor: (*divmod(x, divisor), x % divisor == divisor - 1), x=width)
+        assert run_words(built, cases) == [(*divmod(x, divisor), x % divisor == divisor - 1) for (x,) in cases], divisor
