@@ -41,7 +41,7 @@ CASES = {
     "lookups": (lambda x: al.concat(*(al.choose(byte, TABLE) for byte in words(x, 8))), 24, 4, 225),
     "regrouping XORs": (mixed_tables, 24, 5, 118),
     "division by a constant": (lambda x: x // 10, 32, 3, 249),
-    "the remainder of a sum": (lambda x: sum(k * w for k, w in enumerate(words(x, 5), 2)) % 13 == 4, 40, 3, 17),
+    "the remainder of a sum": (lambda x: sum(k * w for k, w in enumerate(words(x, 5), 2)) % 13 == 4, 40, 3, 16),
     "clamps": (lambda x: sum(k * byte for k, byte in zip(FACTORS, words(x, 8), strict=True)) > 170_000, 64, 3, 4),
     "limbs that look ahead": (lambda x: x[:64] + x[64:128] == x[128:], 192, 4, 57),
     "digits in limbs": (lambda x: sum(words(x, 16))[:18], 64, 3, 125),
