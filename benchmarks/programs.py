@@ -2,7 +2,7 @@
 
     python benchmarks/programs.py [NAME...]
 
-Each is written the way that first comes to mind, and none was used to tune the compiler.
+Each is written the way that first comes to mind, with no thought for the compiler.
 """
 
 import random
