@@ -28,7 +28,7 @@ from affinelogic.compiler.rewrite.window_outputs import regroup_xors
 from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.program.hints import Rewrite
 
-MOST_RECOVERED_GATES = 60_000
+MOST_RECOVERED_NODES = 60_000
 """Recovery takes about 50 microseconds a gate, and larger circuits are generated ones that hide nothing."""
 MOST_WRITTEN_GATES = 20_000
 """A larger source in which a quarter of the gates are not ANDs is a cipher or the like, which no optimiser has seen."""
@@ -75,7 +75,7 @@ def structures(circuit: Circuit) -> list[Rewritten]:
 
 def recover(circuit: Circuit, plain: Rewritten) -> Rewritten:
     """Recover arithmetic by its function. The result is `plain` itself if that would gain little."""
-    if plain.circuit.gate_count > MOST_RECOVERED_GATES:
+    if plain.circuit.node_count > MOST_RECOVERED_NODES:
         return plain
     widths = np.diff(circuit.starts)[circuit.ops == Op.AND]
     tables = _extracted(Rewritten(circuit), decompose_tables) if widths.sum() > COVER_WIDTH * len(widths) else plain
@@ -83,6 +83,7 @@ def recover(circuit: Circuit, plain: Rewritten) -> Rewritten:
     if _has_adders(circuit) or not _has_adders(start.circuit):  # a source with majority gates is no netlist
         return _extracted(start, recover_ripples)
     adders = _extracted(_extracted(start, decompose_tables) if start is plain else start, pair_adders)
+    # Branches are merged twice, as they may show a common operand only once the first round has merged equal gates.
     words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples, recover_products)
     is_new = start is not plain or words is not adders
     return words if is_new or _is_smaller(adders, plain) or _widest_sum(adders) > _widest_sum(plain) else plain

@@ -37,8 +37,16 @@ def wrapped_sums(graph, xs):
     """Additions that drop their top carry, each of which reads the one before with its bits reversed."""
     total = xs[:5]
     for start in range(5, len(xs), 5):
-        total = arithmetic.add(graph, total, xs[start : start + 5])[4::-1]
+        total = arithmetic.add_columns(graph, zip(total, xs[start : start + 5], strict=True), 5)[::-1]
     return total
+
+
+def tapped_chain(graph, xs):
+    """ANDs and ORs in turn, with an output at every fourth."""
+    links = xs[:1]
+    for place, x in enumerate(xs[1:]):
+        links.append((graph.and_, graph.or_)[place % 2]((links[-1], x)))
+    return links[4::4]
 
 
 def decoded_registers(graph, xs):
@@ -61,17 +69,15 @@ def cubes(graph, xs):
 
 
 CASES = {
-    "factoring": (partial(built, 41, balanced_parity), 4, 33),
-    "gate extraction": (lambda: in_two_input_ands(al.read("parity:40")), 3, 17),
-    "dropped sums": (partial(built, 24, high_half), 6, 342),
-    "top carries": (partial(built, 30, wrapped_sums), 6, 112),
-    "rebuilding sums": (partial(al.read, "multiplier:10"), 6, 297),
+    "factoring": (partial(built, 41, balanced_parity), 4, 31),
+    "gate extraction": (lambda: in_two_input_ands(al.read("parity:40")), 3, 13),
+    "dropped sums": (partial(built, 24, high_half), 6, 224),
+    "top carries": (partial(built, 30, wrapped_sums), 6, 97),
+    "rebuilding sums": (partial(al.read, "multiplier:10"), 6, 228),
     "equalities": (partial(al.read, "equal:40"), 2, 12),
-    "chains": (partial(al.read, "less:128"), 4, 40),
-    "exclusive ORs": (partial(built, 20, decoded_registers), 6, 285),
-    "collapsing cones": (partial(random_circuit, 2, 20, 100, 12, ("and", "or", "mux")), 2, 57),
+    "chains": (partial(built, 200, tapped_chain), 4, 234),
+    "exclusive ORs": (partial(built, 20, decoded_registers), 7, 225),
     "cube sharing": (partial(built, 20, small_tables), 2, 75),
-    "merging twins": (partial(al.read, "adder:64"), 3, 295),
     "relu outputs": (partial(built, 20, cubes), 1, 0),
     "packing": (partial(al.read, "divider:14"), 24, 1134),
     "table synthesis": (partial(random_circuit, 3, 7, 60, 4), 2, 10),

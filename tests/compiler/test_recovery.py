@@ -112,6 +112,10 @@ def vote(graph, xs, bound=20):
     return [less_from_the_top(graph, count, arithmetic.constant(bound, 6)) ^ 1]
 
 
+def count(graph, xs):
+    return arithmetic.add_columns(graph, [xs, *[()] * 5], 6)
+
+
 def mixed_chain(length, taps):
     def outputs_of(graph, xs):
         links = xs[:1]
@@ -140,6 +144,7 @@ HIDDEN = {
     "a prefix adder as tables": lambda: (built(64, ripple_adder), as_lookup_tables(built(64, prefix_adder), 4)),
     "an adder's truth table": lambda: (plain := built(18, ripple_adder), TruthTable.of(plain).to_circuit()),
     "comparisons from the top": lambda: (greatest_of_three(less_from_the_bottom), greatest_of_three(less_from_the_top)),
+    "a count as tables": lambda: (plain := built(40, count), as_lookup_tables(in_two_input_ands(plain), 4)),
     "a product as tables": lambda: (plain := built(20, product), as_lookup_tables(plain, 5)),
 }
 

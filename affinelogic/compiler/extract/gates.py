@@ -42,10 +42,6 @@ def extract_gates(circuit: Circuit) -> list[Rewrite]:
     return [rewriter.finish()]
 
 
-def is_mux(gate: Gate) -> bool:
-    return gate.op == Op.TABLE and gate.parameter == MUX_TABLE and len(gate.fanins) == 3
-
-
 def _matches(circuit: Circuit, gates: list[Gate]) -> Iterator[tuple[int, Gate]]:
     """Match each node's cuts. Half of a full adder ranks first, and then AND, XOR, majority and multiplexer."""
     tables = np.array([gate_table(op, weights, parameter) for op, _, weights, parameter in gates], np.int64)

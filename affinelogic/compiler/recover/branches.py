@@ -3,7 +3,7 @@
 s ? (a < c) : (b < c) is (s ? a : b) < c. An optimiser makes the first form to save multiplexers.
 """
 
-from affinelogic.compiler.extract.gates import is_mux
+from affinelogic.compiler.cells.selects import is_mux
 from affinelogic.compiler.recover.guesses import GuessingRewriter
 from affinelogic.compiler.rewriter import count_uses, is_majority
 from affinelogic.logic.circuit import Circuit
@@ -12,6 +12,7 @@ from affinelogic.program.hints import Rewrite
 
 
 def merge_branches(circuit: Circuit) -> list[Rewrite]:
+    """Merge the branches of each multiplexer that is the only reader of two majorities."""
     gates = gates_of(circuit)
     uses = count_uses(gates, circuit.output_literals.tolist())
     forks = {

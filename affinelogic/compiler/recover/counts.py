@@ -30,6 +30,7 @@ LATE_SIGNALS = (150, 600)
 
 
 def recover_counts(circuit: Circuit) -> list[Rewrite]:
+    """Return two rewrites for each output that is proved to be such a threshold."""
     rewrites: list[Rewrite] = []
     for output in range(len(circuit.outputs)) if len(circuit.outputs) <= MOST_OUTPUTS else ():
         root = int(circuit.output_literals[output]) >> 1

@@ -24,13 +24,13 @@ def signatures(circuit: Circuit, rows: int, mixed: bool, literals: Sequence[int]
     The density is that of the inputs or, where `literals` has one negated, of its negation.
     """
     random, inputs = np.random.default_rng(0), len(circuit.inputs)
-    density = np.full((rows, STRETCHES), 0.5)
     if mixed:
-        spread = random.uniform(-0.5, 0.5, density.shape) * random.random((rows, 1))
-        density = random.uniform(0.05, 0.95, (rows, 1)) + spread
-    bits = random.integers(256, size=(rows, inputs), dtype=np.uint8)
-    limits = (255 * density.clip(0, 1)).astype(np.uint8)[:, np.arange(inputs) * STRETCHES // max(inputs, 1)]
-    columns = pack((bits <= limits).view(np.uint8))
+        spread = random.uniform(-0.5, 0.5, (rows, STRETCHES)) * random.random((rows, 1))
+        limits = (255 * (random.uniform(0.05, 0.95, (rows, 1)) + spread).clip(0, 1)).astype(np.uint8)
+        bits = random.integers(256, size=(rows, inputs), dtype=np.uint8)
+        columns = pack((bits <= limits[:, np.arange(inputs) * STRETCHES // inputs]).view(np.uint8))
+    else:
+        columns = [int.from_bytes(random.bytes(rows // 8)) for _ in range(inputs)]
     for literal in literals:
         columns[(literal >> 1) - 1] ^= (literal & 1) * ((1 << rows) - 1)
     return simulate_packed(circuit, columns, rows, range(0, 2 * circuit.node_count, 2))

@@ -6,7 +6,7 @@ wait. The choices form a shorter chain. `chains.py` does better where every gate
 
 from typing import NamedTuple
 
-from affinelogic.compiler.extract.gates import is_mux
+from affinelogic.compiler.cells.selects import is_mux
 from affinelogic.compiler.recover.guesses import cut_or_inputs
 from affinelogic.compiler.rewriter import Rewriter, count_uses, cut_below
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit, Op
