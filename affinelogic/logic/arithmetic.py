@@ -113,9 +113,10 @@ def divide(graph: Graph, a: Literals, b: Literals) -> tuple[list[int], list[int]
     remainder: list[int] = []
     for literal in reversed(a):
         remainder = [literal, *remainder]
-        *difference, borrow = subtract(graph, remainder, b)
-        quotient.append(borrow ^ 1)
-        remainder = mux(graph, borrow, remainder, difference[: len(remainder)])
+        # This is not noted as a sum: as a chain of carries, each step merges with the next.
+        *difference, fits = _ripple(graph, remainder, invert(resize(b, max(len(remainder), len(b)))), TRUE)
+        quotient.append(fits)
+        remainder = mux(graph, fits ^ 1, remainder, difference[: len(remainder)])
     return quotient[::-1], remainder
 
 

@@ -48,10 +48,16 @@ class Linear:
     def plus(self, constant: int) -> "Linear":
         return Linear(dict(self.weights), self.constant + constant, self.low + constant, self.high + constant)
 
-    def modulo(self, bits: int, signed: bool = False) -> "Linear":
-        """Return a form of least range that is congruent modulo 2^bits. `signed` makes a weight of half negative."""
-        modulus, half = 1 << bits, ((1 << bits) - 1 + signed) // 2
-        residues = ((weight + half) % modulus - half for weight in self.weights.values())
+    def modulo(self, bits: int, signed: bool | None = None) -> "Linear":
+        """Return a form of least range that is congruent modulo 2^bits.
+
+        `signed` says whether a weight of half that becomes negative. By default it keeps its sign, so that the top
+        bit of a word that is subtracted stays part of that word.
+        """
+        modulus, residues = 1 << bits, []
+        for weight in self.weights.values():
+            half = (modulus - 1 + (weight < 0 if signed is None else signed)) // 2
+            residues.append((weight + half) % modulus - half)
         return Linear.of((2 * node for node in self.weights), residues, self.constant % modulus)
 
     def wrapped(self, bits: int, signed: bool) -> "Linear | None":

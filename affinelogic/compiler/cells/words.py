@@ -116,8 +116,10 @@ def _expanded(offers: Offers, form: Linear) -> tuple[Linear, set[int]] | None:
 @lru_cache(maxsize=1 << 14)
 def _line(terms: tuple[tuple[int, int], ...], size: int) -> tuple[int, int, int] | None:
     """Write weighted tables as a + b * t + c * (t mod 2), if they are that with b other than 0."""
+    if size <= 3:
+        return None
     values, t = _values((0, 0, terms, -1), size), np.arange(size)
-    a, b = int(values[0]), int(values[2] - values[0]) // 2 if size > 3 else 0
+    a, b = int(values[0]), int(values[2] - values[0]) // 2
     c = int(values[1]) - a - b
     return (a, b, c) if b and np.array_equal(values, a + b * t + c * (t & 1)) else None
 
