@@ -18,6 +18,8 @@ from affinelogic.logic.words import Word
 
 # The largest N, by how the number of gates grows with it.
 LINEAR, LOGLINEAR, QUADRATIC = 65_536, 4_096, 512
+DEEP_QUADRATIC = 256
+"""Bits also wait through some N layers, so a divider of twice this size would take far more than 4 GB."""
 
 
 class Entry(NamedTuple):
@@ -41,7 +43,7 @@ ENTRIES = {
     "adder": Entry(datapath.adder, LINEAR, True),
     "subtractor": Entry(datapath.subtractor, LINEAR, True),
     "multiplier": Entry(datapath.multiplier, QUADRATIC, True),
-    "divider": Entry(datapath.divider, QUADRATIC, True),
+    "divider": Entry(datapath.divider, DEEP_QUADRATIC, True),
     "less": Entry(partial(datapath.comparator, operator.lt), LINEAR, True),
     "less_equal": Entry(partial(datapath.comparator, operator.le), LINEAR, True),
     "greater": Entry(partial(datapath.comparator, operator.gt), LINEAR, True),
