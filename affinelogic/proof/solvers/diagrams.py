@@ -153,18 +153,23 @@ def _sort_terms(
     nodes: Integers, terms: Integers, values: Integers, vertices: Integers, order: Integers, node: int
 ) -> bool:
     """Order a node's terms from the bottom of the diagram up. Returns whether its sums are safe in int64."""
-    magnitude = abs(float(nodes[node, BIAS]))
-    for place in range(nodes[node, START], nodes[node, STOP]):
-        term = nodes[node, START] + nodes[node, STOP] - 1 - place  # the last terms tend to be the lowest
+    magnitude, start, stop = abs(float(nodes[node, BIAS])), nodes[node, START], nodes[node, STOP]
+    for term in range(start, stop):
         offset, vertex = values[terms[term, SOURCE], 0], values[terms[term, SOURCE], 1]
         reach = abs(float(offset)) + vertices[vertex, _MOST] - vertices[vertex, _LEAST]
         magnitude += abs(float(terms[term, WEIGHT])) * reach
-        while place > nodes[node, START]:
-            if vertices[values[terms[order[place - 1], SOURCE], 1], _LEVEL] >= vertices[vertex, _LEVEL]:
-                break
-            order[place] = order[place - 1]
-            place -= 1
-        order[place] = term
+        order[term] = vertices[vertex, _LEVEL] << 32 | term
+    gap = stop - start
+    while gap > 1:  # Shell's sort, which Numba compiles in a fraction of the time that it takes for its own
+        gap = max(gap * 5 // 11, 1)
+        for place in range(start + gap, stop):
+            key = order[place]
+            while place - gap >= start and order[place - gap] < key:
+                order[place] = order[place - gap]
+                place -= gap
+            order[place] = key
+    for place in range(start, stop):
+        order[place] &= 0xFFFF_FFFF
     return magnitude < MAX_MAGNITUDE
 
 

@@ -38,19 +38,28 @@ def violation(formula: Formula) -> NDArray[np.uint8] | None:
     """Values of the variables under which a claim fails, or None if there are none."""
     nodes, parts = _split(formula)
     weights, multiples = _common_sum(nodes, parts)
-    if absolute(weights).sum() * (len(nodes) + len(weights) / 8) > _MAX_VALUES:
+    bundles = _bundles(np.abs(weights))
+    if absolute(weights).sum() * (len(nodes) + len(bundles) / 8) > _MAX_VALUES:
         raise GaveUp("the sum has too many values")
-    # Bit s of reachable[i] says whether the magnitudes of some of the first i weights add up to s.
-    reachable = list(accumulate(np.abs(weights).tolist(), lambda sums, weight: sums | sums << weight, initial=1))
+    # Bit s of reachable[i] says whether the magnitudes of some of the first i bundles add up to s.
+    magnitudes = [len(bundle) * abs(int(weights[bundle[0]])) for bundle in bundles]
+    reachable = list(accumulate(magnitudes, lambda sums, magnitude: sums | sums << magnitude, initial=1))
     totals = np.flatnonzero([bit == "1" for bit in reversed(f"{reachable[-1]:b}")])
     failures = _failures(nodes, multiples, totals + weights[weights < 0].sum())
     if not failures.any():
         return None
     total, row = int(totals[failures.argmax()]), np.zeros(len(weights), np.uint8)
-    for index in reversed(range(len(weights))):
-        row[index] = needed = not reachable[index] >> total & 1
-        total -= needed * abs(int(weights[index]))
+    for index in reversed(range(len(bundles))):
+        row[bundles[index]] = needed = not reachable[index] >> total & 1
+        total -= needed * magnitudes[index]
     return row ^ (weights < 0)
+
+
+def _bundles(magnitudes: Integers) -> list[Integers]:
+    """Group the variables of each magnitude by 1, 2, 4 and so on. Whole groups can then make up any count of them."""
+    order = np.argsort(magnitudes, kind="stable")
+    places = np.arange(len(order)) - np.searchsorted(magnitudes[order], magnitudes[order])
+    return np.split(order, np.flatnonzero(places & places + 1 == 0)[1:])
 
 
 def _split(formula: Formula) -> tuple[list[_Node], Integers]:
