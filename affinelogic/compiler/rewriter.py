@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -87,11 +88,18 @@ def count_uses(gates: Sequence[Gate], outputs: Iterable[int]) -> list[int]:
     return uses
 
 
+@lru_cache(maxsize=1)
+def uses_of(circuit: Circuit) -> list[int]:
+    """Count the uses of each node of a circuit. Do not change the list."""
+    return count_uses(gates_of(circuit), circuit.output_literals.tolist())
+
+
+@lru_cache(maxsize=1)
 def readers_of(circuit: Circuit) -> list[list[int]]:
-    """For each node, list the gates that read it and that an output depends on."""
+    """For each node, list the gates that read it and that an output depends on. Do not change the lists."""
     gates = gates_of(circuit)
     readers: list[list[int]] = [[] for _ in gates]
-    for node, uses in enumerate(count_uses(gates, circuit.output_literals.tolist())):
+    for node, uses in enumerate(uses_of(circuit)):
         for literal in gates[node].fanins if uses else ():
             readers[literal >> 1].append(node)
     return readers

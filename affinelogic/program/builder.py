@@ -9,7 +9,7 @@ from scipy import sparse
 
 from affinelogic.logic.circuit import TRUE
 from affinelogic.network.forward import LARGEST
-from affinelogic.program.program import ONE, Program, lists_of
+from affinelogic.program.program import ONE, Lists, Program, lists_of
 
 Form = dict[int, int]
 """The weight of each value in a sum."""
@@ -88,11 +88,10 @@ class ProgramBuilder:
         Its ReLUs are shared with equal ones, and its sums are multiplied into their readers. Its bounds are left
         behind, since the checker could not confirm them.
         """
-        forms = [{ONE: 1}, *operands]
-        for terms, is_rectified in _steps(program):
-            form = added(*((weight, forms[value]) for value, weight in terms))
-            forms.append({ONE: 0, self.relu(form): 1} if is_rectified else form)
-        return [{ONE: 0} | forms[output] for output in program.outputs.tolist()]
+        forms, (relus, outputs) = [{ONE: 1}, *operands], _flattened(program)
+        for form in relus:
+            forms.append({self.relu(_substituted(form, forms)): 1})
+        return [_substituted(form, forms) for form in outputs]
 
     def bound(self, value: int, low: int, high: int) -> None:
         """Promise that a value, after its ReLU, lies within these bounds on every input."""
@@ -107,23 +106,40 @@ class ProgramBuilder:
         forms.eliminate_zeros()
         rectified, literals = np.zeros(count, bool), np.full(count, -1, np.int64)
         rectified[self.rectified], literals[list(self.literals)] = True, list(self.literals.values())
-        cuts = lists_of([self.cuts.get(value, ()) for value in range(count)])
-        integers = lists_of([self.integers.get(value, ()) for value in range(count)])
+        cuts, integers = _by_value(self.cuts, count), _by_value(self.integers, count)
         bounds = np.tile([-LARGEST, LARGEST], (count, 1))
         bounds[list(self.bounds)] = np.reshape(list(self.bounds.values()), (-1, 2))
         known = {"rectified": rectified, "literals": literals, "cuts": cuts, "low": bounds[:, 0], "high": bounds[:, 1]}
         return Program.of(self.inputs, forms, np.array(outputs, np.int64), integers=integers, **known)
 
 
+def _by_value(lists: dict[int, Sequence[int]], count: int) -> Lists:
+    """Give each value its list, which is empty unless it is among these."""
+    values = sorted(lists)
+    starts, items = lists_of([lists[value] for value in values])
+    return Lists(starts[np.searchsorted(values, np.arange(count + 1))], items)
+
+
 @lru_cache(maxsize=1 << 12)
-def _steps(program: Program) -> list[tuple[list[tuple[int, int]], bool]]:
-    """List the terms of each value after the inputs, and whether it is rectified."""
-    starts, terms = (
-        program.forms.indptr.tolist(),
-        list(zip(program.forms.indices.tolist(), program.forms.data.tolist(), strict=True)),
-    )
-    values = range(1 + program.inputs, program.count)
-    return [(terms[starts[value] : starts[value + 1]], bool(program.rectified[value])) for value in values]
+def _flattened(program: Program) -> tuple[list[Form], list[Form]]:
+    """Write the operand of each ReLU, and each output, as a sum of the constant, the inputs and the ReLUs in turn."""
+    starts, values, weights = (a.tolist() for a in (program.forms.indptr, program.forms.indices, program.forms.data))
+    forms, relus = [{value: 1} for value in range(1 + program.inputs)], []
+    for value in range(1 + program.inputs, program.count):
+        form = added(*((weights[term], forms[values[term]]) for term in range(starts[value], starts[value + 1])))
+        if program.rectified[value]:
+            relus.append(form)
+            form = {program.inputs + len(relus): 1}
+        forms.append(form)
+    return relus, [forms[output] for output in program.outputs.tolist()]
+
+
+def _substituted(form: Form, operands: Sequence[Form]) -> Form:
+    total = {ONE: 0}
+    for operand, factor in form.items():
+        for value, weight in operands[operand].items():
+            total[value] = total.get(value, 0) + factor * weight
+    return total
 
 
 def added(*multiples: tuple[int, Form]) -> Form:

@@ -99,6 +99,8 @@ def _packs(waits: list[Wait], most_bits: int) -> list[list[Wait]]:
     for wait in waits:
         best, least = None, float(wait.end - wait.start)
         for index, (pack, cost) in enumerate(open_packs):
+            if wait.start >= pack[0].end - 1:  # it begins too late to be packed before the first bit is unpacked
+                continue
             more = _units([*pack, wait]) - cost
             if more < least and more <= cost / len(pack):
                 best, least = index, more
@@ -121,7 +123,13 @@ def _unpacking_layers(pack: list[Wait]) -> list[int]:
 
 def _units(pack: list[Wait]) -> float:
     """Count the units of a pack: one in each layer, two for each threshold, and those of bits unpacked early."""
-    layers, starts = _unpacking_layers(pack), [wait.start for wait in pack]
-    if max(starts) >= layers[0] - 1:
-        return float("inf")
-    return layers[-1] - min(starts) + 2 * (len(pack) - 1) + sum(wait.end for wait in pack) - sum(layers)
+    end, first_start, _ = pack[-1]
+    layer, last_start, early = end + 1, first_start, 0
+    for needed, start, _ in pack[-2::-1]:  # the layers are those of `_unpacking_layers`
+        layer = needed if needed < layer else layer - 1
+        early += needed - layer
+        if start < first_start:
+            first_start = start
+        elif start > last_start:
+            last_start = start
+    return end - first_start + 2 * (len(pack) - 1) + early if last_start < layer - 1 else float("inf")

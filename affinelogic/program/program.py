@@ -31,7 +31,9 @@ def lists_of(lists: Sequence[Collection[int]]) -> Lists:
 
 def stretches(starts: Array, lengths: Array) -> Array:
     """The ranges that begin at each start and have each length, joined end to end."""
-    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    places = np.arange(lengths.sum())
+    places += np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    return places
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +113,8 @@ class Program:
         order = np.arange(self.count) if order is None else order
         forms, numbers = self.forms, np.full(self.count, -1)
         order = order[self.needed()[order]]
+        if len(order) == self.count and (np.diff(order) > 0).all() and forms.has_sorted_indices:
+            return self
         numbers[order] = np.arange(len(order))
         rows = forms[order]
         forms = sparse.csr_array((rows.data, numbers[rows.indices], rows.indptr), shape=(len(order),) * 2)

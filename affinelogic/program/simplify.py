@@ -54,9 +54,11 @@ def merge_equal_columns(program: Program, reach: int) -> Program:
     signals = np.flatnonzero(may_merge)
     _, proportional, scales = multiples(columns[:, signals].T)
     signs = np.sign(scales)
-    kinds = np.column_stack([proportional, np.abs(scales)])
-    _, group, sizes = np.unique(kinds, axis=0, return_inverse=True, return_counts=True)
+    kinds = proportional * len(signals) + np.unique(np.abs(scales), return_inverse=True)[1]
+    _, group, sizes = np.unique(kinds, return_inverse=True, return_counts=True)
     merged = (sizes[group] > 1) & (sizes[group] <= reach)
+    if not merged.any():
+        return program.in_order()
     signals, signs = signals[merged], signs[merged]
     _, first, group = np.unique(group[merged], return_index=True, return_inverse=True)
     total = count + len(first)

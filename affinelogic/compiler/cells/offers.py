@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from affinelogic.compiler.cells.integers import Functions, Integer, normalised
 from affinelogic.compiler.cells.writer import Writer
-from affinelogic.compiler.rewriter import count_uses, readers_of
+from affinelogic.compiler.rewriter import readers_of, uses_of
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import gates_of
 from affinelogic.logic.linear import Linear
@@ -67,7 +67,7 @@ class Offers:
         self.circuit, self.gates, self.reach = circuit, gates_of(circuit), reach
         self.heads = heads
         """The gates that are an output and no more, and whether it is negated. The head's ReLU may finish these."""
-        self.uses = count_uses(self.gates, circuit.output_literals.tolist())
+        self.uses = uses_of(circuit)
         self.functions = Functions(self.gates, min(2 * reach, MOST_RANGE))
         self.tabulated: set[int] = set()
         """The gates that are so much better done by a table that larger cells for them are not worth finding."""

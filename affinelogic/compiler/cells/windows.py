@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +26,9 @@ FREE_STEPS, STEPS_A_SKIP = 50_000, 8
 _TABLE = int(Op.TABLE)
 
 
+@lru_cache(maxsize=1)
 def windows(circuit: Circuit) -> list[tuple[int, ...]]:
-    """List the leaves of each window, the fewest first."""
+    """List the leaves of each window, the fewest first. Do not change the list."""
     found = np.zeros((circuit.node_count // 8 + 1, MOST_LEAVES), np.int64)
     count = run(_walk_cones, circuit)(circuit.ops, circuit.starts, circuit.fanins, found)
     leaves = [tuple(sorted(leaf for leaf in row if leaf)) for row in found[:count].tolist()]

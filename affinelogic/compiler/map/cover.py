@@ -62,23 +62,25 @@ def cover(
             best, best_cost, best_time, best_flow = -1, 0, 0, 0
             cut = nodes[node, FIRST_CUT]
             while cut < nodes[node, LAST_CUT]:
-                time, flow = 0, pool[cut + UNITS]
+                start = flow = 0
                 for place in range(cut + pool[cut + LEAVES], cut + pool[cut + SOURCES]):
-                    time, flow = max(time, arrival[pool[place]]), flow + share[pool[place]]
-                pool[cut + TIME] = time + pool[cut + DELAY]
-                pool[cut + FLOW] = _own_units(pool, cut, sharers, 0) + _waits(pool, cut, time, arrival, expected)
-                flow += pool[cut + FLOW] - pool[cut + UNITS]
-                time += pool[cut + DELAY]
-                cost = flow
-                if time > required[node]:
-                    cost = (time << 40) + cost
-                elif exact:
-                    cost = _walk(pool, cut, chosen, uses, trail, 1, False)
-                elif turn > FLOW_PASSES and uses[node] > 0 and cut != chosen[node]:
-                    cost = NEVER << 30
-                cost += _wait_cost(until[node] - time)
-                if best < 0 or cost < best_cost or (cost == best_cost and time < best_time):
-                    best, best_cost, best_time, best_flow = cut, cost, time, flow
+                    start, flow = max(start, arrival[pool[place]]), flow + share[pool[place]]
+                time = start + pool[cut + DELAY]
+                is_late, cost = time > required[node], _wait_cost(until[node] - time)
+                is_walked = exact and not is_late
+                if is_late:
+                    cost += (time << 40) + flow
+                elif not exact:
+                    cost += NEVER << 30 if turn > FLOW_PASSES and uses[node] > 0 and cut != chosen[node] else flow
+                # The cost only grows from here, so the slow parts are left out once it has lost.
+                if best < 0 or cost <= best_cost:
+                    pool[cut + TIME] = time
+                    own = _own_units(pool, cut, sharers, 0) + _waits(pool, cut, start, arrival, expected)
+                    pool[cut + FLOW] = own
+                    is_walked = is_walked and (best < 0 or cost + own <= best_cost)
+                    cost += _walk(pool, cut, chosen, uses, trail, 1, False) if is_walked else own
+                    if best < 0 or cost < best_cost or (cost == best_cost and time < best_time):
+                        best, best_cost, best_time, best_flow = cut, cost, time, flow + own
                 cut += pool[cut + END]
             assert best >= 0, "a node has no cut"
             if nodes[node, READERS] > 1 or expected[node] > 16:

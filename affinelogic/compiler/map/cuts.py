@@ -58,7 +58,7 @@ def enumerate_cuts(
     """
     # no grown record is longer: 3 places a literal, its leaves, and a source for each leaf of a seed of half this
     longest = 2 * HEADER + 10 * limits[MOST_LITERALS]
-    pool = np.empty(longest, np.int64)
+    pool = np.empty(longest + 6 * len(seeds), np.int64)  # seldom outgrown, and the unused end is never touched
     beam = np.empty(longest * (limits[BEAM] + 1), np.int64)
     found = np.empty(len(beam) * (limits[BEAM] + 2), np.int64)
     cubes = np.empty((2 * limits[MOST_UNITS] + 8, 4), np.int64)

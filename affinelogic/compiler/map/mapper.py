@@ -21,7 +21,7 @@ from affinelogic.compiler.map.mapping import Mapping
 from affinelogic.compiler.map.offered import OfferedCuts
 from affinelogic.compiler.map.order import topological_order
 from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, sum_bit_terms
-from affinelogic.compiler.rewriter import count_uses
+from affinelogic.compiler.rewriter import uses_of
 from affinelogic.compiler.speed import run
 from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.cubes import Term
@@ -59,7 +59,7 @@ class Mapper:
         adders = {node: found[0] for node, found in find_adders(circuit).items()}
         ends = circuit.output_literals[:ports]
         ends = ends[~np.isin(ends >> 1, [adder.carry >> 1 for adder in adders.values()])]  # sum bits read these
-        readers = np.maximum(count_uses(gates, circuit.output_literals.tolist()), 1)
+        readers = np.maximum(uses_of(circuit), 1)
         plain, negated = (np.bincount(ends[ends % 2 == sign] >> 1, minlength=len(gates)) == readers for sign in (0, 1))
         heads = {node: bool(negated[node]) for node in np.flatnonzero(plain | negated).tolist()}
         self.offers = offers = Offers(circuit, reach, heads)
