@@ -22,6 +22,7 @@ from affinelogic.compiler.rewrite.chains import shorten_chains
 from affinelogic.compiler.rewrite.cofactors import select_cofactors
 from affinelogic.compiler.rewrite.equalities import compare_as_integers
 from affinelogic.compiler.rewrite.limbs import compare_by_limbs
+from affinelogic.compiler.rewrite.ripple import spell_as_ripples
 from affinelogic.compiler.rewrite.split import split_wide_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewrite.window_outputs import regroup_xors
@@ -32,6 +33,8 @@ MOST_RECOVERED_NODES = 60_000
 """Recovery takes about 50 microseconds a gate, and larger circuits are generated ones that hide nothing."""
 MOST_WRITTEN_GATES = 20_000
 """A larger source in which a quarter of the gates are not ANDs is a cipher or the like, which no optimiser has seen."""
+MOST_RIPPLED_GATES = 3000
+"""A second mapping of a circuit this small is quick."""
 COVER_WIDTH = 2.5
 """ANDs of more fan-ins than this on average are the cubes of lookup tables."""
 FEWEST_CARRIES, GATES_A_CARRY = 6, 80
@@ -70,7 +73,9 @@ def structures(circuit: Circuit) -> list[Rewritten]:
     recovered = recover(circuit, plain)
     if recovered is plain:  # merging can hide a tree of adders, so it comes second
         recovered = plain = _swept(circuit, plain)
-    return list(dict.fromkeys([_extracted(recovered, share_slices), recovered, plain]))
+    rippled = _extracted(plain, spell_as_ripples) if plain.circuit.gate_count <= MOST_RIPPLED_GATES else plain
+    others = [rippled] * (rippled is not plain)
+    return list(dict.fromkeys([_extracted(recovered, share_slices), *others, recovered, plain]))
 
 
 def recover(circuit: Circuit, plain: Rewritten) -> Rewritten:
