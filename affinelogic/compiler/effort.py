@@ -12,8 +12,6 @@ class Effort(NamedTuple):
     """The same for an XOR, a threshold or a gate that reads only those, whose cubes multiply much faster."""
     most_critical_units: int = 0
     """The same for the gates behind the outputs that have come last so far, if it is more."""
-    most_cubes: int = 0
-    """The size of the largest cell that may be made by collapsing a whole cone."""
     layer_price: int = 40
     """The most units that one offered cell may spend to save itself a layer."""
     tables: bool = True
@@ -51,7 +49,7 @@ BALANCED = Strategy(
     slacks=(0, 12, 25, 40, 60, 100, 150, 210),
     patience=1,
 )
-BRIEF = BALANCED._replace(changes=BALANCED.changes[:5])
+BRIEF = BALANCED._replace(changes=BALANCED.changes[:4])
 """For a function of few inputs, whose best network nearly always comes from its truth table."""
 SHALLOWEST = Strategy(
     (
@@ -59,12 +57,10 @@ SHALLOWEST = Strategy(
         {"counter_span": 3},
         {"layer_price": 4096},
         {"counter_span": 6},
-        {"most_cubes": 2048},
         {"most_units": 48},
         {"most_sum_units": 48},
         {"restructure": False},
         {"most_units": 256, "most_sum_units": 256},
-        {"most_cubes": 1 << 15},
         {"most_units": 1024, "most_sum_units": 1024},
     ),
     slacks=(0,),

@@ -19,6 +19,8 @@ from affinelogic.network.network import Network
 from affinelogic.network.precision import PRECISIONS
 from affinelogic.program.layout import Layout, lay_out
 
+MOST_PACKED, FEW_UNITS = 5, 4000
+"""Packing can change which of the best few networks wins, and it is quick for small ones."""
 MOST_REACH = 1 << 20
 """Even in float64, a sum inside a cell stays within this, so that products of weights fit 64 bits."""
 
@@ -64,10 +66,12 @@ def _laid_out(portfolio: Portfolio, precision: str, aim: Goal) -> list[Network]:
         built.append(shared)
     elif len(attempts) == 1 and (plain := build(winner, precision)).layout.fits:
         built.append(plain)
-    for improve in (Layout.packed, Layout.merged) if built else ():
+    for place, each in enumerate(sorted(built, key=rank)[:MOST_PACKED]):
+        if (not place or each.network.units <= FEW_UNITS) and (layout := each.layout.packed()):
+            built.append(each._replace(layout=layout))
+    if built:
         best = min(built, key=rank)
-        if layout := improve(best.layout):
-            built.append(best._replace(layout=layout))
+        built.append(best._replace(layout=best.layout.merged()))
     return [each.network for each in built]
 
 

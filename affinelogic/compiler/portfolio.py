@@ -67,7 +67,7 @@ class Portfolio:
         is_first = all(attempt.effort.structure != effort.structure for attempt in self._attempts.values())
         most_work = None if is_first else max(self._spare_work(), self._budget // 2)
         slacks = strategy.slacks if 2 * self._work < MOST_BUDGET * strategy.patience else strategy.slacks[:1]
-        mappings, work = mapper.map(effort, slacks, strategy.patience, most_work, self._promise)
+        mappings, work = mapper.map(effort, slacks, most_work, self._promise)
         for mapping in mappings:
             summary = source, mapping.layers, mapping.estimated_units, len(mapping.records)
             self._attempts.setdefault(summary, Attempt(effort, source, mapping))

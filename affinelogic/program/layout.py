@@ -12,7 +12,7 @@ from affinelogic.program.merging import with_pass_throughs_merged
 from affinelogic.program.packing import pack
 from affinelogic.program.program import Program
 from affinelogic.program.scheduling import Schedule, schedule
-from affinelogic.program.simplify import merge_equal_columns, move_relus_to_head
+from affinelogic.program.simplify import move_relus_to_head
 
 PACKED_BITS = (10, 6, 3)
 """The sizes of pack to try. An unpacked bit is read out of values as large as its pack, and the next cell multiplies
@@ -25,7 +25,7 @@ def lay_out(program: Program, precision: str, reach: int) -> "Layout":
     No unit that only waits for its readers gets a range beyond `reach`, unless the depth forces it to.
     Ask the result whether it `fits`.
     """
-    program = merge_equal_columns(move_relus_to_head(program), reach)
+    program = move_relus_to_head(program)
     return _emitted(program, precision, reach)
 
 

@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from affinelogic.logic.circuit import TRUE
-from affinelogic.network.runtime.factoring import multiples
 from affinelogic.program.program import ONE, Array, Program
 
 
@@ -41,34 +39,3 @@ def move_relus_to_head(program: Program) -> Program:
     rows, rectified = np.arange(forms.shape[0]), program.rectified.copy()
     rows[outputs[lone]], rectified[outputs[lone]] = units[lone], True
     return replace(program, forms=forms[rows], rectified=rectified).in_order()
-
-
-def merge_equal_columns(program: Program, reach: int) -> Program:
-    """Where several signals are only ever read as one sum, such as an adder's a + b, make that sum a value.
-
-    It can then wait for its readers in one unit.
-    """
-    columns, count = program.forms.tocsc(), program.forms.shape[0]
-    may_merge = (program.literals > TRUE) & (np.diff(columns.indptr) > 1)
-    may_merge[program.outputs] = False
-    signals = np.flatnonzero(may_merge)
-    _, proportional, scales = multiples(columns[:, signals].T)
-    signs = np.sign(scales)
-    kinds = proportional * len(signals) + np.unique(np.abs(scales), return_inverse=True)[1]
-    _, group, sizes = np.unique(kinds, return_inverse=True, return_counts=True)
-    merged = (sizes[group] > 1) & (sizes[group] <= reach)
-    if not merged.any():
-        return program.in_order()
-    signals, signs = signals[merged], signs[merged]
-    _, first, group = np.unique(group[merged], return_index=True, return_inverse=True)
-    total = count + len(first)
-    # readers take the new sum in place of a group's first signal, and drop the others
-    kept = np.setdiff1d(np.arange(count), signals)
-    places = np.append(kept, signals[first]), np.append(kept, np.arange(count, total))
-    redirect = sparse.csr_array((np.append(np.ones_like(kept), signs[first]), places), shape=(count, total))
-    sums = sparse.csr_array((signs, (group, signals)), shape=(len(first), total))
-    turns = np.append(2 * np.arange(count), np.full_like(first, 2 * program.inputs + 1))
-    np.maximum.at(turns, count + group, 2 * signals + 1)
-    forms = sparse.vstack([program.forms @ redirect, sums], format="csr")
-    longer = program.extended([(Program.of(program.inputs, forms, program.outputs), count)], forms, program.outputs)
-    return longer.in_order(np.argsort(turns, kind="stable"))

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import affinelogic as al
-from affinelogic.compiler.cells.collapse import collapse
 from affinelogic.compiler.cells.exclusive import exclusive_ors
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.map.mapper import Mapper
@@ -12,15 +11,14 @@ from affinelogic.compiler.pipeline import build, build_with_shared_cubes
 from affinelogic.compiler.portfolio import Attempt
 from affinelogic.compiler.structures import extract, prepare
 from affinelogic.logic.graph import Graph
-from affinelogic.logic.truth_table import all_rows
 from tests.circuits import KINDS, mixed_rows, random_circuit, reference, through_matrices
 
-EFFORTS = [Effort(), Effort(0, 3, 3, layer_price=0), Effort(0, 64, 64, most_cubes=64)]
+EFFORTS = [Effort(), Effort(0, 3, 3, layer_price=0), Effort(0, 64, 64)]
 
 
 def laid_out(circuit, effort=EFFORTS[0], slack=0, sharing_steps=0):
     source = prepare(extract(circuit), 2048, restructure=True)
-    (*_, mapping), _ = Mapper(source.circuit, 2048, len(circuit.outputs)).map(effort, (slack,), 1, None, id)
+    (*_, mapping), _ = Mapper(source.circuit, 2048, len(circuit.outputs)).map(effort, (slack,), None, id)
     attempt = Attempt(effort, source, mapping)
     return build_with_shared_cubes(attempt, "float32", sharing_steps) or build(attempt, "float32")
 
@@ -58,17 +56,6 @@ def test_packing_saves_units_and_no_layer():
     )
     assert packed.depth <= loose.depth
     assert packed.units < 0.95 * loose.units
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_collapsed_cones_sum_to_their_nodes(seed):
-    circuit = random_circuit(seed, inputs=7, gates=30, kinds=("and", "or", "xor", "majority", "mux", "table"))
-    (cones, _), rows = collapse(circuit, 200, 100_000), all_rows(7).astype(int)
-    for literal, expected in zip(circuit.output_literals, reference(circuit, rows).T, strict=True):
-        if literal >> 1 >= circuit.first_gate:
-            terms = cones[literal >> 1]
-            total = sum(k * np.prod([rows[:, (x >> 1) - 1] ^ (x & 1) for x in cube], axis=0) for k, cube in terms)
-            assert (total == expected ^ (literal & 1)).all()
 
 
 def test_only_an_or_of_exclusive_operands_is_a_sum():

@@ -21,8 +21,6 @@ from affinelogic.jit import kernel
 Array = NDArray[np.int64]
 
 CUBES, THRESHOLD, PARITY, OFFERED = range(4)
-WHOLE_CONE = 1
-"""The parameter of a `CUBES` cut that is in terms of the inputs, and so lists no sources."""
 OF_LEAF = -1
 """The parameter of an `OFFERED` cut that is one result of the offer chosen for its leaf."""
 

@@ -8,7 +8,6 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.compiler.cells.collapse import collapse
 from affinelogic.compiler.cells.cubes import LEAST_REACH_FOR_SEARCHED_CELLS
 from affinelogic.compiler.cells.kinds import KINDS
 from affinelogic.compiler.cells.offers import Offers
@@ -24,7 +23,6 @@ from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, sum_
 from affinelogic.compiler.rewriter import uses_of
 from affinelogic.compiler.speed import run
 from affinelogic.logic.circuit import Circuit, Op
-from affinelogic.logic.cubes import Term
 from affinelogic.logic.graph import gates_of
 from affinelogic.program.program import Lists, stretches
 from affinelogic.search.census.lookup import unit_counts
@@ -38,10 +36,8 @@ LITERAL_COST = cuts.UNIT // 64
 """What a weight costs beside a unit."""
 HORIZON = 64 * cuts.UNIT
 """How much of the cost of its cone a shared node passes on to its readers."""
-COVERING_A_GATE, CUT_STEPS_A_UNIT, UNITS_A_COLLAPSE_STEP = 4, 160, 3
+COVERING_A_GATE, CUT_STEPS_A_UNIT = 4, 160
 """The measured rates between steps and the portfolio's units of work."""
-MOST_COLLAPSED_CUBES, COLLAPSE_STEPS = 256, 30_000
-"""At the usual patience, collapsing takes a tenth of a second, and a larger cell would seldom be chosen."""
 FEW_GATES, MOST_DEADLINES, UNLIMITED_SLACK = 3000, 10, 1 << 20
 """Covering so few gates is quick, so depths are tried all the way to that of the smallest cover."""
 MOST_LAYERS_FOR_CRITICAL = 24
@@ -81,29 +77,20 @@ class Mapper:
         self.is_sum = np.isin(circuit.ops, (Op.XOR, Op.THRESHOLD, Op.SUM_BIT))
         other_fanins = np.append(0, np.cumsum(~self.is_sum[circuit.fanins >> 1]))[circuit.starts]
         self.is_sum[circuit.first_gate :] |= np.diff(other_fanins)[circuit.first_gate :] == 0
-        self._cones: dict[int, dict[int, list[Term]]] = {}
         self._tried: set[object] = set()
 
     def map(
-        self, effort: Effort, slacks: tuple[int, ...], patience: int, most_work: int | None, rank: Rank
+        self, effort: Effort, slacks: tuple[int, ...], most_work: int | None, rank: Rank
     ) -> tuple[list[Mapping], int]:
         """Return a mapping for each slack as long as they get better, and the work done. A repeat gives none."""
-        circuit, collapsing = self.circuit, 0
-        if effort.most_cubes and patience not in self._cones:
-            self._cones[patience], collapsing = self._collapse(patience)
-        cones = {node: cone for node, cone in self._cones.get(patience, {}).items() if len(cone) <= effort.most_cubes}
+        circuit = self.circuit
         affordable = self.offered.affordable(effort.layer_price, effort.tables)
         largest_cells = np.where(self.is_sum, effort.most_sum_units, effort.most_units)
         largest_cells[self.is_critical] = largest_cells[self.is_critical].clip(effort.most_critical_units)
         largest_cells[list(self.offers.tabulated)] = 0
-        summary = (
-            affordable.tobytes(),
-            largest_cells[circuit.first_gate :].tobytes(),
-            sum(map(len, cones.values())),
-            slacks,
-        )
+        summary = affordable.tobytes(), largest_cells[circuit.first_gate :].tobytes(), slacks
         if summary in self._tried:
-            return [], collapsing
+            return [], 0
         self._tried.add(summary)
         work = 1 << 60 if most_work is None else CUT_STEPS_A_UNIT * most_work
         largest = max(effort.most_units, effort.most_sum_units, effort.most_critical_units)
@@ -113,14 +100,12 @@ class Mapper:
         nodes = self.nodes.copy()
         nodes[: circuit.node_count, cuts.LARGEST_CELL] = largest_cells
         small_units = _small_units(self.reach >= LEAST_REACH_FOR_SEARCHED_CELLS)
-        seeds, starts = by_node(
-            [*self.seeds, self.offered.seeds.only(affordable), cube_seeds(cones, cuts.WHOLE_CONE)], len(nodes)
-        )
+        seeds, starts = by_node([*self.seeds, self.offered.seeds.only(affordable)], len(nodes))
         pool = run(cuts.enumerate_cuts, circuit)(self.order, seeds, starts, small_units, limits, nodes)
         self._mark_critical(nodes[:, cuts.ARRIVAL].tolist())
         mappings = self._covers(pool, nodes, slacks, rank)
         growing = (work - int(limits[cuts.WORK])) // CUT_STEPS_A_UNIT
-        return mappings, collapsing + growing + COVERING_A_GATE * circuit.gate_count * len(mappings)
+        return mappings, growing + COVERING_A_GATE * circuit.gate_count * len(mappings)
 
     def _mark_critical(self, arrivals: list[int]) -> None:
         """Mark the latest outputs, and the fan-ins that are at most a layer earlier than a marked gate."""
@@ -132,16 +117,6 @@ class Mapper:
                 found.add(node)
                 pending += [x >> 1 for x in gates[node].fanins if arrivals[x >> 1] >= arrivals[node] - 1]
         self.is_critical[list(found)] = True
-
-    def _collapse(self, patience: int) -> tuple[dict[int, list[Term]], int]:
-        """Find further cells in terms of the inputs, and say what work that took."""
-        cones, steps = collapse(self.circuit, MOST_COLLAPSED_CUBES * patience**2, COLLAPSE_STEPS * patience)
-        fitting = {
-            node: terms
-            for node, terms in cones.items()
-            if all(max(abs(weight), len(cube)) <= self.reach for weight, cube in terms)
-        }
-        return fitting, UNITS_A_COLLAPSE_STEP * steps
 
     def _covers(self, pool: Array, nodes: Array, slacks: tuple[int, ...], rank: Rank) -> list[Mapping]:
         """Cover in the fewest layers, and then in more."""

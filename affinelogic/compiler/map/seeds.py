@@ -80,8 +80,8 @@ def sum_bit_terms(adder: Adder) -> list[Term]:
     return [(sign, [x]) for x in adder.operands if x != FALSE] + [(-2 * sign, [adder.carry])] + [(1, [])] * flipped
 
 
-def cube_seeds(sums: dict[int, list[Term]], parameter: int = 0) -> Seeds:
-    return seeds_of([record_of(cuts.CUBES, parameter, node, terms) for node, terms in sums.items()])
+def cube_seeds(sums: dict[int, list[Term]]) -> Seeds:
+    return seeds_of([record_of(cuts.CUBES, 0, node, terms) for node, terms in sums.items()])
 
 
 def seeds_of(records: list[list[int]]) -> Seeds:
