@@ -9,6 +9,7 @@ from affinelogic.compiler.effort import BRIEF, SHALLOWEST, SMALLEST, Strategy
 from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.compiler.map.sharing import with_shared_cubes
+from affinelogic.compiler.memory import BYTES_A_GATE, require_memory
 from affinelogic.compiler.portfolio import Attempt, Portfolio
 from affinelogic.compiler.resynthesis.flat import flat_programs
 from affinelogic.compiler.speed import is_large
@@ -27,6 +28,7 @@ MOST_REACH = 1 << 20
 
 def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Callable[[str], None]) -> list[Network]:
     """Make networks that follow the circuit's gates. Every one is exact in the goal's precision."""
+    require_memory(BYTES_A_GATE * circuit.gate_count, f"compiling {circuit.gate_count:,} gates")
     progress(f"extracting the structure of {circuit.gate_count:,} gates")
     sources, heads = structures(circuit), 0 if goal.is_piece else len(circuit.outputs)  # outputs for a ReLU head
     summed, prepared, mapper_of = cache(add_in_columns), cache(prepare), cache(Mapper)  # efforts share their stages

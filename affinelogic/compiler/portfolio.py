@@ -10,6 +10,7 @@ from affinelogic.compiler.effort import Effort, Strategy
 from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.compiler.map.mapping import Mapping
+from affinelogic.compiler.memory import BYTES_A_UNIT, require_memory
 from affinelogic.compiler.structures import Rewritten
 from affinelogic.errors import AffineLogicError
 
@@ -79,6 +80,8 @@ class Portfolio:
         attempts = [a for a in self._ranked() if a.mapping.estimated_units <= MOST_UNITS]
         if not attempts:
             raise AffineLogicError(f"the network would have more than the limit of {MOST_UNITS:,} units")
+        units = attempts[0].mapping.estimated_units
+        require_memory(BYTES_A_UNIT * units, f"laying out about {units:,} units")
         for place, attempt in enumerate(attempts):
             mapping = replace(attempt.mapping, estimated_units=int(attempt.mapping.estimated_units / MOST_ERROR))
             may_win = self._promise(mapping) < self._promise(attempts[0].mapping)

@@ -33,7 +33,7 @@ class Label(NamedTuple):
     def has_own_units(self, following: Layer) -> bool:
         """Whether the next matrix reads the units only through the read-out, so that copying them copies the signal."""
         rows = following.matrix[list(self.units)]
-        through = sparse.csr_array(np.outer(self.weights, self.write)) @ rows if self.write else None
+        through = sparse.csr_array([self.weights]).T @ (sparse.csr_array([self.write]) @ rows) if self.write else None
         return through is not None and (through != rows).nnz == 0
 
 

@@ -9,12 +9,13 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.jit import compiled, kernel
+from affinelogic.jit import kernel, quickest
 
 Array = NDArray[np.int64]
 
 SEARCH_SIZES = (1 << 6, 1 << 9, 1 << 12, 1 << 15, 1 << 30)
 """The most arcs that one search may visit, in each round. The cheap improvements thus come first."""
+PLAIN_SECONDS_AN_ARC = 2e-4
 
 
 def minimise(costs: Array, start: Array, low: Array, high: Array, arcs: Array, work: int, plain: bool) -> Array:
@@ -28,7 +29,7 @@ def minimise(costs: Array, start: Array, low: Array, high: Array, arcs: Array, w
     starts = np.append(0, np.cumsum(np.bincount(ends, minlength=len(costs))))
     others, gaps = ends[incident ^ 1], arcs[incident >> 1, 2]
     x, excess, flows = start.copy(), -costs, np.zeros(len(arcs), np.int64)
-    push = compiled(_push, when=not plain)
+    push = _push if plain else quickest(_push, PLAIN_SECONDS_AN_ARC * len(arcs))
     for size in SEARCH_SIZES:
         # pushing down is pushing up in the mirror image, where each arc is reversed
         for mirrored, bound in enumerate((high, -low)):
