@@ -23,6 +23,8 @@ LOAD_SECONDS = 0.25
 """Plain Python does this much work before cached machine code is loaded, which takes about twice as long."""
 COMPILE_SECONDS = 2.5
 """The same until a large job has filled the cache. Compiling takes longer, but serves every later run too."""
+MOST_PLAIN_SECONDS = 10.0
+"""Many small jobs, or one that was underestimated, get this long in all. That is about as long as compiling takes."""
 SLOW_SECONDS = 20.0
 """Machine code does this much of plain Python's work in under half a second, and Ctrl-C can wait for that."""
 _POLL_SECONDS = 0.1  # on Windows, only a wait that ends lets Ctrl-C through
@@ -51,18 +53,16 @@ def quickest(function: Function, seconds: float) -> Function:
     """
     if is_plain(function, seconds):
         return cast(Function, partial(_run_plain, function))
-    if function in _loaded and seconds < SLOW_SECONDS:
-        return compiled(function)
     _loaded.add(function)
-    return cast(Function, partial(_run_in_thread, compiled(function)))
+    return compiled(function) if seconds < SLOW_SECONDS else cast(Function, partial(_run_slow, compiled(function)))
 
 
 def is_plain(function: Callable[..., Any], seconds: float) -> bool:
     """Say whether this job, with all the plain work of the process so far, is too short to pay for machine code."""
-    total = _plain_seconds + seconds
-    if total < LOAD_SECONDS:
+    if _plain_seconds + seconds < LOAD_SECONDS:
         return function not in _loaded
-    return total < COMPILE_SECONDS and not _loaded and not _is_cached(function)
+    is_short = seconds < COMPILE_SECONDS and _plain_seconds < MOST_PLAIN_SECONDS
+    return is_short and not _loaded and not _is_cached(function)
 
 
 def _run_plain(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -83,6 +83,14 @@ def _with_views(function: Callable[..., Any]) -> Callable[..., Any]:
     """Copy a function, so that the arrays that it makes itself are memory views too."""
     makers = dict.fromkeys(("zeros", "empty"), lambda *arguments: _view(np.zeros(*arguments)))
     return FunctionType(function.__code__, function.__globals__ | {"np": SimpleNamespace(**vars(np) | makers)})
+
+
+def _run_slow(dispatcher: Any, *arguments: Any) -> Any:
+    """Compile in this thread, as Python would crash if it ended while another thread was inside LLVM."""
+    from numba import typeof
+
+    dispatcher.compile(tuple(map(typeof, arguments)))
+    return _run_in_thread(dispatcher, *arguments)
 
 
 def _run_in_thread(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -59,6 +59,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_kernel(fresh):
         _thread.interrupt_main()
         finished.append(released.wait(30))
 
+    deaf.compile = lambda signature: None
     fresh.setattr(jit, "_dispatcher", lambda function: function)
     with pytest.raises(KeyboardInterrupt):
         jit.quickest(deaf, 10 * jit.SLOW_SECONDS)()
