@@ -24,6 +24,8 @@ MOST_PACKED, FEW_UNITS = 5, 4000
 """Packing can change which of the best few networks wins, and it is quick for small ones."""
 MOST_REACH = 1 << 20
 """Even in float64, a sum inside a cell stays within this, so that products of weights fit 64 bits."""
+DEEP, LARGE = 50, 50_000
+"""A network with more layers and more units than these is arithmetic or a cipher, which has no short two-level form."""
 
 
 def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Callable[[str], None]) -> list[Network]:
@@ -44,7 +46,8 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
 
             progress("scheduling the cells")
             networks += _laid_out(portfolio, goal.precision, aim)
-        if networks and heads and default is not BRIEF:  # a truth table does better for a function of few inputs
+        # A truth table does better for a function of few inputs.
+        if networks and heads and default is not BRIEF and not _is_far_from_flat(networks, goal):
             progress("looking for two-level forms")
             programs = flat_programs(sources[-1].circuit, reach // 2, goal, networks)
             layouts = [lay_out(program, goal.precision, reach) for program in programs]
@@ -52,6 +55,12 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
         if networks:
             return networks
     raise InternalError(f"no network fits {goal.precision}")
+
+
+def _is_far_from_flat(networks: list[Network], goal: Goal) -> bool:
+    """Say whether the best network is so deep and large that only a goal of few layers justifies two-level forms."""
+    best = min(networks, key=goal.rank_of)
+    return goal.optimize != "depth" and goal.allows(best.depth) and best.depth > DEEP and best.units > LARGE
 
 
 def _laid_out(portfolio: Portfolio, precision: str, aim: Goal) -> list[Network]:

@@ -43,14 +43,15 @@ class Pieces(NamedTuple):
         return max([linear, *(max(point, self.highest - point) for point, _ in self.points)])
 
     def build(self, builder: ProgramBuilder, t: Form) -> list[Form]:
-        ((value, factor),) = (term for term in t.items() if term[0] != ONE)
-        units = [builder.relu({value: side * factor, ONE: side * (t[ONE] - point)}) for point, side in self.points]
-        return [
-            {ONE: offset + slope * t[ONE]}
-            | ({value: slope * factor} if slope else {})
-            | {units[place]: bend for place, bend in bends}
-            for offset, slope, bends in zip(self.offsets, self.slopes, self.bends, strict=True)
-        ]
+        ((value, factor),), constant = t.items() - {(ONE, t[ONE])}, t[ONE]
+        units = [builder.relu({value: side * factor, ONE: side * (constant - point)}) for point, side in self.points]
+        forms = []
+        for offset, slope, bends in zip(self.offsets, self.slopes, self.bends, strict=True):
+            form = {ONE: offset + slope * constant, value: slope * factor} if slope else {ONE: offset}
+            for place, bend in bends:
+                form[units[place]] = bend
+            forms.append(form)
+        return forms
 
 
 def pieces_of(tables: Tables) -> Pieces:

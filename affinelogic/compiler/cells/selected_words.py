@@ -27,7 +27,10 @@ def selected_words(offers: Offers) -> list[Integer]:
     gates, functions = offers.gates, offers.functions
     outputs = set((offers.circuit.output_literals >> 1).tolist())
     selected = defaultdict(list)
-    for node, gate in enumerate(gates):
+    ops = offers.circuit.ops
+    has_thresholds = (ops == Op.THRESHOLD).any()  # without them, only a multiplexer has a select
+    for node in np.flatnonzero((ops == Op.TABLE) | has_thresholds).tolist():
+        gate = gates[node]
         selects = [
             x for x in selects_of(gate) if is_mux(gate) or (x in functions.of_node and gates[x].op == Op.THRESHOLD)
         ]

@@ -82,6 +82,8 @@ def _walk_cones(ops: Array, starts: Array, fanins: Array, found: Array) -> int:
             for index in range(width):
                 node, added = frontier[index], 0
                 for place in range(starts[node], starts[node + 1]):
+                    if (min(added, 2) << 32) - levels[node] >= least:
+                        break
                     added += seen[fanins[place] >> 1] != root
                 rank = (min(added, 2) << 32) - levels[node]
                 if levels[node] and added <= MOST_LEAVES and rank < least:

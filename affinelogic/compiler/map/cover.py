@@ -30,6 +30,8 @@ SLOTS_A_NODE = 64
 """Cubes are counted in a hash table that ignores collisions. At this size they are rare, and only blur a cost."""
 NEVER = 1 << 30
 FLOW_PASSES, EXACT_PASSES = 3, 2
+MANY_NODES, LEAST_GAIN = 20_000, 1000
+"""With so many nodes, the passes of a kind end once one changes the estimate by less than one part in so many."""
 SHORT_WAIT, LONG_WAIT_SHARERS = 4, 2
 """Packing takes a few layers to pay, and then about halves what a bit's wait costs."""
 MOST_STEPS = 200
@@ -53,7 +55,10 @@ def cover(
     deadline = layers = units = 0
     sharers = np.zeros(SLOTS_A_NODE * count + 1, np.int32)
     is_counted = np.zeros(count, np.bool_)
+    is_settled = False
     for turn in range(1 + FLOW_PASSES + EXACT_PASSES):
+        if is_settled and turn != 1 + FLOW_PASSES:
+            continue
         for node in order:
             exact = turn > FLOW_PASSES and uses[node] > 0
             exact = exact and _walk(pool, chosen[node], chosen, uses, trail, -1, True) < NEVER
@@ -94,7 +99,9 @@ def cover(
             for node in outputs:
                 deadline = max(deadline, arrival[node] + slack)
         _require(pool, order, nodes, outputs, chosen, deadline, uses, required)
+        before = units
         layers, units = _estimate(pool, order, outputs, chosen, arrival, uses, until, sharers)
+        is_settled = count > MANY_NODES and LEAST_GAIN * abs(units - before) < units
         for node in range(count):
             is_counted[node] = uses[node] > 0
             if uses[node] or nodes[node, LARGEST_CELL]:
