@@ -379,12 +379,15 @@ def _conjoin(
 def _add_cube(cubes: Array, count: int, literals: Array, start: int, length: int, coefficient: int) -> int:
     """Add a term to the sum, merging it for as long as c + c = 2c, x c + ~x c = c or c - x c = ~x c applies."""
     while coefficient:
-        signature = 0
+        signature = 0  # a bit for each node, and 31 places higher a bit for each that is negated
         for place in range(start, start + length):
-            signature ^= 1 << (literals[place] >> 1) % 62
+            signature ^= (1 | (literals[place] & 1) << 31) << (literals[place] >> 1) % 31
         partner = place = -1
         for index in range(count):
-            apart, gap = signature ^ cubes[index, SIGNATURE], cubes[index, LENGTH] - length
+            signs = (signature ^ cubes[index, SIGNATURE]) >> 31
+            if signs & (signs - 1):
+                continue
+            apart, gap = (signature ^ cubes[index, SIGNATURE]) & 0x7FFF_FFFF, cubes[index, LENGTH] - length
             opposite = cubes[index, COEFFICIENT] == -coefficient
             if (gap == 0 and apart == 0) or (opposite and abs(gap) == 1 and apart & (apart - 1) == 0):
                 place = _one_difference(literals, start, length, cubes[index, START], gap)
