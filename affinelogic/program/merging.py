@@ -27,12 +27,13 @@ def with_pass_throughs_merged(emitted: Emitted, program: Program, reach: int) ->
     for index in range(len(layers) - 2, -1, -1):
         layer, after = layers[index : index + 2]
         assert layer.ceilings is not None
-        merge, kept = _merge(after.weights, layer.ceilings, ~computes[stops[index] : stops[index + 1]], reach)
+        outgoing = after.weights
+        merge, kept = _merge(outgoing, layer.ceilings, ~computes[stops[index] : stops[index + 1]], reach)
         shift = -merge.minimum(0) @ layer.ceilings
         if len(kept) < layer.width:
             weights, ceilings = layer.weights @ merge.T, abs(merge) @ layer.ceilings
             layers[index] = Layer.from_weights(weights, merge @ layer.bias + shift, layer.activation, ceilings)
-            read = after.weights[kept]
+            read = outgoing[kept]
             read.data //= np.repeat(merge[np.arange(len(kept)), kept], np.diff(read.indptr))
             layers[index + 1] = Layer.from_weights(read, after.bias - shift @ read, after.activation, after.ceilings)
         blocks.append(merge)

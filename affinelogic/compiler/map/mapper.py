@@ -40,6 +40,8 @@ COVERING_A_GATE, CUT_STEPS_A_UNIT = 4, 160
 """The measured rates between steps and the portfolio's units of work."""
 FEW_GATES, MOST_DEADLINES, UNLIMITED_SLACK = 3000, 10, 1 << 20
 """Covering so few gates is quick, so depths are tried all the way to that of the smallest cover."""
+MANY_GATES, MANY_LAYERS, LEAST_SHARE_OF_UNITS = 20_000, 100, 0.95
+"""In so large and deep a circuit, more layers are tried only if a cover with this share of the units would win."""
 MOST_LAYERS_FOR_CRITICAL = 24
 """In a deeper circuit nearly every gate is critical."""
 POOL_LITERALS = 1 << 23
@@ -131,6 +133,10 @@ class Mapper:
                     mappings.append(self._cover(pool, nodes, more))
             return [*mappings, smallest]
         for more in sorted({ceil(fewest * slack / 100) for slack in slacks} - {0}):
+            if self.circuit.gate_count > MANY_GATES and fewest > MANY_LAYERS:
+                units = int(LEAST_SHARE_OF_UNITS * mappings[-1].estimated_units)
+                if rank(replace(mappings[-1], layers=fewest + more, estimated_units=units)) >= rank(mappings[-1]):
+                    break
             mappings.append(self._cover(pool, nodes, more))
             if rank(mappings[-1]) >= rank(mappings[-2]):
                 break
