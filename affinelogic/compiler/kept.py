@@ -13,7 +13,7 @@ from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.cutting import Cut, signals_to_keep
 from affinelogic.network.network import Network, Piece
 from affinelogic.network.precision import PRECISIONS, fits
-from affinelogic.program.assembly import MOST_REACH, Part, Wiring, layouts
+from affinelogic.program.assembly import MOST_REACH, Connections, Part, layouts
 
 Compiler = Callable[[Circuit, Goal], Network]
 
@@ -45,7 +45,7 @@ def _joined(circuit: Circuit, cut: Cut, goal: Goal, compiler: Compiler) -> Netwo
     wires = [*range(-outputs, 0), *range(inputs, len(cut.nodes))]
     parts = [Part(piece.network.layers, piece.reads, [wires[r] for r in piece.drives], {}) for piece in pieces]
     named = {str(wire): wire for wire in wires[outputs:]}
-    wiring = Wiring(parts, range(inputs), wires[:outputs], named, named)
+    wiring = Connections(parts, range(inputs), wires[:outputs], named, named)
     for layers, found in layouts(wiring, min(PRECISIONS[goal.precision].largest, MOST_REACH), keep_copies=False):
         labels = {
             name: found[str(v)].negated() if negated else found[str(v)] for name, (v, negated) in cut.names.items()

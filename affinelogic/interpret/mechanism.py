@@ -7,7 +7,7 @@ from scipy import sparse
 
 from affinelogic.network.labels import Label, causal
 from affinelogic.network.network import Network
-from affinelogic.proof.hints.readouts import Span
+from affinelogic.proof.hints.readouts import RowSpace
 from affinelogic.proof.symbolic import Atoms, expected_relus
 
 MOST_PRODUCTS = 1 << 26
@@ -24,7 +24,7 @@ class Mechanism:
         self.labels = dict(enumerate(signals.values(), inputs))
         self.atoms = Atoms(len(self.names), spare + len(network.outputs) + 2 * expected_relus(network.layers))
         self.steps = list(self.atoms.run(network.layers, self.atoms.variables(range(inputs)), self.labels, True))
-        self._spans: dict[int, Span] = {}
+        self._spans: dict[int, RowSpace] = {}
 
     def readouts(self, variable: int) -> list[Label]:
         """A signal's read-out in its own layer, and in each later hidden layer from whose units it can be read."""
@@ -32,7 +32,7 @@ class Mechanism:
         for layer in range(found[0].layer + 1, len(self.steps)):
             if 1 + variable in self._atoms_of_layers[layer - 1]:
                 if layer not in self._spans:
-                    self._spans[layer] = Span(self.steps[layer - 1].units[:-1])
+                    self._spans[layer] = RowSpace(self.steps[layer - 1].units[:-1])
                 found += filter(None, [self._spans[layer].readout(layer, {1 + variable: 1})])
         return found
 

@@ -37,7 +37,7 @@ class Part(NamedTuple):
     labels: Mapping[str, Label]
 
 
-class Wiring(NamedTuple):
+class Connections(NamedTuple):
     """Parts that are listed in signal order, and the wires that are the inputs and the outputs of the whole."""
 
     parts: Sequence[Part]
@@ -52,7 +52,7 @@ class Wiring(NamedTuple):
 Assembled = tuple[tuple[Layer, ...], dict[str, Label]]
 
 
-def layouts(wiring: Wiring, reach: int, keep_copies: bool) -> Iterator[Assembled]:
+def layouts(wiring: Connections, reach: int, keep_copies: bool) -> Iterator[Assembled]:
     """Give layers and their labels: first the smallest, and then some with smaller numbers.
 
     Partial sums wait in units of a range up to `reach`. Unless `keep_copies`, the parts' own pass-throughs are dropped,
@@ -71,7 +71,7 @@ def layouts(wiring: Wiring, reach: int, keep_copies: bool) -> Iterator[Assembled
 class _Joined:
     """The program of a wiring, with a tap for each label."""
 
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: Connections) -> None:
         chain, is_step = Chain(len(wiring.inputs)), [np.zeros(1 + len(wiring.inputs), bool)]
         wires = {wire: (value, 0, 1) for value, wire in enumerate(wiring.inputs, 1)}  # each one's value and its bounds
         on_bits = cache(program_of)

@@ -14,7 +14,7 @@ from affinelogic.logic.cutting import EVERY_SIGNAL
 from affinelogic.network.network import Network, checked_state
 from affinelogic.network.ports import checked_names, distinct, tagged
 from affinelogic.network.precision import PRECISIONS, fits, obstacle
-from affinelogic.program.assembly import MAX_UNITS, MOST_REACH, Part, Wiring, layouts
+from affinelogic.program.assembly import MAX_UNITS, MOST_REACH, Connections, Part, layouts
 from affinelogic.wording import counted, listing
 
 MAX_STEPS = 10_000
@@ -147,7 +147,7 @@ class _Diagram:
         taken = list(dict.fromkeys([*self.named, *names[0]]))
         fresh = iter(distinct([*taken, *(name for part in self.parts for name in part.labels)])[len(taken) :])
         parts = [part._replace(labels={next(fresh): label for label in part.labels.values()}) for part in self.parts]
-        wiring = Wiring(parts, _signals(inputs), _signals(outputs), self.named, self.kept)
+        wiring = Connections(parts, _signals(inputs), _signals(outputs), self.named, self.kept)
         for layers, labels in layouts(wiring, reach, keep_copies):
             whole = Network(layers, *names, tuple(self.initial_state), precision or "float64", labels=labels)
             if precision is None or not (reason := obstacle(whole, precision)):

@@ -2,7 +2,7 @@
 
 from itertools import combinations, repeat
 
-from affinelogic.compiler.cells.offers import Offers, Readout
+from affinelogic.compiler.cells.offers import Identity, Offers
 from affinelogic.compiler.cells.writer import over_nodes
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.graph import Gate
@@ -14,7 +14,7 @@ MOST_IMPLIED, MOST_OPERANDS = 48, 64
 def offer(offers: Offers) -> None:
     for node, cut in exclusive_ors(offers.gates).items():
         cases = [literal ^ 1 for literal in offers.gates[node].fanins]
-        offers.add(Readout(), [over_nodes(cases, repeat(-1), 1)], [node], cut.copy)
+        offers.add(Identity(), [over_nodes(cases, repeat(-1), 1)], [node], cut.copy)
 
 
 def exclusive_ors(gates: list[Gate]) -> dict[int, list[int]]:

@@ -28,7 +28,7 @@ class Shape(Hashable, Protocol):
 
 
 @dataclass(frozen=True)
-class Readout:
+class Identity:
     """The shape whose results are its operands. It takes no layer."""
 
     def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.compiler.cells.integers import Integer, as_rows, form_of, highest, normalised
-from affinelogic.compiler.cells.offers import Offers, Readout
+from affinelogic.compiler.cells.offers import Identity, Offers
 from affinelogic.compiler.cells.piecewise import Piecewise, shapes_of
 from affinelogic.compiler.cells.selected_words import offer_digits, selected_words
 from affinelogic.compiler.cells.selects import Case, cofactors, is_mux, selects_of
@@ -50,11 +50,11 @@ def offer(offers: Offers) -> None:
     def word(integer: Integer) -> int:
         if integer not in whole:
             whole[integer] = offers.new_node(integer)
-            offers.add(Readout(), [{ONE: 0, whole[integer]: 1}], [offers.node_of(integer)], list)
+            offers.add(Identity(), [{ONE: 0, whole[integer]: 1}], [offers.node_of(integer)], list)
             before, form = len(offers.made), form_of(integer)
             _offer_whole(offers, integer, whole[integer])
             if len(offers.made) == before:  # no shape fits the number type, and every node needs a cell
-                offers.add(Readout(), [{ONE: form.constant} | form.weights], [whole[integer]], list(form.weights).copy)
+                offers.add(Identity(), [{ONE: form.constant} | form.weights], [whole[integer]], list(form.weights).copy)
         return whole[integer]
 
     for integer in selected_words(offers):
@@ -66,16 +66,16 @@ def offer(offers: Offers) -> None:
         if groups and (expansion := _expanded(offers, form)):
             expanded = offers.new_node(integer)
             offers.add(
-                Readout(), [offers.read(expansion[0])], [expanded], partial(_cut, offers, expanded, expansion[1])
+                Identity(), [offers.read(expansion[0])], [expanded], partial(_cut, offers, expanded, expansion[1])
             )
-            offers.add(Readout(), [{ONE: 0, expanded: 1}], [node], list)
+            offers.add(Identity(), [{ONE: 0, expanded: 1}], [node], list)
         if [len(group) for group in groups] == [len(integer)]:
             groups = []
             if highest(integer) <= offers.reach:
                 word(integer)
         parts = [Linear.of([2 * bit for bit in group], map(form.weights.pop, group)) for group in groups]
         readout = added((1, {ONE: form.constant} | form.weights), *((1, offers.read(part)) for part in parts))
-        offers.add(Readout(), [readout], [node], list)
+        offers.add(Identity(), [readout], [node], list)
 
 
 def _cut(offers: Offers, node: int, opened: set[int]) -> list[int]:

@@ -23,7 +23,7 @@ BASE_WORK, WORK_A_GATE = 10_000, 1
 """The nodes that may be visited for roots that turn out to be no ripple."""
 
 
-class Match(NamedTuple):
+class RippleMatch(NamedTuple):
     """A node is the carry out of a link, or its sum bit; or the negation of that."""
 
     ripple: Ripple
@@ -41,7 +41,7 @@ def recover_ripples(circuit: Circuit) -> list[Rewrite]:
         return []
     values = signatures(circuit, ROWS, mixed=False)
     search = RippleSearch(gates, readers, values)
-    matches: dict[int, Match] = {}
+    matches: dict[int, RippleMatch] = {}
     spanned: set[int] = set()
     spare = BASE_WORK + WORK_A_GATE * len(gates)
     for root in roots:
@@ -74,11 +74,13 @@ def _roots(circuit: Circuit, readers: list[list[int]]) -> list[int]:
     return sorted(roots, key=lambda node: (len(readers[node]) < FEWEST_READERS, -node))
 
 
-def _spanned(gates: Sequence[Gate], readers: list[list[int]], ripple: Ripple) -> Iterator[tuple[int, Match | None]]:
+def _spanned(
+    gates: Sequence[Gate], readers: list[list[int]], ripple: Ripple
+) -> Iterator[tuple[int, RippleMatch | None]]:
     """Simulate what the operands determine, as far as the sum bits, on rows where carries run a long way."""
     noise = random.Random(0)
     values = {ripple.carry >> 1: noise.getrandbits(ROWS)} | {0: 0}
-    carry, known = values[ripple.carry >> 1] ^ ONES * (ripple.carry & 1), dict[int, Match]()
+    carry, known = values[ripple.carry >> 1] ^ ONES * (ripple.carry & 1), dict[int, RippleMatch]()
     latest = [ripple.carry >> 1]  # of the operands up to each link
     starts = sorted(noise.randrange(ROWS) for _ in ripple.links)
     for place, (a, b) in enumerate(ripple.links):
@@ -90,15 +92,15 @@ def _spanned(gates: Sequence[Gate], readers: list[list[int]], ripple: Ripple) ->
         latest.append(max(latest[-1], a >> 1, b >> 1))
         total, carry = x ^ y ^ carry, x & y | carry & (x | y)
         for negated in (0, 1):
-            known[total ^ ONES * negated] = Match(ripple, place, True, negated)
-            known[carry ^ ONES * negated] = Match(ripple, place, False, negated)
+            known[total ^ ONES * negated] = RippleMatch(ripple, place, True, negated)
+            known[carry ^ ONES * negated] = RippleMatch(ripple, place, False, negated)
     for node in gates_within(gates, readers, [node for node in values if node]):
         values[node] = evaluate(gates[node], values)
         match = known.get(values[node])
         yield node, match if match and latest[match.place + 1] < node else None
 
 
-def _rewritten(circuit: Circuit, matches: dict[int, Match]) -> list[Rewrite]:
+def _rewritten(circuit: Circuit, matches: dict[int, RippleMatch]) -> list[Rewrite]:
     rewriter = GuessingRewriter(circuit)
     graph, carries = rewriter.graph, dict[int, list[int]]()
     for node in range(circuit.first_gate, circuit.node_count):

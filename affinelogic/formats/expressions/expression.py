@@ -11,7 +11,7 @@ from lark import Token
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.expressions.connectives import CONNECTIVES, connective
-from affinelogic.formats.expressions.listings import Listing, columns_of, parse_listing
+from affinelogic.formats.expressions.listings import RowList, columns_of, parse_listing
 from affinelogic.formats.expressions.syntax import Statement, Term, statements
 from affinelogic.formats.expressions.tokens import error_at, head_of
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit
@@ -111,7 +111,7 @@ def _check_head(text: str, steps: list[Term | Token], inputs: list[str], targets
             raise error_at(text, step, f"{step} is not one of the head's inputs, {listing(inputs)}")
 
 
-def _listings(text: str, parsed: list[Statement]) -> dict[int, Listing]:
+def _listings(text: str, parsed: list[Statement]) -> dict[int, RowList]:
     """Read the statements that are columns or lists of rows, and give them by their positions."""
     listings = {}
     for index, (_, value) in enumerate(parsed):
@@ -124,7 +124,7 @@ def _listings(text: str, parsed: list[Statement]) -> dict[int, Listing]:
 
 
 def _inputs_of_rows(
-    listings: dict[int, Listing], heads: list[tuple[str, list[str]]], targets: set[str]
+    listings: dict[int, RowList], heads: list[tuple[str, list[str]]], targets: set[str]
 ) -> tuple[list[str], list[str]]:
     """Name the inputs of listings that have no head: those of another head, or else a, b, c... Give notes too."""
     headless = [rows for index, rows in listings.items() if not heads[index][1]]
@@ -138,7 +138,7 @@ def _inputs_of_rows(
 
 
 def _tabulate(
-    text: str, token: Token, rows: Listing, inputs: list[str], graph: Graph, known: dict[str, int]
+    text: str, token: Token, rows: RowList, inputs: list[str], graph: Graph, known: dict[str, int]
 ) -> tuple[int, int, str]:
     """Give the literals of a listing and of its don't-cares, and say how it was read."""
     try:

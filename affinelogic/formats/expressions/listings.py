@@ -28,7 +28,7 @@ _COLUMN = (
 LISTING = re.compile(f"{_TERMS}|{_COLUMN}")
 
 
-class Listing(NamedTuple):
+class RowList(NamedTuple):
     rows: list[range]
     """The function is `value` on these rows, and the opposite on all others that are not open."""
     value: bool
@@ -42,19 +42,19 @@ class Listing(NamedTuple):
         return max(last.bit_length(), 1)
 
 
-def parse_listing(text: str) -> Listing:
+def parse_listing(text: str) -> RowList:
     """Read text that `LISTING` has matched."""
     match = next(LISTING.finditer(text))
     if not match["column"]:
-        return Listing(_ranges(match["rows"]), not match["maxterms"], _ranges(match["open"] or ""), None)
+        return RowList(_ranges(match["rows"]), not match["maxterms"], _ranges(match["open"] or ""), None)
     bits = re.sub(r"[^01xX-]", "", match["column"])
     if len(bits) & (len(bits) - 1):
         raise AffineLogicError(f"a column of a truth table has 2, 4, 8, 16... bits, but this one has {len(bits)}")
     ones, free = ([range(*run.span()) for run in re.finditer(signs, bits)] for signs in ("1+", "[xX-]+"))
-    return Listing(ones, True, free, len(bits))
+    return RowList(ones, True, free, len(bits))
 
 
-def columns_of(listing: Listing, inputs: int) -> tuple[int, int]:
+def columns_of(listing: RowList, inputs: int) -> tuple[int, int]:
     """Give the function and its don't-cares as integers, in which bit i belongs to row i."""
     if inputs > MAX_INPUTS:
         raise AffineLogicError(f"a truth table has at most {MAX_INPUTS} inputs, and this one has {inputs}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.netlists.blif_models import BlifModel, Cover, Instance, parse
+from affinelogic.formats.netlists.blif_models import BlifModel, Cover, Subcircuit, parse
 from affinelogic.formats.netlists.fields import MAX_GATES, cube_literal
 from affinelogic.formats.netlists.netlist import Clock, Netlist
 from affinelogic.formats.netlists.yosys_gates import add_cell
@@ -92,12 +92,12 @@ def _flatten(netlist: Netlist, top: Scope, library: Mapping[str, BlifModel], pat
             scopes.append(Scope(library[instance.model], f"{instance.model}#{uses[instance.model]}.", outer_nets))
 
 
-def _has_logic(instance: Instance, library: Mapping[str, BlifModel]) -> bool:
+def _has_logic(instance: Subcircuit, library: Mapping[str, BlifModel]) -> bool:
     return instance.model in library and not library[instance.model].blackbox
 
 
 def _check_instance(
-    instance: Instance, library: Mapping[str, BlifModel], ports: Mapping[str, set[str]], path: Path
+    instance: Subcircuit, library: Mapping[str, BlifModel], ports: Mapping[str, set[str]], path: Path
 ) -> None:
     if not _has_logic(instance, library):
         advice = "; in Yosys, run synth before write_blif" * instance.model.startswith("$")

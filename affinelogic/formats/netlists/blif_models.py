@@ -45,7 +45,7 @@ class Latch(NamedTuple):
     rising: bool
 
 
-class Instance(NamedTuple):
+class Subcircuit(NamedTuple):
     line: int
     model: str
     connections: dict[str, str]
@@ -61,7 +61,7 @@ class BlifModel:
     clocks: list[tuple[int, str]] = field(default_factory=list)
     covers: list[Cover] = field(default_factory=list)
     latches: list[Latch] = field(default_factory=list)
-    instances: list[Instance] = field(default_factory=list)
+    instances: list[Subcircuit] = field(default_factory=list)
     dont_cares: "BlifModel | None" = None
     blackbox: bool = False
     ended: bool = False
@@ -134,9 +134,9 @@ def _add_statement(model: BlifModel, directive: str, words: list[str], path: Pat
         case ".latch", _:
             model.latches.append(_latch(words, path, line))
         case ".subckt", [name, *pairs]:
-            model.instances.append(Instance(line, name, _connections(pairs, path, line)))
+            model.instances.append(Subcircuit(line, name, _connections(pairs, path, line)))
         case ".gate", [name, *pairs] if name.startswith("$_"):  # Yosys's write_blif -gates
-            model.instances.append(Instance(line, name, _connections(pairs, path, line)))
+            model.instances.append(Subcircuit(line, name, _connections(pairs, path, line)))
         case ".conn", [source, net]:
             model.covers.append(Cover(line, [source], net, ["1"]))
         case ".blackbox", _:

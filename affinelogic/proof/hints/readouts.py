@@ -48,7 +48,7 @@ def readouts(values: CheckedProgram, units: Units) -> dict[str, Label]:
             values.expanded(each, np.full(each.shape[0], layer))
             for each in (_rows_of_layer(values, units, layer), _single(values, born))
         )
-        span = Span(rows)
+        span = RowSpace(rows)
         for literal, target in zip(values.literals[born].tolist(), _vectors(targets), strict=True):
             if label := span.readout(layer, target):
                 for name in names.pop(literal >> 1, ()):
@@ -56,7 +56,7 @@ def readouts(values: CheckedProgram, units: Units) -> dict[str, Label]:
     return {name: found[name] for name in values.circuit.signals if name in found}
 
 
-class Span:
+class RowSpace:
     """The integer combinations of a layer's units, each of which is a row over some values. Value 0 is the constant."""
 
     def __init__(self, rows: sparse.csr_array) -> None:
