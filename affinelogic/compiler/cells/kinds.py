@@ -4,7 +4,8 @@ Sums of cubes, thresholds and parities are not offered, because there are too ma
 gate, and `cubes.py` and `sums.py` build the chosen ones.
 """
 
-from affinelogic.compiler.cells import carries, exclusive, functions, lookups, multiplexers, parities, words
+from affinelogic.compiler.cells import exclusive, lookups, multiplexers
+from affinelogic.compiler.cells.arithmetic import carries, functions, parities, words
 
 KINDS = (
     exclusive.offer,

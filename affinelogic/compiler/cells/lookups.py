@@ -11,10 +11,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from affinelogic.compiler.cells.arithmetic.integers import as_rows
+from affinelogic.compiler.cells.arithmetic.piecewise import Pieces, Tables, pieces_of
 from affinelogic.compiler.cells.cubes import LEAST_REACH_FOR_SEARCHED_CELLS
-from affinelogic.compiler.cells.integers import as_rows
 from affinelogic.compiler.cells.offers import Offers
-from affinelogic.compiler.cells.piecewise import Pieces, Tables, pieces_of
 from affinelogic.compiler.cells.windows import gates_within, windows
 from affinelogic.logic.graph import Gate
 from affinelogic.logic.simulate import gate_value, pack

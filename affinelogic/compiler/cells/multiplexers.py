@@ -6,10 +6,10 @@ from functools import cache, partial
 
 import numpy as np
 
+from affinelogic.compiler.cells.arithmetic.piecewise import Pieces, pieces_of
+from affinelogic.compiler.cells.arithmetic.words import Choice
 from affinelogic.compiler.cells.offers import Offers
-from affinelogic.compiler.cells.piecewise import Pieces, pieces_of
 from affinelogic.compiler.cells.selects import branches, is_mux
-from affinelogic.compiler.cells.words import Choice
 from affinelogic.compiler.cells.writer import over_nodes
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import Op

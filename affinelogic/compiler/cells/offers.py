@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
 
-from affinelogic.compiler.cells.integers import Functions, Integer, normalised
+from affinelogic.compiler.cells.arithmetic.integers import Functions, Integer, normalised
 from affinelogic.compiler.cells.writer import Writer
 from affinelogic.compiler.rewriter import readers_of, uses_of
 from affinelogic.logic.circuit import Circuit

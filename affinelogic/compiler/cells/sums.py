@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from affinelogic.compiler.cells.arithmetic.piecewise import Pieces, pieces_of
 from affinelogic.compiler.cells.cubes import census_cell
-from affinelogic.compiler.cells.piecewise import Pieces, pieces_of
 from affinelogic.compiler.cells.writer import Writer, complement
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.graph import Gate

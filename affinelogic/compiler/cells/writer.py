@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from affinelogic.compiler.cells.integers import Integer
+from affinelogic.compiler.cells.arithmetic.integers import Integer
 from affinelogic.logic.circuit import TRUE, Circuit
 from affinelogic.program.builder import Form, ProgramBuilder
 from affinelogic.program.program import ONE, Program

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from affinelogic.compiler.cells.functions import shapes_for
-from affinelogic.compiler.cells.integers import as_table
+from affinelogic.compiler.cells.arithmetic.functions import shapes_for
+from affinelogic.compiler.cells.arithmetic.integers import as_table
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import Op

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.compiler.cells.integers import as_table
+from affinelogic.compiler.cells.arithmetic.integers import as_table
 from affinelogic.program.builder import Form, ProgramBuilder
 from affinelogic.program.program import ONE
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from affinelogic.compiler.cells.functions import one_layer, shapes_for
-from affinelogic.compiler.cells.integers import Integer, as_table, highest, normalised
+from affinelogic.compiler.cells.arithmetic.functions import one_layer, shapes_for
+from affinelogic.compiler.cells.arithmetic.integers import Integer, as_table, highest, normalised
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.selects import branches, is_mux, selects_of
 from affinelogic.logic.circuit import TRUE, Op

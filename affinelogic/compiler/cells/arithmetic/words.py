@@ -12,10 +12,10 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.compiler.cells.integers import Integer, as_rows, form_of, highest, normalised
+from affinelogic.compiler.cells.arithmetic.integers import Integer, as_rows, form_of, highest, normalised
+from affinelogic.compiler.cells.arithmetic.piecewise import Piecewise, shapes_of
+from affinelogic.compiler.cells.arithmetic.selected_words import offer_digits, selected_words
 from affinelogic.compiler.cells.offers import Identity, Offers
-from affinelogic.compiler.cells.piecewise import Piecewise, shapes_of
-from affinelogic.compiler.cells.selected_words import offer_digits, selected_words
 from affinelogic.compiler.cells.selects import Case, cofactors, is_mux, selects_of
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import FALSE, TRUE, Op

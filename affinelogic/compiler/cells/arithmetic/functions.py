@@ -7,9 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from affinelogic.compiler.cells.integers import as_rows, is_sum
+from affinelogic.compiler.cells.arithmetic.integers import as_rows, is_sum
+from affinelogic.compiler.cells.arithmetic.piecewise import Piecewise, Stage, pieces_of, shapes_of, under_relu
 from affinelogic.compiler.cells.offers import Offers
-from affinelogic.compiler.cells.piecewise import Piecewise, Stage, pieces_of, shapes_of, under_relu
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import Op
 from affinelogic.program.builder import Form
