@@ -24,7 +24,7 @@ import onnxruntime
 import torch
 
 import affinelogic as al
-from affinelogic.formats.networks.dense import dense_bytes
+from affinelogic.formats.networks.dense import affine_layers, dense_bytes
 from affinelogic.formats.networks.onnx_model import serialized
 from affinelogic.storage import is_network_file
 
@@ -70,7 +70,8 @@ def torch_block(network: al.Network) -> Evaluate:
 def onnx_block(network: al.Network) -> Evaluate:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(serialized(network), options)
+    model = serialized(list(affine_layers(network)), "float32", "batch", {})
+    session = onnxruntime.InferenceSession(model, options)
     return lambda rows: session.run(None, {"input": rows.astype(np.float32)})[0]
 
 
