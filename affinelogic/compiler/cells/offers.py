@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
 
-from affinelogic.compiler.cells.arithmetic.integers import Functions, Integer, normalised
+from affinelogic.compiler.cells.arithmetic.integers import MOST_RANGE, Functions, Integer, normalised
 from affinelogic.compiler.cells.writer import Writer
 from affinelogic.compiler.rewriter import readers_of, uses_of
 from affinelogic.logic.circuit import Circuit
@@ -13,9 +13,6 @@ from affinelogic.logic.graph import gates_of
 from affinelogic.logic.linear import Linear
 from affinelogic.program.builder import Form, ProgramBuilder
 from affinelogic.program.program import ONE
-
-MOST_RANGE = 1 << 13
-"""Functions of an integer are kept as tables, so a threshold of a longer range is not seen as one."""
 
 Cut = Callable[[], Sequence[int]]
 

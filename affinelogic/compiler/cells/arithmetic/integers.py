@@ -7,13 +7,14 @@ to compute it, and can keep it in one unit without making its bits.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, product
 from math import gcd
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.logic.circuit import Op
+from affinelogic.logic.circuit import TRUE, Op
 from affinelogic.logic.graph import Gate
 from affinelogic.logic.linear import Linear
 from affinelogic.logic.simulate import gate_value, unpack
@@ -25,6 +26,8 @@ FEWEST_XOR_OPERANDS = 9
 """The parity of fewer bits gains nothing from a second layer."""
 MOST_BITS_BESIDE, MOST_RANGE_BESIDE = 2, 32
 """A function may also read so many bits beside an integer of this range, as the rule of Life reads its cell."""
+MOST_RANGE = 1 << 13
+"""Functions of an integer are kept as tables, so a threshold of a longer range is not seen as one."""
 MOST_TABULATED = 1 << 10
 """The bits of a word with up to this many values count as functions of it."""
 MOST_INTEGERS = 3
@@ -71,7 +74,8 @@ class Functions:
         self._parities: dict[frozenset[int], int] = {}
         self._sums: dict[object, tuple[int, int, int]] = {}
         self._digits: dict[int, dict[int, int]] = defaultdict(dict)
-        """For each bit of an integer whose weights are distinct powers of two, its table over that integer."""
+        """For a bit that the value of its integer determines, as in a binary word, its table over that integer."""
+        self._peeled: dict[int, list[tuple[Linear, NDArray[np.int64]]]] = {}
         known: set[int] = set()  # the literals whose functions are passed on
         for node, gate in enumerate(gates):
             found = self._composed(gate) if not known.isdisjoint(gate.fanins) or (is_sum(gate) and self._digits) else {}
@@ -91,7 +95,43 @@ class Functions:
     def table(self, node: int, place: int) -> int | None:
         """Give a gate's table if it is a function of the integer alone."""
         function = self.of_node.get(node, {}).get(place)
-        return None if function is None or function.beside else function.table
+        return self._digits.get(node, {}).get(place) if function is None or function.beside else function.table
+
+    def adopt(self, node: int, place: int) -> int | None:
+        """Give a node's table if it equals a low digit of an integer, although it was not made as one.
+
+        Equal gates are shared, so such a digit may be one of the integer's own bits, or belong to another sum.
+        """
+        if (table := self.table(node, place)) is not None or self.sizes[place] > MOST_RANGE:
+            return table
+        gate, peeled = self.gates[node], self._peel(place)
+        if is_bit := node in peeled[0][0].weights:
+            digit, mask = Linear.of([2 * node], [1]), 1
+        elif gate.op in (Op.SUM_BIT, Op.XOR) and all(x >> 1 in peeled[0][0].weights for x in _odd_fanins(gate)):
+            digit, mask = Linear.of(gate.fanins, gate.weights), (2 << gate.parameter) - 1
+        else:
+            return None
+        for (form, values), sign in product(peeled, (1, -1)):
+            nodes = chain(form.weights, digit.weights)
+            if not any(digit.weights.get(x, 0) - sign * form.weights.get(x, 0) & mask for x in nodes):
+                table = as_table(sign * (values - form.constant) + digit.constant & mask > mask // 2)
+                if is_bit:
+                    self._digits[node][place] = table
+                else:
+                    self.of_node.setdefault(node, {})[place] = Function(table)
+                return table
+        return None
+
+    def _peel(self, place: int) -> list[tuple[Linear, NDArray[np.int64]]]:
+        """List an integer, and its halves for as long as one bit alone makes it odd, each with its values over t."""
+        if place not in self._peeled:
+            terms, values = dict(self.integers[place]), np.arange(self.sizes[place])
+            self._peeled[place] = [(Linear.of(terms, terms.values()), values)]
+            while terms and len(odd := [x for x, weight in terms.items() if weight & 1]) <= 1:
+                values = values - sum(terms.pop(x) for x in odd) * (values & 1) >> 1
+                terms = {x: weight >> 1 for x, weight in terms.items()}
+                self._peeled[place].append((Linear.of(terms, terms.values()), values))
+        return self._peeled[place]
 
     def between(self, nodes: Iterable[int], place: int) -> set[int]:
         """Find the gates from some functions of an integer down to its bits."""
@@ -139,9 +179,13 @@ class Functions:
         found = {}
         places = {place for each in operands for place in each}
         places.update(list(self._digits.get(gate.fanins[-1] >> 1, ()))[-MOST_INTEGERS:] if is_sum(gate) else ())
-        given = operands
+        given, is_choice = operands, gate.op != Op.THRESHOLD and len(gate.fanins) <= 3
         for place in sorted(places, reverse=True):
-            tables = (self._digits.get(literal >> 1, {}).get(place) for literal in gate.fanins)
+            selected = [x for x in gate.fanins if place in self.of_node.get(x >> 1, ())] if is_choice else ()
+            find = self.adopt if any(self.gates[x >> 1].op == Op.THRESHOLD for x in selected) else self.table
+            tables = (
+                None if place in each else find(x >> 1, place) for x, each in zip(gate.fanins, given, strict=True)
+            )
             operands = [{place: Function(table)} if table else each for table, each in zip(tables, given, strict=True)]
             size, inside = self.sizes[place], [each[place] for each in operands if place in each]
             if len(operands) - len(inside) > MOST_BITS_BESIDE + 1:
@@ -169,6 +213,10 @@ def is_sum(gate: Gate) -> bool:
     if gate.op == Op.THRESHOLD:
         return sum(gate.weights) > 3
     return gate.op == Op.SUM_BIT or (gate.op == Op.XOR and len(gate.fanins) >= FEWEST_XOR_OPERANDS)
+
+
+def _odd_fanins(gate: Gate) -> list[int]:
+    return [x for x, weight in zip(gate.fanins, gate.weights, strict=True) if weight & 1 and x > TRUE]
 
 
 def _widened(function: Function, beside: tuple[int, ...], size: int) -> int:

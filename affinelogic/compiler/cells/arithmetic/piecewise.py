@@ -19,6 +19,8 @@ MOST_SLOPED_PERIOD = 16
 """A longer period folds into teeth that fall in one step. Each is then as long as a good zigzag's anyway."""
 MOST_LAYERS = 6
 """Six folds take the parity of 2,048 bits in 22 units, and a seventh saves one."""
+FEWEST_CHANGES, MOST_INNER_SHARE = 8, 0.9
+"""Functions are worth taking from a clamp if they change so often, and it leaves at most this share of the range."""
 
 
 class Pieces(NamedTuple):
@@ -114,6 +116,47 @@ class Piecewise:
 def shapes_of(tables: Tables) -> list[Piecewise]:
     """Find the shape of fewest units for each number of layers, as far as more layers save units.
 
+    The digits of a clamp or of an absolute value are periodic only in that value. It takes a layer of its own, or is
+    composed with the first fold.
+    """
+    plans, inner = _plans(tables), _inner_value(tables)
+    shapes = [_stages(tables, plan, np.arange(tables.shape[1])) for plan in plans]
+    if inner is not None:
+        outer = tables[:, np.unique(inner, return_index=True)[1]]
+        first, plain = Stage(pieces_of(inner[None]), []), np.arange(outer.shape[1])
+        for plan in _plans(outer):
+            shapes += _stages(outer, plan, inner), [first, *_stages(outer, plan, plain)]
+        sizes = [(len(stages), _units_of(stages), place) for place, stages in enumerate(shapes)]
+        shapes = [shapes[size[2]] for size in sizes if not any(x < size and x[1] <= size[1] for x in sizes)]
+    return list(map(Piecewise, shapes))
+
+
+def _inner_value(tables: Tables) -> NDArray[np.int64] | None:
+    """Write the functions as ones of t clamped, or else of |t - c| clamped, if that has a much shorter range."""
+    steps, changes = np.arange(tables.shape[1]), np.flatnonzero(np.diff(tables).any(axis=0))
+    if len(changes) < FEWEST_CHANGES:
+        return None
+    inner = steps.clip(changes[0], changes[-1] + 1) - changes[0]
+    zeros = np.flatnonzero(~tables.any(axis=0))
+    if len(zeros) and not tables[:, zeros[0] : zeros[-1]].any():
+        reach = np.abs(2 * steps - zeros[0] - zeros[-1])
+        distances = np.maximum(reach - (zeros[-1] - zeros[0]), 0) // 2
+        if np.array_equal(tables, tables[:, np.unique(distances, return_index=True)[1][distances]]):
+            inner = np.minimum(distances, distances[[*changes, *changes + 1]].max())
+    return inner if inner.max() <= MOST_INNER_SHARE * len(steps) else None
+
+
+def _units_of(stages: Sequence[Stage]) -> int:
+    return sum(pieces.units + len(done) * later for later, (pieces, done) in enumerate(reversed(stages)))
+
+
+Plan = tuple[tuple[int, int], ...]
+"""The period and the falling steps of each fold."""
+
+
+def _plans(tables: Tables) -> list[Plan]:
+    """Find the best folds for each number of layers.
+
     A *fold* replaces t by a zigzag that rises with slope 1 and falls with slope 1 - p. That keeps t modulo p in a
     shorter range, for two units a tooth. The functions of period p go on to the next layer, and the others are done.
     """
@@ -121,9 +164,8 @@ def shapes_of(tables: Tables) -> list[Piecewise]:
     masks = [as_table(np.diff(table, 2)) << 1 for table in tables]
 
     @cache
-    def best(rows: tuple[int, ...], highest: int, layers: int) -> tuple[int, tuple[tuple[int, int], ...]]:
-        """Give the units, and the period and the falling steps of each fold."""
-        plan: tuple[int, tuple[tuple[int, int], ...]] = _units(masks, rows, highest), ()
+    def best(rows: tuple[int, ...], highest: int, layers: int) -> tuple[int, Plan]:
+        plan: tuple[int, Plan] = _units(masks, rows, highest), ()
         for period in sorted({periods[row] for row in rows}) if layers > 1 else ():
             later = tuple(row for row in rows if period % periods[row] == 0)
             now = [row for row in rows if row not in later]
@@ -137,8 +179,7 @@ def shapes_of(tables: Tables) -> list[Piecewise]:
         return plan
 
     everything = tuple(range(len(tables)))
-    plans = dict.fromkeys(best(everything, tables.shape[1] - 1, layers)[1] for layers in range(1, MOST_LAYERS + 1))
-    return [Piecewise(_stages(tables, periods, folds)) for folds in plans]
+    return list(dict.fromkeys(best(everything, tables.shape[1] - 1, 1 + more)[1] for more in range(MOST_LAYERS)))
 
 
 def _units(masks: list[int], rows: Sequence[int], highest: int, more: int = 0) -> int:
@@ -171,12 +212,13 @@ def _zigzag_mask(period: int, fall: int, highest: int) -> int:
     return ((1 << length * (highest // length + 1)) - 1) // ((1 << length) - 1) * (1 | 1 << length - fall) - 1
 
 
-def _stages(tables: Tables, periods: list[int], folds: Sequence[tuple[int, int]]) -> list[Stage]:
-    rows, stages = list(range(len(tables))), []
+def _stages(tables: Tables, folds: Plan, inner: NDArray[np.int64]) -> list[Stage]:
+    """Make the stages of a plan. The first reads t, and the tables are over `inner[t]`."""
+    rows, stages, periods = list(range(len(tables))), [], list(map(_period, tables if folds else ()))
     for period, fall in folds:
         phase, height = np.arange(tables.shape[1]) % (period * fall), fall * (period - 1)
         zigzag = np.minimum(phase, (period * fall - phase) * (period - 1))
         done = [row for row in rows if period % periods[row]]
-        stages.append(Stage(pieces_of(np.vstack([tables[done], zigzag])), done))
-        rows, tables = [row for row in rows if row not in done], tables[:, : height + 1]
-    return [*stages, Stage(pieces_of(tables[rows]), rows)]
+        stages.append(Stage(pieces_of(np.vstack([tables[done], zigzag])[:, inner]), done))
+        rows, tables, inner = [row for row in rows if row not in done], tables[:, : height + 1], np.arange(height + 1)
+    return [*stages, Stage(pieces_of(tables[rows][:, inner]), rows)]

@@ -132,7 +132,7 @@ def _groups(offers: Offers, weights: dict[int, int]) -> list[list[int]]:
             members[True, place] += [node] * (not function.beside)
         for select in () if node in offers.tabulated else selects_of(offers.gates[node]):
             members[False, select].append(node)
-    groups = []
+    groups, places = [], []
     for key in sorted(
         (key for key in members if len(members[key]) > 1), key=lambda key: (-len(members[key]), not key[0])
     ):
@@ -140,15 +140,18 @@ def _groups(offers: Offers, weights: dict[int, int]) -> list[list[int]]:
         if len(group) > 1:
             group += [key[1]] * (not key[0] and key[1] in left)
             groups.append(group)
+            places.append(key[1] if key[0] else None)
             for node in group:
                 del left[node]
-    for group in groups if left else ():
-        # Where two sums have the same lowest digit, the choice between them has no gate for it.
+    for group, source in zip(groups if left else (), places, strict=False):
+        # Where two values have the same lowest digit, the choice between them has no gate for it.
         least = min(abs(weights[node]) for node in group)
-        lowest = [node for node in left if 2 * abs(weights[node]) == least and offers.gates[node].op == Op.SUM_BIT]
-        if lowest and is_mux(offers.gates[group[0]]):
-            group.append(lowest[0])
-            del left[lowest[0]]
+        for node in (node for node in left if 2 * abs(weights[node]) == least):
+            is_selected = offers.gates[node].op == Op.SUM_BIT and is_mux(offers.gates[group[0]])
+            if is_selected or (source is not None and offers.functions.adopt(node, source) is not None):
+                group.append(node)
+                del left[node]
+                break
     return groups
 
 
@@ -195,6 +198,8 @@ def _offer_difference(offers: Offers, node: int, cases: list[Case], opened: set[
         difference.add_multiple(other, 1)
         difference.add_multiple(first, -1)
         tables = {bit: table for bit in difference.weights if (table := functions.table(bit, place)) is not None}
+        if len(tables) < len(difference.weights):  # the integer's own bits then count as the integer
+            tables = {bit: table for bit, table in tables.items() if place in functions.of_node.get(bit, ())}
         rest = {bit: weight for bit, weight in difference.weights.items() if bit not in tables}
         integer, factor, offset = normalised(Linear.of([2 * bit for bit in rest], rest.values(), difference.constant))
         if integer in ((), functions.integers[place]):
