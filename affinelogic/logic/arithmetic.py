@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.graph import Graph, Residue, Result, Sum, Summand
+from affinelogic.logic.graph import EXACT, Addition, Graph, Residue, Result, Sum, Summand
 from affinelogic.logic.linear import significant
 
 Literals = Sequence[int]
@@ -34,13 +34,25 @@ def value_of(word: Literals) -> int | None:
 
 
 def noted(
-    graph: Graph, first_node: int, result: Result | Residue, results: list[int], summands: Iterable[Summand]
+    graph: Graph,
+    first_node: int,
+    result: Result | Residue,
+    results: list[int],
+    summands: Iterable[Summand],
+    is_choice: bool = False,
 ) -> list[int]:
     """Note a sum, unless its results are mere inputs. Its gates may all be shared with earlier sums."""
     if max(results, default=FALSE) >> 1 > len(graph.inputs):
         copies = [Summand(factor, tuple(word), signed) for factor, word, signed in summands if any(word)]
-        graph.sums.append(Sum(result, tuple(results), copies, first_node))
+        graph.sums.append(Sum(result, tuple(results), copies, first_node, is_choice))
     return results
+
+
+def remember(graph: Graph, total: Summand, summands: Iterable[Summand], width: int = EXACT) -> None:
+    """Keep how a word was made, in case it is later chosen against one of its summands."""
+    if max(total.word, default=FALSE) > TRUE:
+        total, *copies = (Summand(factor, tuple(word), signed) for factor, word, signed in (total, *summands))
+        graph.additions.setdefault(total.word[0], []).append(Addition(total, copies, width))
 
 
 def _ripple(graph: Graph, a: Literals, b: Literals, carry: int) -> list[int]:
@@ -54,14 +66,17 @@ def _ripple(graph: Graph, a: Literals, b: Literals, carry: int) -> list[int]:
 def add(graph: Graph, a: Literals, b: Literals, carry: int = FALSE) -> list[int]:
     """a + b + carry, one bit wider than the wider operand."""
     first, summands = len(graph.gates), [Summand(1, a), Summand(1, b), Summand(1, [carry])]
-    return noted(graph, first, Result.DIGITS, _ripple(graph, a, b, carry), summands)
+    total = _ripple(graph, a, b, carry)
+    remember(graph, Summand(1, total), summands[: 3 if carry else 2])
+    return noted(graph, first, Result.DIGITS, total, summands)
 
 
 def subtract(graph: Graph, a: Literals, b: Literals) -> list[int]:
     """a - b in two's complement, one bit wider than the wider operand. That top bit is the borrow."""
-    first = len(graph.gates)
+    first, summands = len(graph.gates), [Summand(1, a), Summand(-1, b)]
     *difference, carry = _ripple(graph, a, invert(resize(b, max(len(a), len(b)))), TRUE)
-    return noted(graph, first, Result.DIGITS, [*difference, carry ^ 1], [Summand(1, a), Summand(-1, b)])
+    remember(graph, Summand(1, [*difference, carry ^ 1], True), summands)
+    return noted(graph, first, Result.DIGITS, [*difference, carry ^ 1], summands)
 
 
 def sum_columns(graph: Graph, columns: Sequence[Literals], width: int) -> list[int]:

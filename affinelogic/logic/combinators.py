@@ -6,7 +6,7 @@ from typing import overload
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.bits import Bit, Trace, as_bit, common_trace
-from affinelogic.logic.words import Operand, Word, aligned, as_word, conditional_sum
+from affinelogic.logic.words import Operand, Word, aligned, as_word, chosen
 
 
 def concat(*parts: Operand) -> Word:
@@ -35,9 +35,8 @@ def mux(condition: Operand, if_true: Bit, if_false: Bit) -> Bit: ...
 def mux(condition: Operand, if_true: Operand, if_false: Operand) -> Word | Bit: ...
 def mux(condition: Operand, if_true: Operand, if_false: Operand) -> Word | Bit:
     """`if_true if condition else if_false`. As in Python, a Word counts as true unless it is zero."""
-    select = as_word(condition).any()
-    total = conditional_sum(select, as_word(if_true), as_word(if_false))
-    return choose(select, (if_false, if_true)) if total is None else total
+    word = chosen(as_word(condition).any(), as_word(if_true), as_word(if_false))
+    return word if isinstance(if_true, Word) or isinstance(if_false, Word) or len(word) > 1 or word.signed else word[0]
 
 
 def bitwise_mux(mask: Word, if_one: Word | int, if_zero: Word | int) -> Word:

@@ -11,6 +11,8 @@ import numpy as np
 from affinelogic.logic.circuit import FALSE, MAX_TABLE_INPUTS, TRUE, Circuit, Op
 
 MUX_TABLE = 0xD8  # over (select, if_true, if_false)
+EXACT = 1 << 30
+"""A width that stands for no modulus at all, such as that of a comparison or a residue."""
 
 
 class Gate(NamedTuple):
@@ -58,6 +60,16 @@ class Sum(NamedTuple):
     results: tuple[int, ...]
     summands: Sequence[Summand]
     first_node: int
+    is_choice: bool = False
+    """Whether its gates are multiplexers after adders, and not one adder; see `sums/choices.py`."""
+
+
+class Addition(NamedTuple):
+    """A word equals the sum of the summands in its lowest `width` digits, which may go past its own."""
+
+    total: Summand
+    summands: Sequence[Summand]
+    width: int
 
 
 class Graph:
@@ -71,6 +83,8 @@ class Graph:
         self.input_literals = list(range(2, 2 + 2 * len(inputs), 2))
         self.gates: list[Gate] = [Gate(Op.FALSE, (), ()), *[Gate(Op.INPUT, (), ())] * len(inputs)]
         self.sums: list[Sum] = []
+        self.additions: dict[int, list[Addition]] = {}
+        """The additions so far, by the lowest literal of their totals."""
         self._literals: dict[GateFields, int] = {}
 
     def add(self, fields: GateFields) -> int:

@@ -2,23 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from itertools import islice, product
 from numbers import Integral
 from typing import Self, overload
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.bits import CONSTANTS, Bit, Signal, Trace, common_trace
-from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.graph import Graph
+from affinelogic.logic.circuit import FALSE
+from affinelogic.logic.graph import Graph, Summand
 from affinelogic.logic.linear import significant
 from affinelogic.logic.ports import bit_names
+from affinelogic.logic.sums.choices import as_sum, choice
 from affinelogic.logic.sums.division import has_remainder
 
 MAX_WIDTH = 1 << 20
 MAX_PARTIAL_PRODUCTS = 1 << 20
-NEAREST_GATES = 32
-"""The last gates of a comparison read its words, so a short search finds them."""
 
 
 class Word(Signal):
@@ -29,16 +27,16 @@ class Word(Signal):
     word has. Inputs and slices are unsigned; a difference is signed, in two's complement.
     """
 
-    __slots__ = ("_bounds", "_division", "_offset", "literals", "signed")
+    __slots__ = ("_bounds", "_division", "_quotient", "literals", "signed")
 
     def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False) -> None:
         self.trace, self.literals, self.signed = trace, tuple(literals), signed
         self._bounds: tuple[int, int] | None = None
         """The least and the greatest value of a sum."""
-        self._offset: tuple[Word, int] | None = None
-        """Another word and a constant, if this word was made by adding those."""
         self._division: tuple[Sequence[int], int] | None = None
         """A dividend's literals and a constant, if this word is their remainder."""
+        self._quotient: tuple[Word, int] | None = None
+        """A dividend and a constant, if this word is their quotient and the dividend is better to compare."""
 
     @staticmethod
     def constant(value: int, width: int | None = None) -> "Word":
@@ -55,7 +53,7 @@ class Word(Signal):
         """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
         result = copy(self) if all(map(self.trace.has_name, self.literals)) else self
         result.literals = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals))
-        result._bounds = result._offset = result._division = None  # its bits may be forced to any value
+        result._bounds = result._division = result._quotient = None  # its bits may be forced to any value
         return result
 
     def __len__(self) -> int:
@@ -130,7 +128,10 @@ class Word(Signal):
     def __rshift__(self, amount: "Operand") -> "Word":
         trace, selects = self._control(amount, "a shift")
         fill = self.literals[-1] if self.signed else FALSE
-        return Word(trace, arithmetic.shift_right(trace, self.literals, selects, fill), self.signed)
+        result = Word(trace, arithmetic.shift_right(trace, self.literals, selects, fill), self.signed)
+        if self._bounds and not isinstance(amount, Signal) and amount < len(self):
+            result._quotient = copy(self), 1 << int(amount)
+        return result
 
     def __rlshift__(self, other: int) -> "Word":
         return as_word(other) << self
@@ -182,19 +183,30 @@ class Word(Signal):
         return Word(self.trace, arithmetic.mux(self.trace, self.literals[-1], (-self).literals[:-1], self.literals))
 
     def __divmod__(self, other: "Operand") -> tuple["Word", "Word"]:
-        """For unsigned words. Dividing by zero gives all ones, and leaves the dividend as the remainder."""
+        """Dividing by zero gives all ones, and leaves the dividend. A signed word needs a constant divisor."""
         divisor = as_word(other)
         if not any(divisor.literals):
             raise AffineLogicError("division by the constant zero")
-        if self.signed or divisor.signed:
-            raise AffineLogicError("// and % take unsigned words; take a slice or abs() first")
+        value = arithmetic.value_of(divisor.literals)
+        if divisor.signed or (self.signed and not value):
+            raise AffineLogicError(
+                "// and % take unsigned words, or a signed word and a positive constant; take a slice or abs() first"
+            )
+        if value and self.signed:  # adding multiples of the divisor makes it unsigned
+            multiples = max(-(self._range()[0] // value), 0)
+            raised = self + multiples * value
+            whole, rest = divmod(raised[: max(raised._range()[1].bit_length(), 1)], value)
+            whole -= multiples
+            whole._quotient = copy(self), value
+            return whole, rest
         _check_product(len(self), max(len(self), len(divisor)))
         trace = common_trace((self.trace, divisor.trace))
         quotient, remainder = arithmetic.divide(trace, self.literals, divisor.literals)
-        rest = Word(trace, remainder)
-        if divisor.trace is CONSTANTS:
-            rest._division = significant(self.literals), arithmetic.value_of(divisor.literals) or 1
-        return Word(trace, quotient), rest
+        whole, rest = Word(trace, quotient), Word(trace, remainder)
+        if value:
+            rest._division = significant(self.literals), value
+            whole._quotient = (copy(self), value) if self._bounds or value.bit_count() > 1 else None
+        return whole, rest
 
     def __floordiv__(self, other: "Operand") -> "Word":
         return divmod(self, other)[0]
@@ -218,6 +230,11 @@ class Word(Signal):
         return ~(self == other)
 
     def __lt__(self, other: "Operand") -> Bit:
+        other = as_word(other)
+        if self._quotient and not other._quotient:  # t // d < x where t < x * d
+            return self._quotient[0] < other * self._quotient[1]
+        if other._quotient and not self._quotient:
+            return ~(other < self + 1)
         trace, signed, (a, b) = aligned((self, other))
         return Bit(trace, arithmetic.less(trace, a, b, signed))
 
@@ -237,6 +254,11 @@ class Word(Signal):
             return -(1 << len(self) - 1), (1 << len(self) - 1) - 1
         return 0, (1 << len(significant(self.literals))) - 1
 
+    def _times(self, factor: int) -> Summand:
+        """Give a multiple of the word, without the bits that only extend it."""
+        low, high = self._range()
+        return Summand(factor, self.literals[: max(high, ~low).bit_length() + self.signed], self.signed)
+
     def _sum(self, operation: Callable[..., list[int]], other: "Word", low: int, high: int, signed: bool) -> "Word":
         """Add or subtract. The result is a bit wider than the operands, but has gates only as far as its range goes."""
         trace, any_signed = common_trace((self.trace, other.trace)), self.signed or other.signed
@@ -245,10 +267,7 @@ class Word(Signal):
         a, b = (arithmetic.resize(word.literals, needed, word.signed) for word in (self, other))
         total = Word(trace, arithmetic.resize(operation(trace, a, b)[:needed], width, low < 0), signed or any_signed)
         total._bounds = low, high
-        for base, step in [(self, other), (other, self)][: 2 - signed]:
-            if step.trace is CONSTANTS and base.trace is not CONSTANTS:
-                value = (arithmetic.value_of(step.literals) or 0) - (step.signed and step.literals[-1] << len(step))
-                total._offset = (base, -value if signed else value)
+        arithmetic.remember(trace, total._times(1), [self._times(1), other._times(-1 if signed else 1)])
         return total
 
     def _slice(self, bits: slice) -> "Word":
@@ -297,29 +316,16 @@ def aligned(operands: Iterable[Operand]) -> tuple[Trace, bool, list[list[int]]]:
     return common_trace(word.trace for word in words), signed, literals
 
 
-def conditional_sum(select: Bit, if_true: Word, if_false: Word) -> Word | None:
-    """Write a choice such as `t + 3 if select else t` as `t + 3 * select`, so that a loop of them is one sum.
-
-    A choice that looks at t, such as a reduction by a modulus, stays as it is: its sum need not wait for the answer.
-    """
-    for (base, more), (other, less) in product(*([(x, 0), *filter(None, [x._offset])] for x in (if_true, if_false))):
-        if base is other and more != less and not _reads(select, base):
-            _, signed, steps = aligned((more, less))
-            step = Word(select.trace, arithmetic.mux(select.trace, select.literal, *steps), signed)
-            step._bounds = min(more, less), max(more, less)
-            total, (trace, signed, (like, _)) = base + step, aligned((if_true, if_false))
-            result = Word(common_trace((trace, total.trace)), total.resize(len(like)).literals, signed)
-            result._bounds = total._bounds
-            return result
-    return None
-
-
-def _reads(bit: Bit, word: Word) -> bool:
-    """Say whether one of the gates nearest to a bit reads a word."""
-    nodes = [bit.literal >> 1]
-    for node in islice(nodes, NEAREST_GATES):
-        nodes += [literal >> 1 for literal in bit.trace.gates[node].fanins]
-    return not {literal >> 1 for literal in word.literals if literal > TRUE}.isdisjoint(nodes)
+def chosen(select: Bit, if_true: Word, if_false: Word) -> Word:
+    """`if_true if select else if_false`. Where that is a sum, it keeps its range, as a sum does."""
+    trace, signed, sides = aligned((if_true, if_false))
+    trace = common_trace((trace, select.trace))
+    summands = as_sum(trace, select.literal, *sides)
+    result = Word(trace, choice(trace, select.literal, sides[0], sides[1], summands), signed)
+    if summands:
+        lows, highs = zip(if_true._range(), if_false._range(), strict=True)
+        result._bounds = min(lows), max(highs)
+    return result
 
 
 def checked_width(width: int) -> int:

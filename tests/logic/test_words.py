@@ -100,7 +100,7 @@ def test_slices_methods_and_combinators(on_signals, on_integers):
         (lambda a, b: a << 10**12, "a word has from 1"),
         (lambda a, b: a >> -1, "negative"),
         (lambda a, b: a // 0, "zero"),
-        (lambda a, b: (a - b) // 2, "unsigned"),
+        (lambda a, b: (a - b) // b, "unsigned"),
         (lambda a, b: a.resize(2000) * b.resize(2000), "past the limit"),
         (lambda a, b: Word.constant(16, 4), "does not fit"),
     ],

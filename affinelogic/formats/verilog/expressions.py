@@ -27,7 +27,6 @@ from affinelogic.formats.verilog.nodes import (
     text_of,
     word_type,
 )
-from affinelogic.formats.verilog.sums import Sums
 from affinelogic.logic import arithmetic
 from affinelogic.logic.arithmetic import constant, resize
 from affinelogic.logic.circuit import FALSE, TRUE
@@ -95,8 +94,6 @@ class Destination(NamedTuple):
 class ExpressionEvaluator(ABC):
     def __init__(self, hierarchy: Hierarchy, draft: Draft) -> None:
         self.hierarchy, self.draft, self.source = hierarchy, draft, hierarchy.source
-        self.sums = Sums(draft)
-        self._loops: list[object] = []
         """The loops around the code that is running."""
         self._implied: Callable[[], BitList] = list
         """It gives the operand that slang leaves out: the target in `a += b`, or the inner side of an output."""
@@ -269,7 +266,7 @@ class ExpressionEvaluator(ABC):
         if op == UnaryOperator.Minus:
             return four_state.calculate(self.draft, "$sub", [FALSE], word, signed, signed, len(word))
         if op in INCREMENTS:
-            changed = self.sums.calculate(INCREMENTS[op], word, constant(1, len(word)))
+            changed = four_state.calculate(self.draft, INCREMENTS[op], word, [TRUE], False, False, len(word))
             self.store(self.targets(operand), changed)
             return changed if op in (UnaryOperator.Preincrement, UnaryOperator.Predecrement) else word
         return word
@@ -292,8 +289,6 @@ class ExpressionEvaluator(ABC):
         if op in _SHIFTS:
             return four_state.shift(draft, _SHIFTS[op], a, b, left.type.isSigned)
         cell, shape = _ARITHMETIC[op], (left.type.isSigned, right.type.isSigned, expression.type.bitWidth)
-        if cell in ("$add", "$sub"):
-            return self.sums.calculate(cell, a, b, left.type.isSigned)
         if cell == "$pow" or (cell in ("$mul", "$div", "$mod") and max(a + b) > TRUE):
             x = four_state.operands(a, b, *shape)
             gates = len(draft.gates) + gate_estimate(cell, len(x.a), len(x.b), x.width)
@@ -305,9 +300,7 @@ class ExpressionEvaluator(ABC):
         if_true = self.evaluate_if(is_one(self.draft, select ^ 1) ^ 1, expression.left)
         if_false = self.evaluate_if(is_one(self.draft, select) ^ 1, expression.right)
         sides = resize(if_true, width), resize(if_false, width)
-        has_sum = select > TRUE and (if_true in self.sums or if_false in self.sums)
-        as_sum = self.sums.chosen(select, *sides, bool(self._loops)) if has_sum else None
-        return as_sum or four_state.conditional(self.draft, select, *sides)
+        return four_state.choose_total(self.draft, select, *sides) or four_state.conditional(self.draft, select, *sides)
 
     def condition(self, node: Any) -> int:
         """Return the condition of an `if` or a `?:`."""
@@ -344,7 +337,6 @@ class ExpressionEvaluator(ABC):
         word, shape = self.evaluate(expression.operand), expression.type
         if expression.conversionKind == ConversionKind.StreamingConcat:
             word = [FALSE] * (shape.bitstreamWidth - len(word)) + word
-        self.sums.note_cut(word, shape.bitstreamWidth)
         propagated = expression.conversionKind == ConversionKind.Propagated  # the whole expression's sign decides
         word = resize(word, shape.bitstreamWidth, shape.isSigned if propagated else expression.operand.type.isSigned)
         return word if shape.isFourState or four_state.is_known(word) else [is_one(self.draft, bit) for bit in word]

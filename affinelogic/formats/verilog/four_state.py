@@ -11,12 +11,14 @@ A word is a list of bits, least significant first.
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 
 from affinelogic.formats.verilog.cells import WORDS, CellOperands
 from affinelogic.formats.verilog.draft import Draft
 from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
+from affinelogic.logic.sums.choices import as_sum, choice
 
 BitList = list[int]
 
@@ -127,6 +129,19 @@ def conditional(graph: Graph, select: int, if_true: BitList, if_false: BitList) 
         return chosen
     doubts = [graph.and_((unknown(select), is_one(graph, xor(graph, [a, b]) ^ 1) ^ 1)) for a, b in pairs]
     return [spoiled(graph, [bit], doubt)[0] for bit, doubt in zip(chosen, doubts, strict=True)]
+
+
+def choose_total(draft: Draft, select: int, if_true: BitList, if_false: BitList) -> BitList | None:
+    """Choose between two known words as one operation, if that is a sum. Otherwise return None."""
+    if not is_known([select, *if_true, *if_false]) or not (terms := as_sum(draft, select, if_true, if_false)):
+        return None
+
+    def build(graph: Graph, sides: list[int], words: list[int]) -> list[int]:
+        bits = iter(words)
+        summands = [term._replace(word=list(islice(bits, len(term.word)))) for term in terms]
+        return choice(graph, sides[0], sides[1 : 1 + len(if_true)], sides[1 + len(if_true) :], summands)
+
+    return draft.operate(build, [select, *if_true, *if_false], [bit for term in terms for bit in term.word])
 
 
 def rewired(function: Callable[[list[list[int]]], list[int]], words: Sequence[BitList]) -> BitList:

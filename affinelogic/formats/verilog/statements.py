@@ -26,6 +26,7 @@ from affinelogic.formats.verilog.nodes import NotBits, has_bits, indices, is_sym
 from affinelogic.formats.verilog.writes import UNWRITTEN, Branch, Write, Writes, case_table
 from affinelogic.logic.arithmetic import constant, resize
 from affinelogic.logic.circuit import FALSE, TRUE
+from affinelogic.logic.sums.choices import is_total
 
 MAX_ITERATIONS = 1 << 18
 """The loops and calls of one process may take this many rounds. That fills the largest array of bytes twice."""
@@ -60,6 +61,7 @@ class Interpreter(ExpressionEvaluator):
         self.read_back: Callable[[int, int], int] | None = None
         """If set, it replaces each bit that the process reads from an address that it has written. A loop
         whose end depends on the inputs does without it, as it has to see its own values run out."""
+        self._loops: list[object] = []
         self._open_loops: set[object] = set()
         self._jump_targets: dict[Hashable, None] = {}
         self._totals: list[tuple[int, ...]] = []
@@ -105,7 +107,7 @@ class Interpreter(ExpressionEvaluator):
         return four_state.mux(self.draft, write.condition, write.bit, earlier)
 
     def store(self, targets: Sequence[Destination], word: BitList, nonblocking: bool = False) -> None:
-        if len(targets) == 1 and word in self.sums and None not in targets[0].addresses:
+        if len(targets) == 1 and None not in targets[0].addresses and is_total(self.draft, word):
             self._totals.append(tuple(~at if nonblocking else at for at in targets[0].addresses if at is not None))
         for condition, addresses, start in targets:
             for address, bit in zip(addresses, word[start : start + len(addresses)], strict=False):
@@ -303,7 +305,7 @@ class Interpreter(ExpressionEvaluator):
         totals: dict[int, int] = {}
         for keys in dict.fromkeys(self._totals[earlier:]):
             sides = [[branch.get(key, self.writes[key]).bit for key in keys] for branch in branches]
-            if word := self.sums.chosen(condition, sides[0], sides[1], bool(self._loops)):
+            if word := four_state.choose_total(self.draft, condition, *sides):
                 totals.update(zip(keys, word, strict=True))
         self.writes.merge(condition, *branches)
         for key, bit in totals.items():

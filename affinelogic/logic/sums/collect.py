@@ -9,13 +9,14 @@ node. The form of a sum is congruent to it modulo 2^width, where the width count
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 
 from affinelogic.logic.circuit import FALSE, TRUE, Op
-from affinelogic.logic.graph import Graph, Residue, Result, Summand
+from affinelogic.logic.graph import EXACT, Graph, Residue, Result, Summand
 from affinelogic.logic.linear import NARROW, Linear, columns_of
 from affinelogic.logic.sums import digits, division, signs
 from affinelogic.logic.sums.matching import Match
-from affinelogic.logic.sums.readers import EXACT, Readers, Usage, trailing_zeros
+from affinelogic.logic.sums.readers import Readers, Usage, trailing_zeros
 
 LEAST_SAVING = 0.1
 """A plain sum keeps its gates unless this share of its terms merges. The compiler finds such trees of adders itself,
@@ -45,6 +46,8 @@ class Collector:
         """The lowest place from which the results of each sum have been made."""
         self._opaque: set[int] = set()
         """The sums that other sums read as bits."""
+        self._remainders: dict[int, int] = {}
+        """For each new node that is a digit of a remainder, the number of that residue."""
         for index, usage in enumerate(self._usages):
             if not usage.is_read:
                 continue
@@ -83,15 +86,33 @@ class Collector:
                 terms += sum(literal > TRUE for literal in summand.word)
                 continue
             terms += self._plain_terms[match.sum]
+            is_plain &= not self._usages[match.sum].note.is_choice
             is_plain &= self._plain_terms[match.sum] > 0 and match.length + match.shift >= usage.width
             factor = summand.factor << match.shift
             if self._usages[match.sum].word_readers == 1 and factor == 1 and len(value.weights) > len(form.weights):
                 del self._forms[match.sum]  # its only reader takes it over, instead of copying it
                 form, value = value, form
             form.add_multiple(value, factor)
+        if usage.note.is_choice:  # only a wide word with a single term does better with its multiplexers
+            is_plain &= form.span > NARROW and not any(match for _, match in usage.operands)
         self._plain_terms[index] = terms * is_plain
+        if isinstance(usage.note.result, Residue):
+            return self._without_remainders(form, usage.note.result.modulus)
         has_swollen = form.span.bit_length() > 2 * usage.width + 64  # as in a loop of products that wrap around
         return form.modulo(usage.width) if has_swollen else form
+
+    def _without_remainders(self, form: Linear, modulus: int) -> Linear:
+        """Put the dividends in place of earlier remainders, so that a loop which reduces each step is one residue."""
+        result = form.plus(0)
+        for index in sorted({self._remainders[node] for node in form.weights if node in self._remainders}):
+            note = self._usages[index].note
+            remainder = Linear.of(self.images_of(note.results), (1 << place for place in count()))
+            factors = {result.weights.get(node, 0) // weight for node, weight in remainder.weights.items()}
+            if isinstance(note.result, Residue) and note.result.modulus % modulus == 0 and len(factors) == 1:
+                result.add_multiple(remainder, -(factor := factors.pop()))
+                result.add_multiple(self._forms[index], factor)
+        result = division.reduced(result, modulus)
+        return result if result.span <= NARROW else form
 
     def _from_bits(self, summand: Summand) -> Linear:
         """Give a summand's word as a form of its own bits."""
@@ -127,6 +148,8 @@ class Collector:
         if lowest or not self._keeps_gates(index, form):
             self.changed = True
             images = _results(self.new, usage, form, lowest)
+            if isinstance(usage.note.result, Residue) and usage.note.result.wanted is None:
+                self._remainders.update((image >> 1, index) for image in images if image > TRUE)
             for literal, image in zip(usage.note.results[lowest:], images, strict=False):
                 if literal >> 1 >= usage.note.first_node or self._owners.get(literal >> 1, (-1,))[0] == index:
                     self._images[literal >> 1] = image ^ (literal & 1)

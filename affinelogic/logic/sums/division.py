@@ -1,12 +1,17 @@
 """Dividing an unsigned word by a constant, in a few sums instead of a subtraction for each bit."""
 
+from itertools import repeat
+
 from affinelogic.logic.arithmetic import Literals, constant, equal, multiply, noted, subtract, sum_columns
 from affinelogic.logic.graph import Graph, Residue, Summand
 from affinelogic.logic.linear import NARROW, Linear, columns_of
 from affinelogic.logic.sums.digits import digits_of
+from affinelogic.logic.sums.signs import is_negative, is_zero
 
 MOST_MULTIPLES = 32
 """A quotient up to this size is counted in one go, with a threshold for each multiple of the divisor."""
+LARGE_MODULUS = 64
+"""A smaller one is better served by adding up the remainders of the digits again."""
 CHUNK = 3
 """The bits of the quotient that come from one remainder. They take 14 units, and the remainder about as many."""
 
@@ -23,7 +28,7 @@ def divide_by_constant(graph: Graph, word: Literals, divisor: int) -> tuple[list
         return _short_quotient(graph, high, odd, ((1 << len(high)) - 1) // odd), low + _noted_residue(
             graph, high, Residue(odd)
         )
-    if odd.bit_length() + CHUNK >= NARROW.bit_length() or _reduced(_form_of(high), odd).span > NARROW:
+    if odd.bit_length() + CHUNK >= NARROW.bit_length() or reduced(_form_of(high), odd).span > NARROW:
         return _by_reciprocal(graph, high, odd), low + _noted_residue(graph, high, Residue(odd))
     # Long division, in which each remainder comes straight from the bits above it and so waits for no other.
     quotient = []
@@ -43,16 +48,31 @@ def has_remainder(graph: Graph, word: Literals, divisor: int, wanted: int) -> in
 
 def residue_of(graph: Graph, form: Linear, residue: Residue) -> list[int]:
     """Make the gates of a residue, for a form that is never negative."""
-    if not _is_narrow(reduced := _reduced(form, residue.modulus)):
+    modulus, wanted = residue
+    if _is_narrow(small := reduced(form, modulus)):
+        return _tables(graph, digits_of(graph, small, small.high.bit_length()), residue)
+    if not _has_few_multiples(small, modulus):
         return _residue(graph, digits_of(graph, form, form.high.bit_length()), residue)
-    return _tables(graph, digits_of(graph, reduced, reduced.high.bit_length()), residue)
+    if wanted is not None:
+        return [graph.or_([is_zero(graph, small.plus(-value)) for value in range(wanted, small.high + 1, modulus)])]
+    reached = [is_negative(graph, small.plus(-bound)) ^ 1 for bound in range(modulus, small.high + 1, modulus)]
+    small.add_multiple(Linear.of(reached, repeat(1)), -modulus)
+    return digits_of(graph, small.modulo(modulus.bit_length()), modulus.bit_length())
+
+
+def _has_few_multiples(form: Linear, modulus: int) -> bool:
+    """Say whether the remainder is best found by comparing with each multiple, and taking away those reached."""
+    return form.high // modulus <= MOST_MULTIPLES and modulus >= LARGE_MODULUS
 
 
 def _noted_residue(graph: Graph, word: Literals, residue: Residue) -> list[int]:
-    """Note a residue if it is a function of one narrow sum, so that a sum in place of the word needs no digits."""
-    first, results = len(graph.gates), _residue(graph, word, residue)
-    is_narrow = _is_narrow(_reduced(_form_of(word), residue.modulus)) and not residue.modulus >> len(word)
-    return noted(graph, first, residue, results, [Summand(1, word)]) if is_narrow else results
+    """Note a residue if it comes straight from one sum, so that a sum in place of the word needs no digits."""
+    first, notes, results = len(graph.gates), len(graph.sums), _residue(graph, word, residue)
+    small, modulus = reduced(_form_of(word), residue.modulus), residue.modulus
+    if modulus >> len(word) or not (_is_narrow(small) or _has_few_multiples(small, modulus)):
+        return results
+    del graph.sums[notes:]  # this one note stands for all of its gates
+    return noted(graph, first, residue, results, [Summand(1, word)])
 
 
 def _short_quotient(graph: Graph, word: Literals, divisor: int, most: int) -> list[int]:
@@ -66,11 +86,11 @@ def _form_of(word: Literals) -> Linear:
     return Linear.of(word, (1 << place for place in range(len(word))))
 
 
-def _reduced(form: Linear, modulus: int) -> Linear:
+def reduced(form: Linear, modulus: int) -> Linear:
     """Give a congruent form whose weights are as near to 0 as can be, and whose least value is a remainder."""
     weights = ((weight + modulus // 2) % modulus - modulus // 2 for weight in form.weights.values())
-    reduced = Linear.of((2 * node for node in form.weights), weights, form.constant)
-    return reduced.plus(reduced.low % modulus - reduced.low)
+    small = Linear.of((2 * node for node in form.weights), weights, form.constant)
+    return small.plus(small.low % modulus - small.low)
 
 
 def _is_narrow(form: Linear) -> bool:
@@ -82,7 +102,7 @@ def _residue(graph: Graph, word: Literals, residue: Residue) -> list[int]:
     modulus, wanted = residue
     if modulus >> len(word):
         remainder = list(word)
-    elif _is_narrow(form := _reduced(_form_of(word), modulus)) or form.high.bit_length() < len(word):
+    elif _is_narrow(form := reduced(_form_of(word), modulus)) or form.high.bit_length() < len(word):
         width = form.high.bit_length()
         total = sum_columns(graph, columns_of(form.weights, form.constant, width), width)
         return (_tables if _is_narrow(form) else _residue)(graph, total, residue)

@@ -5,12 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from affinelogic.logic.circuit import TRUE
-from affinelogic.logic.graph import Graph, Result, Sum, Summand
+from affinelogic.logic.graph import EXACT, Graph, Result, Sum, Summand
 from affinelogic.logic.linear import significant
 from affinelogic.logic.sums.matching import DigitTrie, Match
-
-EXACT = 1 << 30
-"""The width of a comparison or a residue, which stands for no modulus at all."""
 
 
 class Operand(NamedTuple):

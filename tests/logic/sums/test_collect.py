@@ -69,6 +69,8 @@ def live_gates(built):
         lambda a, b, c: sum(a) + b.popcount() > sum(c),
         lambda a, b, c: sum(w * x for w, x in zip([-3, 2, -1, 4, 3, -2] * 3, [*a, *b, *c], strict=True)) > 0,
         lambda a, b, c: reduce(lambda total, bit: mux(bit, total + 3, total - 1), [*a, *b], c) > 40,
+        lambda a, b, c: (a + b + c) // 3 > b,
+        lambda a, b, c: reduce(lambda total, bit: mux(bit, (total + 1)[:8], total), [*a, *b], c) > 40,
         lambda a, b, c: ((a - b)[:8] + c)[:8].as_signed() * -2 < 5,
     ],
 )

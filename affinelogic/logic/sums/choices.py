@@ -1,0 +1,78 @@
+"""A choice between t + a and t + b is also t plus a choice, so a loop of `if c: n += 1` is one sum.
+
+The gates are multiplexers as ever. They are noted as that sum, and `collect.py` decides which of the two is built.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from affinelogic.logic.arithmetic import Literals, mux, noted, remember, resize
+from affinelogic.logic.circuit import TRUE
+from affinelogic.logic.graph import Graph, Result, Summand
+
+LATEST_ADDITIONS = 8
+"""Words with the same lowest bit may be many. The side of a choice is among the latest."""
+MOST_STEPS = 2
+"""A side may be so many additions away from what the two have in common."""
+NEAREST_GATES = 32
+"""The last gates of a comparison read its words, so a short search finds them."""
+
+
+def choice(graph: Graph, select: int, if_true: Literals, if_false: Literals, summands: Sequence[Summand]) -> list[int]:
+    """Choose between two words of one width, and note the summands that `as_sum` gave, if any."""
+    first, results = len(graph.gates), mux(graph, select, if_true, if_false)
+    if summands:
+        noted(graph, first, Result.DIGITS, results, summands, is_choice=True)
+        remember(graph, Summand(1, results), summands, len(results))
+    return results
+
+
+def is_total(graph: Graph, word: Literals) -> bool:
+    """Say whether a word was made by adding."""
+    return len(_spellings(graph, word)) > 1
+
+
+def as_sum(graph: Graph, select: int, if_true: Literals, if_false: Literals) -> list[Summand]:
+    """Give the common word and the chosen terms, or nothing.
+
+    The sum has to wait for the select, and the adders before a multiplexer need not. So there is none where the select
+    reads the common word, as in a division.
+    """
+    if select <= TRUE or list(if_true) == list(if_false):
+        return []
+    ones, zeros = _spellings(graph, if_true), _spellings(graph, if_false)
+    common = min((word for word in ones if word in zeros), key=lambda x: len(ones[x]) + len(zeros[x]), default=None)
+    if common is None or _reads(graph, select, common):
+        return []
+    (base, *one), (other, *zero) = ones[common], zeros[common]
+    if max(common) <= TRUE and not (one and zero):
+        return []
+    base = base if one else other
+    if len(one) == len(zero) == 1 and one[0].factor == zero[0].factor and one[0].signed == zero[0].signed:
+        width = max(len(one[0].word), len(zero[0].word))
+        words = (resize(term.word, width, term.signed) for term in (*one, *zero))
+        return [base, one[0]._replace(word=mux(graph, select, *words))]
+    terms = [(select, term) for term in one] + [(select ^ 1, term) for term in zero]
+    return [base, *(term._replace(word=mux(graph, taken, term.word, ())) for taken, term in terms)]
+
+
+def _spellings(graph: Graph, word: Literals) -> dict[tuple[int, ...], Sequence[Summand]]:
+    """For each word from which this one was made, list that word and the terms that were added, modulo its width."""
+    found: dict[tuple[int, ...], Sequence[Summand]] = {tuple(word): [Summand(1, word)]}
+    for _ in range(MOST_STEPS if word else 0):
+        for digits, (_, *later) in list(found.items()):
+            for total, summands, width in graph.additions.get(digits[0], [])[: -LATEST_ADDITIONS - 1 : -1]:
+                if len(word) <= width and tuple(resize(total.word, len(word), total.signed)) == digits:
+                    for place, base in enumerate(summands):
+                        if base.factor == 1:
+                            spelling = [base, *summands[:place], *summands[place + 1 :], *later]
+                            found.setdefault(tuple(resize(base.word, len(word), base.signed)), spelling)
+    return found
+
+
+def _reads(graph: Graph, literal: int, word: Literals) -> bool:
+    """Say whether one of the gates nearest to a literal reads a word."""
+    nodes = [literal >> 1]
+    for node in islice(nodes, NEAREST_GATES):
+        nodes += [fanin >> 1 for fanin in graph.gates[node].fanins]
+    return not {bit >> 1 for bit in word if bit > TRUE}.isdisjoint(nodes)

@@ -1,0 +1,38 @@
+"""Programs as users write them. Every case grows past its limit without the method that it names."""
+
+from functools import reduce
+
+import pytest
+
+import affinelogic as al
+from tests.compiler.cells.test_sizes import SLACK, words
+
+
+def small_net(x):
+    """The lowest digits of two neurons are one gate, and that of the third is an input."""
+    a, b, c = words(x, 6)
+    neurons = 3 * a - b - 20, a + b - 2 * c + 4, 2 * b - 2 * a + c - 9
+    return sum(al.mux(t < 0, 0, t) for t in neurons) > 90
+
+
+def masked_sum(x):
+    total = 0
+    for bit, word in zip(x[:4], words(x[4:], 6), strict=True):
+        total = al.mux(bit, total + word, total)
+    return total > 100
+
+
+CASES = {
+    "digits that are shared": (small_net, 18, 3, 4),
+    "the digits of an absolute value": (lambda x: abs(x[:6] + x[6:12] - 2 * x[12:])[:7], 18, 4, 32),
+    "a choice between sums": (masked_sum, 28, 3, 5),
+    "remainders of remainders": (lambda x: reduce(lambda rest, bit: (2 * rest + bit) % 5, x, 0)[:3], 24, 3, 15),
+    "a large modulus": (lambda x: (x % 12345)[:14], 20, 7, 123),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_size(name):
+    function, width, depth, units = CASES[name]
+    network = al.compile(al.circuit(function, x=width))
+    assert network.depth * network.units <= SLACK * depth * units, (network.depth, network.units)
