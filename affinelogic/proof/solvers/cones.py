@@ -1,7 +1,8 @@
 """Cutting each claim out of a large formula, as a small formula over its cut.
 
 A cone is numbered by a depth-first walk from its claim, so claims of the same shape give the same bytes, and
-variables near the claim come first, which suits decision diagrams.
+variables near the claim come first, which suits decision diagrams. Claims that differ only in which signals are
+negated mostly give the same bytes too: a node of the cut or a gate may be *flipped*, and read as 1 minus itself.
 """
 
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from affinelogic.program.program import Lists
 from affinelogic.proof.solvers.formula import (
     BIAS,
     BIT,
+    CLAIM,
     KIND,
     PARAMETER,
     SOURCE,
@@ -27,7 +29,11 @@ from affinelogic.proof.solvers.formula import (
 )
 
 # Columns of the marks of a node. The first four hold the last claim for which they were true.
-_IN_CUT, _FREE, _OPENED, _PLACED, _PLACE = range(5)
+_IN_CUT, _FREE, _OPENED, _PLACED, _PLACE, _FLIP = range(6)
+_UNREAD = -1
+"""A node of the cut is flipped or not when it is first read, so that its weight there is positive."""
+_MOST_SORTED = 64
+"""So many terms of a node are put in order, one by one. Longer nodes seldom have a twin."""
 _BATCH = 1 << 16
 _PLAIN_SECONDS_A_TERM = 1e-5
 
@@ -79,7 +85,7 @@ def _batches(
 ) -> Iterator[tuple[int, Integers, Formula, Integers]]:
     nodes, terms = formula
     aliases = 2 * np.arange(len(nodes)) if aliases is None else aliases
-    marks = np.full((len(nodes), 5), -1)
+    marks = np.full((len(nodes), 6), -1)
     stack = np.empty(len(terms) + 1, np.int64)
     # A batch ends once it is full, and its last cone may be the whole formula.
     out_nodes, out_terms = np.empty((_BATCH + len(nodes), 5), np.int64), np.empty((_BATCH + len(terms), 2), np.int64)
@@ -132,19 +138,59 @@ def _cut_out(
             origins[node_end] = node
             out_nodes[node_end, KIND] = VARIABLE if free else nodes[node, KIND]
             out_nodes[node_end, PARAMETER] = 0 if free else nodes[node, PARAMETER]
-            out_nodes[node_end, BIAS] = 0 if free else nodes[node, BIAS]
             out_nodes[node_end, START] = term_end - term_base
-            for term in range(nodes[node, START], nodes[node, START if free else STOP]):
-                literal, weight = _literal(terms[term, SOURCE], aliases, marks, claim), terms[term, WEIGHT]
-                out_nodes[node_end, BIAS] += weight * (literal & 1)
-                out_terms[term_end, SOURCE] = marks[literal >> 1, _PLACE]
-                out_terms[term_end, WEIGHT] = -weight if literal & 1 else weight
-                term_end += 1
+            out_nodes[node_end, BIAS], marks[node, _FLIP] = 0, _UNREAD * (marks[node, _FREE] == claim)
+            if not free:
+                out, is_root = out_terms[term_end:], node == claims[claim]
+                bias, count = _write_terms(nodes, terms, aliases, marks, out, node, claim, is_root)
+                out_nodes[node_end, BIAS] = bias
+                term_end += count
             out_nodes[node_end, STOP] = term_end - term_base
             node_end += 1
         ends[claim, 0], ends[claim, 1] = node_end, term_end
         claim += 1
     return claim
+
+
+@kernel
+def _write_terms(
+    nodes: Integers,
+    terms: Integers,
+    aliases: Integers,
+    marks: Integers,
+    out: Integers,
+    node: int,
+    claim: int,
+    is_root: bool,
+) -> tuple[int, int]:
+    """Write a node's terms over the places of its sources, and choose its flip. Return its bias and their number."""
+    kind, start, stop, bias, sign = nodes[node, KIND], nodes[node, START], nodes[node, STOP], nodes[node, BIAS], 1
+    if kind == STEP and not is_root:  # [t >= 0] = 1 - [-1 - t >= 0]
+        for term in range(stop - 1, start - 1, -1):
+            literal = _literal(terms[term, SOURCE], aliases, marks, claim)
+            if marks[literal >> 1, _FLIP] != _UNREAD:
+                sign = 1 if (terms[term, WEIGHT] > 0) == (marks[literal >> 1, _FLIP] == literal & 1) else -1
+        if sign < 0:
+            bias, marks[node, _FLIP] = -1 - bias, 1
+    parameter, count = nodes[node, PARAMETER], 0
+    is_parity = (kind == BIT and parameter == 0) or (kind == CLAIM and parameter == 1)
+    for term in range(start, stop):
+        literal, weight = _literal(terms[term, SOURCE], aliases, marks, claim), sign * terms[term, WEIGHT]
+        if marks[literal >> 1, _FLIP] == _UNREAD:
+            marks[literal >> 1, _FLIP] = (literal & 1) ^ (weight < 0)
+        if (literal & 1) != marks[literal >> 1, _FLIP]:
+            bias, weight = bias + weight, -weight
+        if is_parity:
+            weight, bias = weight & 1, bias & 1
+        source, place = marks[literal >> 1, _PLACE], count
+        while weight and 0 < place < _MOST_SORTED and out[place - 1, SOURCE] > source:
+            out[place, SOURCE], out[place, WEIGHT] = out[place - 1, SOURCE], out[place - 1, WEIGHT]
+            place -= 1
+        out[place, SOURCE], out[place, WEIGHT] = source, weight
+        count += weight != 0
+    if kind == BIT and is_parity and not is_root:
+        bias, marks[node, _FLIP] = 0, bias & 1
+    return bias, count
 
 
 @kernel
