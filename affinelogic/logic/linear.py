@@ -21,10 +21,14 @@ class Linear:
 
     @classmethod
     def of(cls, literals: Iterable[int], weights: Iterable[int], constant: int = 0) -> Self:
-        form = cls({}, constant, constant, constant)
+        terms: dict[int, int] = {}
         for literal, weight in zip(literals, weights, strict=False):
-            form.add(literal, weight)
-        return form
+            if literal & 1:
+                constant, weight = constant + weight, -weight
+            if literal > TRUE and (weight := weight + terms.pop(literal >> 1, 0)):
+                terms[literal >> 1] = weight
+        total, span = sum(terms.values()), sum(map(abs, terms.values()))
+        return cls(terms, constant, constant + (total - span) // 2, constant + (total + span) // 2)
 
     @property
     def span(self) -> int:
@@ -41,6 +45,12 @@ class Linear:
             self.low, self.high = self.low + min(new, 0) - min(old, 0), self.high + max(new, 0) - max(old, 0)
 
     def add_multiple(self, other: "Linear", factor: int) -> None:
+        if factor and self.weights.keys().isdisjoint(other.weights):
+            low, high = sorted((factor * other.low, factor * other.high))
+            self.constant += factor * other.constant
+            self.low, self.high = self.low + low, self.high + high
+            self.weights.update(zip(other.weights, [factor * weight for weight in other.weights.values()], strict=True))
+            return
         self.add(TRUE, factor * other.constant)
         for node, weight in other.weights.items():
             self.add(2 * node, factor * weight)

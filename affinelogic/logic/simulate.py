@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 from operator import and_, xor
 
 import numpy as np
@@ -9,6 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.graph import Gate, gates_of
+
+MOST_SPARE_BITS = 1 << 22
+"""The values that nothing will read again are dropped each time that so many bits have been made."""
+_AND, _XOR = int(Op.AND), int(Op.XOR)
 
 
 def simulate(circuit: Circuit, rows: ArrayLike, literals: Sequence[int] | None = None) -> NDArray[np.uint8]:
@@ -21,16 +26,24 @@ def simulate(circuit: Circuit, rows: ArrayLike, literals: Sequence[int] | None =
 def simulate_packed(circuit: Circuit, columns: Sequence[int], row_count: int, literals: Sequence[int]) -> list[int]:
     """The values of some literals, given each input's values with row r in bit r."""
     masks = (0, (1 << row_count) - 1)
+    values, gates = [0, *columns], gates_of(circuit)[circuit.first_gate :]
     last_use = np.arange(circuit.node_count)
     np.maximum.at(last_use, circuit.fanins >> 1, np.repeat(last_use, np.diff(circuit.starts)))
     last_use[np.array(literals, np.int64) >> 1] = circuit.node_count
-    expiry = last_use.tolist()
-    values = [0, *columns]
-    for node, gate in enumerate(gates_of(circuit)[circuit.first_gate :], circuit.first_gate):
-        values.append(gate_value(gate, [values[x >> 1] ^ masks[x & 1] for x in gate.fanins], masks[1]))
-        for literal in (*gate.fanins, 2 * node):
-            if expiry[literal >> 1] == node:
-                values[literal >> 1] = 0
+    stretch = max(MOST_SPARE_BITS // max(row_count, 1), 1)
+    expiry = np.argsort(last_use, kind="stable")
+    bounds = np.arange(0, len(gates) + stretch, stretch).clip(max=len(gates))
+    ends = np.searchsorted(last_use[expiry], circuit.first_gate + bounds)
+    for (start, end), (first, stop) in zip(pairwise(bounds), pairwise(ends), strict=True):
+        for gate in gates[start:end]:
+            op, fanins, _, _ = gate
+            if op <= _XOR and len(fanins) == 2:
+                x, y = values[fanins[0] >> 1] ^ masks[fanins[0] & 1], values[fanins[1] >> 1] ^ masks[fanins[1] & 1]
+                values.append(x ^ y if op == _XOR else x & y)
+            else:
+                values.append(gate_value(gate, [values[x >> 1] ^ masks[x & 1] for x in fanins], masks[1]))
+        for node in expiry[first:stop].tolist():
+            values[node] = 0
     return [values[literal >> 1] ^ masks[literal & 1] for literal in literals]
 
 
@@ -48,10 +61,13 @@ def unpack(columns: Sequence[int], row_count: int) -> NDArray[np.uint8]:
 def gate_value(gate: Gate, operands: list[int], ones: int) -> int:
     """Evaluate a gate on all rows at once. `ones` has a 1 for each row."""
     op, _, weights, parameter = gate
-    if op == Op.AND:
+    if op == _AND:
         return reduce(and_, operands, ones)
-    if op == Op.XOR:
+    if op == _XOR:
         return reduce(xor, operands, 0)
+    if weights == (1, 1, 1) and parameter == 2 and op == Op.THRESHOLD:
+        x, y, z = operands
+        return x & y | (x ^ y) & z
     if op == Op.TABLE:
         cofactors = [ones * (parameter >> row & 1) for row in range(1 << len(operands))]
         for x in operands:

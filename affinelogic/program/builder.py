@@ -116,8 +116,10 @@ class ProgramBuilder:
 def _by_value(lists: dict[int, Sequence[int]], count: int) -> Lists:
     """Give each value its list, which is empty unless it is among these."""
     values = sorted(lists)
-    starts, items = lists_of([lists[value] for value in values])
-    return Lists(starts[np.searchsorted(values, np.arange(count + 1))], items)
+    starts, items = lists_of(list(map(lists.__getitem__, values)))
+    lengths = np.zeros(count + 1, np.int64)
+    lengths[np.array(values, np.int64) + 1] = np.diff(starts)
+    return Lists(np.cumsum(lengths), items)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -86,7 +86,7 @@ def _pack_values(
 def _waits(program: Program, born: Array, values: Array, times: Array, layers: int) -> list[Wait]:
     signals = np.flatnonzero(program.literals > TRUE)
     is_signal = program.literals[values] > TRUE
-    events = np.unique(np.append(signals * layers + born[signals], (values * layers + times)[is_signal]))
+    events = np.sort(np.append(signals * layers + born[signals], (values * layers + times)[is_signal]))
     signal, layer = np.divmod(events, layers)
     long = np.flatnonzero((np.diff(signal) == 0) & (np.diff(layer) >= SHORTEST_WAIT))
     return sorted(map(Wait, layer[long + 1].tolist(), layer[long].tolist(), signal[long].tolist()))

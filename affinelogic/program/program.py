@@ -25,8 +25,8 @@ class Lists(NamedTuple):
 
 
 def lists_of(lists: Sequence[Collection[int]]) -> Lists:
-    starts = np.fromiter(accumulate(map(len, lists), initial=0), np.int64)
-    return Lists(starts, np.fromiter(chain.from_iterable(lists), np.int64))
+    starts = np.fromiter(accumulate(map(len, lists), initial=0), np.int64, len(lists) + 1)
+    return Lists(starts, np.fromiter(chain.from_iterable(lists), np.int64, starts[-1]))
 
 
 def stretches(starts: Array, lengths: Array) -> Array:

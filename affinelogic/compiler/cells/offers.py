@@ -15,6 +15,7 @@ from affinelogic.program.builder import Form, ProgramBuilder
 from affinelogic.program.program import ONE
 
 Cut = Callable[[], Sequence[int]]
+"""It should not refer to the `Offers`, which could then be freed only by the slow search for cycles."""
 
 
 class Shape(Hashable, Protocol):

@@ -1,5 +1,6 @@
 """A threshold or a parity that the mapper has grown from several gates. It takes one layer."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -30,10 +31,9 @@ class SumCell(NamedTuple):
 
 
 def _parity(writer: Writer, literals: Sequence[int]) -> Form:
-    odd: set[int] = set()
-    for literal in literals:
-        odd ^= {literal}
-    operands = sorted(odd)
+    operands = sorted(literals)
+    if len(set(operands)) < len(operands):
+        operands = [literal for literal, copies in Counter(operands).items() if copies & 1]
     if len(operands) == 4 and (form := census_cell(writer, [(1, [literal]) for literal in operands], 4)):
         return form
     total = writer.builder.shared(writer.linear(operands, [1] * len(operands)))

@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 import pytest
 
+from affinelogic.program.program import Lists
 from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.solvers import blasting, decide, diagrams, one_sum
-from affinelogic.proof.solvers.cones import nearer_cone
+from affinelogic.proof.solvers.cones import distinct_cones, nearer_cone
 from affinelogic.proof.solvers.formula import BIT, CLAIM, RELU, STEP, SUM, TABLE, VARIABLE, Builder
 
 
@@ -88,6 +89,17 @@ def test_a_method_finds_the_largest_value_and_nothing_above_it(method):
             decided += 1
             assert (row is not None and values(formula, row)[-1] == 1) if slack else row is None, seed
     assert decided >= (60 if method == "one sum" else 120)
+
+
+def test_a_cone_with_flipped_nodes_takes_the_same_values():
+    rows, cut = list(product((0, 1), repeat=4)), Lists(np.array([0, 4]), np.arange(1, 5))
+    for seed in range(300):
+        builder, last = random_builder(random.Random(seed), 4, False)
+        modulus = seed % 3
+        claim = add(builder, CLAIM, [(last, 1), (last - 2, 2)], 0, modulus)
+        formula = builder.formula()
+        ((_, cone),) = distinct_cones(formula, np.array([claim >> 1]), cut)
+        assert sorted(values(cone, row)[-1] for row in rows) == sorted(values(formula, row)[-1] for row in rows), seed
 
 
 def test_one_sum_gives_up_on_two_sums():

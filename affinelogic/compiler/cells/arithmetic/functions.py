@@ -66,7 +66,8 @@ def _offer_alone(offers: Offers, node: int, place: int, t: int) -> None:
     if found := one_layer(function.table, len(function.beside), size, head, offers.reach):
         shape, (offset, factor, *weights) = found
         operand: Form = {ONE: offset, t: factor} | dict(zip(function.beside, weights, strict=True))
-        offers.add(shape, [operand], [node], lambda: cut_below(offers.gates, offers.functions.between([node], place)))
+        functions = offers.functions
+        offers.add(shape, [operand], [node], lambda: cut_below(functions.gates, functions.between([node], place)))
 
 
 @lru_cache(maxsize=1 << 14)

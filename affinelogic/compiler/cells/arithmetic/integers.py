@@ -32,6 +32,7 @@ MOST_TABULATED = 1 << 10
 """The bits of a word with up to this many values count as functions of it."""
 MOST_INTEGERS = 3
 """A gate is kept as a function of this many integers at most: its own sum, and those behind that."""
+_AND, _XOR, _THRESHOLD, _SUM_BIT = map(int, (Op.AND, Op.XOR, Op.THRESHOLD, Op.SUM_BIT))
 
 
 def normalised(form: Linear) -> tuple[Integer, int, int]:
@@ -78,12 +79,14 @@ class Functions:
         self._peeled: dict[int, list[tuple[Linear, NDArray[np.int64]]]] = {}
         known: set[int] = set()  # the literals whose functions are passed on
         for node, gate in enumerate(gates):
-            found = self._composed(gate) if not known.isdisjoint(gate.fanins) or (is_sum(gate) and self._digits) else {}
-            if is_sum(gate):
+            found, adds = {}, is_sum(gate)
+            if (known and not known.isdisjoint(gate.fanins)) or (adds and self._digits):
+                found = self._composed(gate)
+            if adds:
                 found = self._own(gate, most_range) | found
-            elif gate.op == Op.AND and len(gate.fanins) > 2 and self.integers:
+            elif len(gate.fanins) > 2 and self.integers and gate.op == _AND:
                 found = self._end_of_sum(gate) | found
-            if gate.parameter == 0 and (gate.op == Op.SUM_BIT or (gate.op == Op.XOR and len(gate.fanins) > 3)):
+            if gate.parameter == 0 and (gate.op == _SUM_BIT or (len(gate.fanins) > 3 and gate.op == _XOR)):
                 odd = [literal for literal, weight in zip(gate.fanins, gate.weights, strict=True) if weight & 1]
                 self._parities.setdefault(frozenset(x >> 1 for x in odd) - {0}, 2 * node + sum(odd) % 2)
             if found:
@@ -210,9 +213,9 @@ class Functions:
 
 def is_sum(gate: Gate) -> bool:
     """Whether a gate is worth seeing as a function of the sum of its fan-ins. A majority of three is not."""
-    if gate.op == Op.THRESHOLD:
+    if gate.op == _THRESHOLD:
         return sum(gate.weights) > 3
-    return gate.op == Op.SUM_BIT or (gate.op == Op.XOR and len(gate.fanins) >= FEWEST_XOR_OPERANDS)
+    return gate.op == _SUM_BIT or (gate.op == _XOR and len(gate.fanins) >= FEWEST_XOR_OPERANDS)
 
 
 def _odd_fanins(gate: Gate) -> list[int]:

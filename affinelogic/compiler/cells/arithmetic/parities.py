@@ -9,6 +9,7 @@ from affinelogic.compiler.cells.arithmetic.integers import as_table
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import Op
+from affinelogic.logic.graph import Gate
 from affinelogic.program.program import ONE
 
 FEWEST_BITS = 12
@@ -38,13 +39,13 @@ def offer(offers: Offers) -> None:
     for node, bits in ends.items():
         count = offers.node_of(tuple((2 * bit, 1) for bit in sorted(bits)))
         for shape in shapes_for((as_table(np.arange(len(bits) + 1) & 1),), len(bits) + 1, offers.reach):
-            offers.add(shape, [{ONE: 0, count: 1}], [node], partial(_cut, offers, node, behind))
+            offers.add(shape, [{ONE: 0, count: 1}], [node], partial(_cut, gates, node, behind))
 
 
-def _cut(offers: Offers, node: int, behind: dict[int, frozenset[int]]) -> list[int]:
-    opened, pending = {node}, [literal >> 1 for literal in offers.gates[node].fanins]
+def _cut(gates: list[Gate], node: int, behind: dict[int, frozenset[int]]) -> list[int]:
+    opened, pending = {node}, [literal >> 1 for literal in gates[node].fanins]
     while pending:
         if (node := pending.pop()) in behind and node not in opened:
             opened.add(node)
-            pending += [literal >> 1 for literal in offers.gates[node].fanins]
-    return cut_below(offers.gates, opened)
+            pending += [literal >> 1 for literal in gates[node].fanins]
+    return cut_below(gates, opened)

@@ -45,7 +45,9 @@ class Pieces(NamedTuple):
         return max([linear, *(max(point, self.highest - point) for point, _ in self.points)])
 
     def build(self, builder: ProgramBuilder, t: Form) -> list[Form]:
-        ((value, factor),), constant = t.items() - {(ONE, t[ONE])}, t[ONE]
+        """Add the units for an operand that is a multiple of one value, plus a constant."""
+        value, constant = max(t), t[ONE]
+        factor = t[value]
         units = [builder.relu({value: side * factor, ONE: side * (constant - point)}) for point, side in self.points]
         forms = []
         for offset, slope, bends in zip(self.offsets, self.slopes, self.bends, strict=True):

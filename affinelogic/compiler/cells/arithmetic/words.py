@@ -5,9 +5,9 @@ selects. Each word is offered as a cell of its own. The larger of a and b, for o
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from affinelogic.compiler.cells.arithmetic.integers import Integer, as_rows, form_of, highest, normalised
 from affinelogic.compiler.cells.arithmetic.piecewise import Piecewise, shapes_of
 from affinelogic.compiler.cells.arithmetic.selected_words import offer_digits, selected_words
-from affinelogic.compiler.cells.offers import Identity, Offers
+from affinelogic.compiler.cells.offers import Cut, Identity, Offers
 from affinelogic.compiler.cells.selects import Case, cofactors, is_mux, selects_of
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import FALSE, TRUE, Op
@@ -65,9 +65,7 @@ def offer(offers: Offers) -> None:
         groups = _groups(offers, form.weights) if len(whole) < most else []
         if groups and (expansion := _expanded(offers, form)):
             expanded = offers.new_node(integer)
-            offers.add(
-                Identity(), [offers.read(expansion[0])], [expanded], partial(_cut, offers, expanded, expansion[1])
-            )
+            offers.add(Identity(), [offers.read(expansion[0])], [expanded], _cut(offers, expanded, expansion[1].copy))
             offers.add(Identity(), [{ONE: 0, expanded: 1}], [node], list)
         if [len(group) for group in groups] == [len(integer)]:
             groups = []
@@ -78,9 +76,15 @@ def offer(offers: Offers) -> None:
         offers.add(Identity(), [readout], [node], list)
 
 
-def _cut(offers: Offers, node: int, opened: set[int]) -> list[int]:
+def _cut(offers: Offers, node: int, opened: Callable[[], set[int]]) -> Cut:
     """Give the cut for a claim that a node is its integer, which looks inside some gates."""
-    return sorted({literal >> 1 for literal, _ in offers.claims[node]}.union(cut_below(offers.gates, opened)) - opened)
+    gates, bits = offers.gates, offers.claims[node]
+
+    def cut() -> list[int]:
+        inside = opened()
+        return sorted({literal >> 1 for literal, _ in bits}.union(cut_below(gates, inside)) - inside)
+
+    return cut
 
 
 def _expanded(offers: Offers, form: Linear) -> tuple[Linear, set[int]] | None:
@@ -183,7 +187,7 @@ def _offer_choice(offers: Offers, node: int, cases: list[Case], opened: set[int]
         for cube, value in cases:
             misses = Linear.of([literal ^ 1 for literal in cube], [1] * len(cube))
             operands += [added((1, offers.read(value)), (-offset, {ONE: 1})), {ONE: misses.constant} | misses.weights]
-        offers.add(Choice(penalties, offset), operands, [node], partial(_cut, offers, node, opened))
+        offers.add(Choice(penalties, offset), operands, [node], _cut(offers, node, opened.copy))
 
 
 def _offer_difference(offers: Offers, node: int, cases: list[Case], opened: set[int]) -> None:
@@ -222,8 +226,9 @@ def _offer_function(
 ) -> None:
     functions, nodes = offers.functions, list(roots)
     operands = [{ONE: 0, offers.node_of(functions.integers[place]): 1}, *([offers.read(plus)] if plus else [])]
+    cut = _cut(offers, node, lambda: functions.between(nodes, place) | set(opened))
     for shape in _shapes(recipe, functions.sizes[place], offers.reach):
-        offers.add(shape, operands, [node], lambda: _cut(offers, node, functions.between(nodes, place) | set(opened)))
+        offers.add(shape, operands, [node], cut)
 
 
 @lru_cache(maxsize=1 << 14)
