@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from affinelogic.compiler.extract.adders import AdderTrees
+from affinelogic.compiler.extract.adders import AdderTrees, ColumnSum
 from affinelogic.compiler.extract.dropped_halves import with_dropped_sums, with_top_carries
 from affinelogic.compiler.extract.factor import factor_ands
 from affinelogic.compiler.extract.gates import extract_gates
@@ -27,6 +28,7 @@ from affinelogic.compiler.rewrite.split import split_wide_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewrite.window_outputs import regroup_xors
 from affinelogic.logic.circuit import Circuit, Op
+from affinelogic.logic.graph import Gate, gates_of
 from affinelogic.program.hints import Rewrite
 
 MOST_RECOVERED_NODES = 60_000
@@ -52,9 +54,15 @@ class Rewritten:
     circuit: Circuit
     rewrites: tuple[Rewrite, ...] = ()
 
-    def then(self, stage: Callable[..., list[Rewrite]], *settings: int) -> Self:
+    def then(self, stage: Callable[..., list[Rewrite]], *settings: object) -> Self:
         more = stage(self.circuit, *settings)
         return replace(self, circuit=more[-1].circuit, rewrites=(*self.rewrites, *more)) if more else self
+
+    @cached_property
+    def sums(self) -> tuple[Self, list[ColumnSum]]:
+        """The circuit with the sum bits that it had dropped, and the words that its trees of adders compute."""
+        whole = self.extended_to(with_dropped_sums(self.circuit))
+        return whole, AdderTrees(whole.circuit).sums()
 
     def extended_to(self, circuit: Circuit) -> Self:
         """Replace the last circuit by one with more gates, which no output reads."""
@@ -69,6 +77,8 @@ def structures(circuit: Circuit) -> list[Rewritten]:
     """Find equal circuits of other structures, for cost to choose from. The likeliest is first, the plain last."""
     plain = extract(circuit)
     if circuit.gate_count > MOST_WRITTEN_GATES and 4 * np.count_nonzero(circuit.ops != Op.AND) > circuit.node_count:
+        return [plain]
+    if _is_all_products(plain):
         return [plain]
     recovered = recover(circuit, plain)
     if recovered is plain:  # merging can hide a tree of adders, so it comes second
@@ -106,12 +116,31 @@ def _has_adders(circuit: Circuit) -> bool:
     return int((circuit.ops == Op.THRESHOLD).sum()) >= max(FEWEST_CARRIES, circuit.gate_count // GATES_A_CARRY)
 
 
+def _is_all_products(source: Rewritten) -> bool:
+    """Say whether the circuit has products, and hardly an adder that rebuilding its sums would leave."""
+    if not _has_adders(source.circuit) or not any(found.products for found in source.sums[1]):
+        return False
+    whole, sums = source.sums
+    gates = list(gates_of(whole.circuit))
+    for found in sums:  # each bit reads the bit below it, and its own column
+        for place, (bit, column) in enumerate(zip(found.bits, found.operands, strict=True)):
+            gates[bit >> 1] = Gate(Op.AND, (*column, *found.bits[place - 1 : place]), ())
+    needed = {literal >> 1 for literal in whole.circuit.output_literals.tolist()}
+    pending = list(needed)
+    while pending:
+        below = {literal >> 1 for literal in gates[pending.pop()].fanins} - needed
+        needed |= below
+        pending += below
+    left = sum(gates[node].op in (Op.XOR, Op.THRESHOLD) for node in needed)
+    return left * GATES_A_CARRY <= source.circuit.gate_count
+
+
 def _is_smaller(new: Rewritten, old: Rewritten) -> bool:
     return len(new.circuit.fanins) < LEAST_GAIN * len(old.circuit.fanins)
 
 
 def _widest_sum(source: Rewritten) -> int:
-    return max((len(found.bits) for found in AdderTrees(source.circuit).sums()), default=0)
+    return max((len(found.bits) for found in source.sums[1]), default=0)
 
 
 def _swept(circuit: Circuit, plain: Rewritten) -> Rewritten:
@@ -131,8 +160,8 @@ def add_in_columns(source: Rewritten, reach: int, counter_span: int) -> Rewritte
     """Rebuild each tree of adders as a compressor tree and one adder."""
     if not counter_span:
         return source
-    whole = source.extended_to(with_dropped_sums(source.circuit))
-    rebuilt = whole.then(rebuild_sums, reach, counter_span)
+    whole, sums = source.sums
+    rebuilt = whole.then(rebuild_sums, sums, reach, counter_span)
     return source if rebuilt is whole else rebuilt
 
 

@@ -27,7 +27,8 @@ class Rewrite:
     """For each old node, the new literal that equals it, or -1."""
     cuts: Lists
     """For each old node, earlier old nodes, all with images, over which it equals its image. The new side stops at
-    the images of the cut. An empty list stands for the node's own fan-ins. The bits of `words` need no cut.
+    the images of the cut. An empty list stands for the node's own fan-ins. The bits of `words` need no cut, but
+    see `new_adders`.
     A node that lists itself has no cut: it equals its image on every row of the inputs, which SAT shows."""
     words: Lists
     """Words of old literals, least significant first, that were rebuilt as column sums."""
@@ -38,7 +39,8 @@ class Rewrite:
     An adder without operands is a relation among any signals, and is claimed over the inputs."""
     new_adders: NDArray[np.int64]
     """The same in the new circuit. The word's images plus these adders leave the images of the same operands,
-    and two words with one value have the same bits."""
+    and two words with one value have the same bits. If the word's first bit has a cut, the operands may differ: both
+    sums are then the same polynomial in the nodes of that cut."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -107,7 +107,7 @@ def test_factoring_reveals_a_balanced_xor():
 @pytest.mark.parametrize("seed", range(10))
 def test_rebuilding_sums(seed, span):
     circuit = extract(in_two_input_ands(random_sum(seed))).circuit
-    assert_faithful(circuit, rebuild_sums(circuit, [2048, 8][seed % 2], span))
+    assert_faithful(circuit, rebuild_sums(circuit, AdderTrees(circuit).sums(), [2048, 8][seed % 2], span))
 
 
 def test_a_product_is_one_sum_of_its_partial_products():
@@ -117,7 +117,7 @@ def test_a_product_is_one_sum_of_its_partial_products():
 
 
 def test_a_plain_adder_is_left_alone():
-    assert rebuild_sums(extract(al.read("adder:16")).circuit, 2048, 2) == []
+    assert AdderTrees(extract(al.read("adder:16")).circuit).sums() == []
 
 
 def test_the_top_carry_is_put_back():

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from affinelogic.compiler.extract.products import Products, products_of
 from affinelogic.compiler.rewrite.compressors import Compressor
 from affinelogic.compiler.rewriter import is_majority
 from affinelogic.logic.circuit import FALSE, Circuit, Op
@@ -15,6 +16,8 @@ from affinelogic.logic.linear import columns_of
 
 MOST_ROUNDS, MOST_TRIMS = 3, 3
 """Each round or trim expands whole words again. Real circuits settle in two, so three bound the work of odd ones."""
+FEWEST_FACTOR_BITS = 4
+"""A shorter word is more likely a few adders inside a tree than the factor of a later product."""
 MOST_XOR_DEPTH, MOST_XOR_PATHS = 4, 64
 """Gate extraction flattens unshared XORs, so those of a top column lie in few levels. A hash has countless paths."""
 
@@ -36,6 +39,18 @@ class ColumnSum(NamedTuple):
     bits: list[int]
     columns: list[list[int]]
     compressors: list[Compressor]
+    products: Products | None = None
+    """A cheaper way to write the sum of the columns."""
+
+    @property
+    def operands(self) -> list[list[int]]:
+        """The literals that the word is rebuilt from, by the columns from which they count."""
+        if not self.products:
+            return self.columns
+        columns: list[list[int]] = [[] for _ in self.bits]
+        for term, weight in self.products.weights.items():
+            columns[(weight & -weight).bit_length() - 1] += term
+        return columns
 
 
 @lru_cache(maxsize=1)
@@ -80,7 +95,8 @@ class AdderTrees:
                 break
             self.inner -= left
             known = {tuple(w.bits): w for w in words if left.isdisjoint(c.results[0][0] >> 1 for c in w.compressors)}
-        return [found for found in map(self._trimmed, words) if found]
+        in_words = {bit >> 1 for word in words if len(word.bits) >= FEWEST_FACTOR_BITS for bit in word.bits}
+        return [found for word in words if (found := self._trimmed(word, in_words))]
 
     def _words(self) -> Iterator[list[int]]:
         taken: set[int] = set()
@@ -128,14 +144,15 @@ class AdderTrees:
     def _is_lone_xor(self, node: int) -> bool:
         return self.gates[node].op == Op.XOR and node not in self.adders
 
-    def _trimmed(self, found: ColumnSum) -> ColumnSum | None:
+    def _trimmed(self, found: ColumnSum, in_words: set[int]) -> ColumnSum | None:
         """Cut the word down to its longest run of bits that come after their operands and feed none of them."""
         for _ in range(MOST_TRIMS):
             bits = found.bits
             if len(bits) < 2 or sum(max(len(column) - 2, 0) for column in found.columns) < 2:
                 break
+            found = found._replace(products=products_of(self.gates, self.readers, found.columns, in_words))
             latest, sound, needed = 0, [], self._cone(found)
-            for bit, column in zip(bits, found.columns, strict=True):
+            for bit, column in zip(bits, found.operands, strict=True):
                 latest = max([latest, *column])
                 sound.append(latest >> 1 < bit >> 1 and bit >> 1 not in needed)
             if all(sound):
@@ -147,7 +164,7 @@ class AdderTrees:
     def _cone(self, found: ColumnSum) -> set[int]:
         """Collect the fan-in cone of the operands, down to the first node of the word."""
         first, seen = min(found.bits) >> 1, set()
-        pending = [literal >> 1 for column in found.columns for literal in column]
+        pending = [literal >> 1 for column in found.operands for literal in column]
         while pending:
             node = pending.pop()
             if node >= first and node not in seen:
@@ -155,9 +172,9 @@ class AdderTrees:
                 pending += [literal >> 1 for literal in self.gates[node].fanins]
         return seen
 
-    def _expanded(self, bits: list[int]) -> ColumnSum:
+    def _expanded(self, word: list[int]) -> ColumnSum:
         """Replace total + 2 * carry by the operands, latest adder first, wherever both stand in that ratio."""
-        modulus, own = 1 << len(bits), {bit >> 1 for bit in bits}
+        bits, modulus, own = list(word), 1 << len(word), {bit >> 1: column for column, bit in enumerate(word)}
         weights: dict[int, int] = defaultdict(int)  # of each node; node 0 stands for the constant 1
         queue: list[tuple[int, int]] = []
         used = []
@@ -183,6 +200,15 @@ class AdderTrees:
             add(bit, 1 << column)
         while queue:
             node = heapq.heappop(queue)[1]
+            if (
+                node in own
+                and bits[own[node]] == word[own[node]]
+                and min(weights[node], modulus - weights[node]) == 3 << own[node]
+            ):
+                # Rounding adds a bit to the bits above it. That is to add 1 to it, which leaves its negation there.
+                add(bits[own[node]], -1 << own[node])
+                bits[own[node]] ^= 1
+                add(bits[own[node]], 1 << own[node])
             weight = min(weights[node], modulus - weights[node])
             for adder in self.adders[node] if weight.bit_count() == 1 else ():
                 adder = adder.flipped((adder.total & 1) ^ (weight != weights[node]))

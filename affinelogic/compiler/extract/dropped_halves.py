@@ -19,7 +19,7 @@ def with_dropped_sums(circuit: Circuit) -> Circuit:
         operands = [x >> 1 for x in gate.fanins]
         is_half = gate.op == Op.AND and node in added_on and [uses[x] for x in operands] == [1, 1]
         is_lone_carry = node not in carries and (is_half or is_majority(gate))
-        if is_lone_carry and any(x in adders or x in carries for x in operands):
+        if is_lone_carry and ((node in added_on and not is_half) or any(x in adders or x in carries for x in operands)):
             sums[tuple(2 * x for x in operands)] = gate.weights
     return with_gates(circuit, [Gate(Op.XOR, fanins, weights, 0) for fanins, weights in sums.items()])
 

@@ -9,7 +9,7 @@ from affinelogic.compiler.recover.guesses import in_level_order
 from affinelogic.compiler.recover.luts import MOST_LEAVES
 from affinelogic.compiler.recover.relations import Descent
 from affinelogic.compiler.rewrite.compressors import FULL_ADDER_REACH
-from affinelogic.compiler.rewrite.sums import rebuild_words
+from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewriter import Rewriter, readers_of
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Gate, gates_of
@@ -34,7 +34,7 @@ def recover_products(circuit: Circuit) -> list[Rewrite]:
     plain = [
         {bit >> 1 for bit in found.bits}
         for found in (AdderTrees(circuit).sums() if words else ())
-        if all(depths[x >> 1] <= MOST_OPERAND_DEPTH for column in found.columns for x in column)
+        if all(depths[x >> 1] <= MOST_OPERAND_DEPTH for column in found.operands for x in column)
     ]
     if all(any(len({x >> 1 for x in word} - bits) <= len(word) // 8 for bits in plain) for word in words):
         return []  # adders show nearly all of each word to be one sum
@@ -43,7 +43,7 @@ def recover_products(circuit: Circuit) -> list[Rewrite]:
     factors = _factors(circuit)
     depths, descent = _depths(gates_of(circuit), factors), Descent(circuit, factors)
     sums = [found for word in _words(circuit, depths) if (found := _sum_behind(word, descent, depths))]
-    return [ordered, *rebuild_words(circuit, sums, FULL_ADDER_REACH, span=1)] if sums else []
+    return [ordered, *rebuild_sums(circuit, sums, FULL_ADDER_REACH, span=1)] if sums else []
 
 
 def _factors(circuit: Circuit) -> frozenset[int]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from affinelogic.compiler.extract.adders import ColumnSum
 from affinelogic.compiler.rewrite.compressors import Compressor
 from affinelogic.compiler.rewrite.sums import rebuild_word
 from affinelogic.compiler.rewriter import Rewriter
@@ -78,5 +79,5 @@ def _added_in_columns(circuit: Circuit, reach: int) -> Rewrite:
             columns = [[x for x, weight in terms if weight >> place & 1] for place in range(len(bits))]
             operands = [(x, place) for place, column in enumerate(columns) for x in column]
             whole = Compressor(operands, [(bit, place) for place, bit in enumerate(bits)])
-            rebuild_word(rewriter, bits, columns, [whole], reach, span=1)
+            rebuild_word(rewriter, ColumnSum(bits, columns, [whole]), reach, span=1)
     return rewriter.finish()

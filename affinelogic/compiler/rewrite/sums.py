@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable
 
-from affinelogic.compiler.extract.adders import AdderTrees, ColumnSum
+from affinelogic.compiler.extract.adders import ColumnSum
+from affinelogic.compiler.rewrite.carry_save import add_in_limbs, plan_limbs
 from affinelogic.compiler.rewrite.compressors import Compressor, add_columns
 from affinelogic.compiler.rewriter import AdderRow, Rewriter
 from affinelogic.logic.circuit import FALSE, Circuit
+from affinelogic.logic.linear import Linear, columns_of
 from affinelogic.program.hints import Rewrite
 
-
-def rebuild_sums(circuit: Circuit, reach: int, span: int) -> list[Rewrite]:
-    """Rebuild each compressor tree. There is no rewrite if the circuit adds no more than two words at a time."""
-    return rebuild_words(circuit, AdderTrees(circuit).sums(), reach, span)
+LEAST_SPAN_FOR_LIMBS = 4
+"""A strategy that asks for narrower compressors than this gets no limbs either."""
 
 
-def rebuild_words(circuit: Circuit, words: list[ColumnSum], reach: int, span: int) -> list[Rewrite]:
+def rebuild_sums(circuit: Circuit, words: list[ColumnSum], reach: int, span: int) -> list[Rewrite]:
+    """Rebuild each of these sums. There is no rewrite if there are none."""
     sums = {bit >> 1: found for found in words for bit in found.bits}
     if not sums:
         return []
@@ -27,7 +28,7 @@ def rebuild_words(circuit: Circuit, words: list[ColumnSum], reach: int, span: in
             stack.pop()
             continue
         found = sums.get(node)
-        operands = [x for column in found.columns for x in column] if found else rewriter.gates[node].fanins
+        operands = [x for column in found.operands for x in column] if found else rewriter.gates[node].fanins
         missing = [literal >> 1 for literal in operands if images[literal >> 1] < 0]
         if missing and found and found.bits[0] in waiting:
             for bit in found.bits:  # the word needs its own bits, so it stays as it was
@@ -36,19 +37,26 @@ def rebuild_words(circuit: Circuit, words: list[ColumnSum], reach: int, span: in
             stack += missing
             waiting.update(found.bits[:1] if found else ())
         elif found:
-            rebuild_word(rewriter, found.bits, found.columns, found.compressors, reach, span)
+            rebuild_word(rewriter, found, reach, span)
         else:
             rewriter.copy(node)
     return [rewriter.finish()]
 
 
-def rebuild_word(
-    rewriter: Rewriter, bits: list[int], columns: list[list[int]], old: Iterable[Compressor], reach: int, span: int
-) -> None:
-    """Give images to a word of the old circuit, which the `old` compressors show to be the sum of the columns."""
-    images = [[literal for literal in rewriter.images_of(column) if literal != FALSE] for column in columns]
-    new_bits, new = add_columns(rewriter.graph, images, reach, span)
-    note_word(rewriter, bits, new_bits, old, new)
+def rebuild_word(rewriter: Rewriter, found: ColumnSum, reach: int, span: int) -> None:
+    """Give images to a word of the old circuit, whose operands have theirs."""
+    graph = rewriter.graph
+    if found.products:
+        total = Linear()
+        for term, weight in found.products.weights.items():
+            total.add(graph.and_(rewriter.images_of(term)), weight)
+        columns = columns_of(total.weights, total.constant, len(found.bits))
+        rewriter.cuts[found.bits[0] >> 1] = found.products.leaves
+    else:
+        columns = [[literal for literal in rewriter.images_of(column) if literal != FALSE] for column in found.columns]
+    plan = plan_limbs(graph, columns, reach) if span >= LEAST_SPAN_FOR_LIMBS else None
+    bits, compressors = add_in_limbs(graph, columns, plan) if plan else add_columns(graph, columns, reach, span)
+    note_word(rewriter, found.bits, bits, found.compressors, compressors)
 
 
 def note_word(

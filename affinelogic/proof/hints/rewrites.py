@@ -41,9 +41,9 @@ def check_rewrite(old: Circuit, rewrite: Rewrite, deadline: Deadline) -> int:
     images[:first] = 2 * np.arange(first)
     outputs = old.output_literals
     require(np.array_equal(images[outputs >> 1] ^ outputs & 1, new.output_literals), "an output is not its image")
-    in_words, adder_count = check_words(old, rewrite, images, deadline)
-
     given = lists(rewrite.cuts, old.node_count, old.node_count - 1, "the cuts")
+    in_words, adder_count = check_words(old, rewrite, images, given, deadline)
+
     uncut = np.unique(given.items[(given.items == owners_of(given.starts)) & (images[given.items] >= 0)])
     uncut = _proved_by_sat(old, new, images, uncut, deadline)
     nodes = np.setdiff1d(np.flatnonzero(images >= 0)[first:], np.append(in_words, uncut))

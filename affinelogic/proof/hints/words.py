@@ -2,19 +2,26 @@
 
 Each adder is an identity between its operands and its results. Added to a word, the identities leave the word as
 a sum of operands. If the old word and its image are the same sum, they have the same bits.
+Where the two have different operands, both sums are written as polynomials over the word's cut.
 """
 
 from collections import Counter
+from collections.abc import Iterable
+from functools import cache, partial
 
 import numpy as np
 
-from affinelogic.logic.circuit import Circuit
+from affinelogic.logic.circuit import TRUE, Circuit, Op
+from affinelogic.logic.graph import Gate, gates_of
 from affinelogic.program.hints import Rewrite
 from affinelogic.program.program import Lists
 from affinelogic.proof.hints.claims import integers, lists, prove_over_cuts, require
 from affinelogic.proof.limits import MAX_BITS, Deadline
 from affinelogic.proof.solvers.formula import CLAIM, Builder, Integers, owners_of, starts_of
+from affinelogic.proof.solvers.polynomials import Polynomial, expand
 
+MOST_STEPS = 1 << 23
+"""Backward rewriting gives up after so many products of terms, which may take a gigabyte."""
 CONFLICTS = 10_000
 """The SAT solver stops to look at the clock after so many."""
 
@@ -22,7 +29,9 @@ LinearForm = Counter[int]
 """Weights on the plain literals of nodes, and on literal 1 for the constant."""
 
 
-def check_words(old: Circuit, rewrite: Rewrite, images: Integers, deadline: Deadline) -> tuple[Integers, int]:
+def check_words(
+    old: Circuit, rewrite: Rewrite, images: Integers, cuts: Lists, deadline: Deadline
+) -> tuple[Integers, int]:
     """Return the old nodes that equal their images if all earlier nodes do, and the number of adders proved."""
     count = max(rewrite.words.starts.size - 1, 0)
     if not count:
@@ -33,23 +42,44 @@ def check_words(old: Circuit, rewrite: Rewrite, images: Integers, deadline: Dead
     old_sums, old_count = _sums(old, words, rewrite.old_adders, deadline)
     new_sums, new_count = _sums(rewrite.circuit, new_words, rewrite.new_adders, deadline)
     covered: list[int] = []
+    old_gates, new_gates = (cache(partial(gates_of, circuit)) for circuit in (old, rewrite.circuit))
     for index, (old_sum, new_sum) in enumerate(zip(old_sums, new_sums, strict=True)):
         nodes = (words.items[words.starts[index] : words.starts[index + 1]] >> 1).tolist()
-        operands = _residues(old_sum, len(nodes))
-        for literal, weight in operands.items():
-            require(images[literal >> 1] >= 0, f"an operand of word {index} has no image")
-            _add(new_sum, int(images[literal >> 1]) ^ literal & 1, -weight)
-        require(not _residues(new_sum, len(nodes)), f"word {index} and its image are different sums")
-        covered += _after_their_operands(nodes, operands)
+        terms = _terms(old_sum, len(nodes))
+        leaves = set(cuts.items[cuts.starts[nodes[0]] : cuts.starts[nodes[0] + 1]].tolist() if nodes else ())
+        if leaves:
+            terms = expand(old_gates(), terms, leaves, len(nodes), MOST_STEPS, deadline)
+        operands = {node: int(images[node]) for term in terms for node in term}
+        require(min(operands.values(), default=0) >= 0, f"an operand of word {index} has no image")
+        gates = list(new_gates()) if leaves else []
+        for term, weight in terms.items():
+            literals = tuple([operands[node] for node in term])
+            if len(literals) > 1:
+                gates.append(Gate(Op.AND, literals, (1,) * len(literals)))
+                literals = (2 * len(gates) - 2,)
+            _add(new_sum, literals[0] if literals else TRUE, -weight)
+        difference = _terms(new_sum, len(nodes))
+        if leaves:
+            difference = expand(
+                gates, difference, _independent(gates, operands.values()), len(nodes), MOST_STEPS, deadline
+            )
+        require(not difference, f"word {index} and its image are different sums")
+        covered += _after_their_operands(nodes, terms)
     return np.unique(np.array(covered, np.int64)), old_count + new_count
 
 
-def _after_their_operands(nodes: list[int], operands: dict[int, int]) -> list[int]:
+def _independent(gates: list[Gate], literals: Iterable[int]) -> set[int]:
+    """Give the nodes of some literals, but for ANDs of the others, which a product of those others may be."""
+    nodes = {literal >> 1 for literal in literals}
+    return {n for n in nodes if gates[n].op != Op.AND or not nodes.issuperset(x >> 1 for x in gates[n].fanins)}
+
+
+def _after_their_operands(nodes: list[int], terms: Polynomial) -> list[int]:
     """Keep the bits that come after their operands. Bit i reads only those whose weight has a bit at or below i."""
-    latest = np.zeros(len(nodes), np.int64)
-    for literal, weight in operands.items():
+    latest = [0] * len(nodes)
+    for term, weight in terms.items():
         column = (weight & -weight).bit_length() - 1
-        latest[column] = max(latest[column], literal >> 1)
+        latest[column] = max([latest[column], *term])
     return [node for node, operand in zip(nodes, np.maximum.accumulate(latest).tolist(), strict=True) if node > operand]
 
 
@@ -118,5 +148,6 @@ def _add(total: LinearForm, literal: int, weight: int) -> None:
         total[literal & ~1] += -weight if literal & 1 else weight
 
 
-def _residues(total: LinearForm, bits: int) -> dict[int, int]:
-    return {literal: residue for literal, weight in total.items() if (residue := weight % (1 << bits))}
+def _terms(total: LinearForm, bits: int) -> Polynomial:
+    residues = ((literal, weight % (1 << bits)) for literal, weight in total.items())
+    return {() if literal == TRUE else (literal >> 1,): residue for literal, residue in residues if residue}

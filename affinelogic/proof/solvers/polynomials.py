@@ -1,0 +1,126 @@
+"""Backward rewriting: a weighted sum of signals as a polynomial in earlier ones, modulo a power of two.
+
+The latest signal is replaced by the polynomial of its gate, again and again. No variable has a power, as each is 0
+or 1, so equal functions of the leaves have equal polynomials. In arithmetic, nearly all the terms cancel on the way.
+"""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+
+from affinelogic.logic.circuit import Op
+from affinelogic.logic.graph import Gate
+from affinelogic.logic.simulate import gate_value, pack, unpack
+from affinelogic.logic.truth_table import all_rows
+from affinelogic.proof.limits import Deadline, GaveUp
+
+Polynomial = dict[tuple[int, ...], int]
+"""The coefficient of each product of nodes, which are in rising order."""
+
+MOST_CUT = 10
+"""Small cones are replaced whole, by their truth tables, so that terms which are always 0 never arise. A partial
+product with Booth's recoding reads 8 signals, or 9."""
+
+
+def expand(
+    gates: Sequence[Gate],
+    terms: Polynomial,
+    leaves: Container[int],
+    bits: int,
+    most_steps: int,
+    deadline: Deadline | None = None,
+) -> Polynomial:
+    """Write the terms over the leaves and the inputs, modulo 2^bits. A step is one product of two terms."""
+    cuts = _cuts(gates, {node for term in terms for node in term}, leaves)
+    # A product is a set of bits, one for each node, and is filed under its highest. The leaves have the lowest.
+    inner = sorted(node for node in cuts if node not in leaves and gates[node].fanins)
+    nodes = sorted(cuts.keys() - inner) + inner
+    masks, modulus = {node: 1 << place for place, node in enumerate(nodes)}, 1 << bits
+    files: list[dict[int, int]] = [defaultdict(int) for _ in range(len(nodes) + 1)]
+    for term, weight in terms.items():
+        product = sum(masks[node] for node in set(term))
+        files[product.bit_length()][product] += weight
+    for node in reversed(inner):
+        multiples = [(product ^ masks[node], weight) for product, weight in files.pop().items() if weight % modulus]
+        if not multiples:
+            continue
+        if deadline:
+            deadline.check()
+        cut, subsets = cuts[node], [0]
+        for leaf in cut:
+            subsets += [subset | masks[leaf] for subset in subsets]
+        own = _coefficients(_table(gates, node, cut), len(cut))
+        if (most_steps := most_steps - len(own) * len(multiples)) < 0:
+            raise GaveUp("a polynomial grew too large")
+        for row, factor in own:
+            subset = subsets[row]
+            for rest, weight in multiples:
+                product = rest | subset
+                files[product.bit_length()][product] += factor * weight
+    found = ((product, weight % modulus) for file in files for product, weight in file.items())
+    return {tuple(nodes[place] for place in _places(product)): weight for product, weight in found if weight}
+
+
+def _cuts(gates: Sequence[Gate], roots: Iterable[int], leaves: Container[int]) -> dict[int, list[int]]:
+    """Choose the nodes that replace each root, and each of those in turn. A leaf has none."""
+    cone, pending = set(), list(roots)
+    while pending:
+        if (node := pending.pop()) not in cone:
+            cone.add(node)
+            pending += [x >> 1 for x in gates[node].fanins if x > 1 and node not in leaves]
+    cuts: dict[int, set[int]] = {}
+    shown: dict[int, set[int]] = {0: set()}  # what stands for each node in the cuts of its readers
+    for node in sorted(cone):
+        op, fanins, _, _ = gates[node]
+        own = set() if node in leaves else {x >> 1 for x in fanins} - {0}
+        wider = set().union(*[shown[below] for below in own])
+        if len(own) > MOST_CUT:
+            raise GaveUp("a gate has too many terms")
+        # The halves of an adder are replaced over the same operands, and one at a time, so that their products cancel.
+        is_adding = op == Op.THRESHOLD or (op == Op.XOR and len(own) == 3)
+        is_small = own and not is_adding and len(wider) <= MOST_CUT
+        cuts[node], shown[node] = (wider, wider) if is_small else (own, {node})
+    needed, pending = {}, list(roots)
+    while pending:
+        if (node := pending.pop()) not in needed:
+            needed[node] = sorted(cuts[node])
+            pending += needed[node]
+    return needed
+
+
+def _table(gates: Sequence[Gate], root: int, cut: Sequence[int]) -> int:
+    values, ones = {0: 0} | dict(zip(cut, _columns(len(cut)), strict=True)), (1 << (1 << len(cut))) - 1
+    pending = [root]
+    while pending:
+        gate = gates[pending[-1]]
+        if missing := [x >> 1 for x in gate.fanins if x >> 1 not in values]:
+            pending += missing
+        else:
+            operands = [values[x >> 1] ^ ones if x & 1 else values[x >> 1] for x in gate.fanins]
+            values[pending.pop()] = gate_value(gate, operands, ones)
+    return values[root]
+
+
+@cache
+def _columns(count: int) -> list[int]:
+    return pack(all_rows(count))
+
+
+@lru_cache(maxsize=1 << 12)
+def _coefficients(table: int, count: int) -> list[tuple[int, int]]:
+    """List the rows whose products are in a table's polynomial, with their coefficients: its Möbius transform."""
+    values = unpack([table], 1 << count).ravel().astype(np.int64)
+    for place in range(count):
+        halves = values.reshape(-1, 2, 1 << place)
+        halves[:, 1] -= halves[:, 0]
+    return [(row, int(values[row])) for row in np.flatnonzero(values).tolist()]
+
+
+def _places(product: int) -> list[int]:
+    places = []
+    while product:
+        places.append((product & -product).bit_length() - 1)
+        product &= product - 1
+    return places
