@@ -13,7 +13,15 @@ from affinelogic.compiler.memory import BYTES_A_GATE, require_memory
 from affinelogic.compiler.portfolio import Attempt, Portfolio
 from affinelogic.compiler.resynthesis.flat import flat_programs
 from affinelogic.compiler.speed import is_large
-from affinelogic.compiler.structures import Rewritten, add_in_columns, prepare, structures
+from affinelogic.compiler.structures import (
+    Rewritten,
+    add_in_columns,
+    extract,
+    is_mostly_division,
+    prepare,
+    structures,
+    with_divisions,
+)
 from affinelogic.errors import InternalError
 from affinelogic.logic.circuit import Circuit
 from affinelogic.network.network import Network
@@ -32,20 +40,29 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
     """Make networks that follow the circuit's gates. Every one is exact in the goal's precision."""
     require_memory(BYTES_A_GATE * circuit.gate_count, f"compiling {circuit.gate_count:,} gates")
     progress(f"extracting the structure of {circuit.gate_count:,} gates")
-    sources, heads = structures(circuit), 0 if goal.is_piece else len(circuit.outputs)  # outputs for a ReLU head
+    plain, heads = extract(circuit), 0 if goal.is_piece else len(circuit.outputs)  # outputs for a ReLU head
+    found = cache(structures)
     summed, prepared, mapper_of = cache(add_in_columns), cache(prepare), cache(Mapper)  # efforts share their stages
-    for reach in _reaches(goal.precision):
-        portfolio = Portfolio(sources)
-        networks: list[Network] = []
+
+    def mapped(sources: list[Rewritten], reach: int) -> list[Network]:
+        portfolio, networks = Portfolio(sources), list[Network]()
         for strategy, aim in _strategies(default, goal, networks):
             for effort in portfolio.efforts(strategy, aim):
                 source = summed(sources[effort.structure], reach, effort.counter_span)
                 source = prepared(source, reach, effort.restructure)
                 progress(f"mapping {source.circuit.gate_count:,} gates onto cells of up to {effort.most_units} units")
-                portfolio.map(effort, source, mapper_of(source.circuit, reach, heads))
+                portfolio.map(effort, source, mapper_of(source.circuit, reach, heads, source.divisions))
 
             progress("scheduling the cells")
             networks += _laid_out(portfolio, goal.precision, aim)
+        return networks
+
+    for reach in _reaches(goal.precision):
+        divided = with_divisions(circuit, plain, min(reach, isqrt(PRECISIONS[goal.precision].largest_sum)))
+        networks = mapped([divided], reach) if divided else []
+        if divided and is_mostly_division(divided, plain) and goal.optimize != "depth" and _is_met(goal, networks):
+            return networks
+        networks += mapped(sources := found(circuit, plain), reach)
         # A truth table does better for a function of few inputs.
         if networks and heads and default is not BRIEF and not _is_far_from_flat(networks, goal):
             progress("looking for two-level forms")
@@ -55,6 +72,10 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
         if networks:
             return networks
     raise InternalError(f"no network fits {goal.precision}")
+
+
+def _is_met(goal: Goal, networks: list[Network]) -> bool:
+    return any(goal.allows(network.depth) for network in networks)
 
 
 def _is_far_from_flat(networks: list[Network], goal: Goal) -> bool:
@@ -123,7 +144,7 @@ def _strategies(default: Strategy, goal: Goal, networks: list[Network]) -> Itera
     yield default, Goal()
     if networks and goal.optimize == "size":
         yield SMALLEST, goal
-    if networks and (goal.optimize == "depth" or not any(goal.allows(network.depth) for network in networks)):
+    if networks and (goal.optimize == "depth" or not _is_met(goal, networks)):
         yield SHALLOWEST, goal
 
 

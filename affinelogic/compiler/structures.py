@@ -1,12 +1,15 @@
 """The passes from a source to circuits that map well, in the order in which they run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from affinelogic.compiler.division.array import Division, Operands
+from affinelogic.compiler.division.guess import FEWEST_BITS, guess_operands
+from affinelogic.compiler.division.recovery import hollowed, recover_divisions
 from affinelogic.compiler.extract.adders import AdderTrees, ColumnSum
 from affinelogic.compiler.extract.dropped_halves import with_dropped_sums, with_top_carries
 from affinelogic.compiler.extract.factor import factor_ands
@@ -37,6 +40,8 @@ MOST_WRITTEN_GATES = 20_000
 """A larger source in which a quarter of the gates are not ANDs is a cipher or the like, which no optimiser has seen."""
 MOST_RIPPLED_GATES = 3000
 """A second mapping of a circuit this small is quick."""
+LARGE_DIVISION = 500
+"""An array of more gates, which is one of about 13 bits, does far better as one cell than in any other way."""
 COVER_WIDTH = 2.5
 """ANDs of more fan-ins than this on average are the cubes of lookup tables."""
 FEWEST_CARRIES, GATES_A_CARRY = 6, 80
@@ -53,6 +58,8 @@ class Rewritten:
 
     circuit: Circuit
     rewrites: tuple[Rewrite, ...] = ()
+    divisions: tuple[Division, ...] = ()
+    """The arrays of gates that become one cell each. A circuit that has any is ready to map, and is left as it is."""
 
     def then(self, stage: Callable[..., list[Rewrite]], *settings: object) -> Self:
         more = stage(self.circuit, *settings)
@@ -64,6 +71,12 @@ class Rewritten:
         whole = self.extended_to(with_dropped_sums(self.circuit))
         return whole, AdderTrees(whole.circuit).sums()
 
+    def images_of(self, literals: Sequence[int]) -> list[int]:
+        """Follow literals of the source through the rewrites. One that has no image becomes negative."""
+        for rewrite in self.rewrites:
+            literals = [x if x < 0 else int(rewrite.images[x >> 1]) ^ x & 1 for x in literals]
+        return list(literals)
+
     def extended_to(self, circuit: Circuit) -> Self:
         """Replace the last circuit by one with more gates, which no output reads."""
         if circuit is self.circuit:
@@ -73,9 +86,28 @@ class Rewritten:
         )
 
 
-def structures(circuit: Circuit) -> list[Rewritten]:
+def with_divisions(circuit: Circuit, plain: Rewritten, reach: int) -> Rewritten | None:
+    """Give the structure in which long divisions and square roots are cells, if the circuit has any."""
+    noted: list[Operands] = [(a, b) for a, b in circuit.divided if len(a) >= FEWEST_BITS and b]
+    if not (divided := noted or guess_operands(plain.circuit)):
+        return None
+    source = prepare(plain, reach, False)
+    divided = [(source.images_of(a), source.images_of(b)) for a, b in noted] or divided
+    if any(literal < 0 for a, b in divided for literal in (*a, *b)):
+        return None
+    rewrites, divisions = recover_divisions(source.circuit, divided, reach)
+    return Rewritten(rewrites[-1].circuit, (*source.rewrites, *rewrites), tuple(divisions)) if divisions else None
+
+
+def is_mostly_division(divided: Rewritten, plain: Rewritten) -> bool:
+    """Say whether so little of a large circuit is left beside its divisions that no other structure can win."""
+    rest = np.count_nonzero(hollowed(divided.circuit, divided.divisions).ops > Op.INPUT)
+    return bool(plain.circuit.gate_count > LARGE_DIVISION + 2 * rest)
+
+
+def structures(circuit: Circuit, plain: Rewritten | None = None) -> list[Rewritten]:
     """Find equal circuits of other structures, for cost to choose from. The likeliest is first, the plain last."""
-    plain = extract(circuit)
+    plain = plain or extract(circuit)
     if circuit.gate_count > MOST_WRITTEN_GATES and 4 * np.count_nonzero(circuit.ops != Op.AND) > circuit.node_count:
         return [plain]
     if _is_all_products(plain):
@@ -158,7 +190,7 @@ def extract(circuit: Circuit) -> Rewritten:
 
 def add_in_columns(source: Rewritten, reach: int, counter_span: int) -> Rewritten:
     """Rebuild each tree of adders as a compressor tree and one adder."""
-    if not counter_span:
+    if not counter_span or source.divisions:
         return source
     whole, sums = source.sums
     rebuilt = whole.then(rebuild_sums, sums, reach, counter_span)
@@ -167,6 +199,8 @@ def add_in_columns(source: Rewritten, reach: int, counter_span: int) -> Rewritte
 
 def prepare(source: Rewritten, reach: int, restructure: bool) -> Rewritten:
     """Make every gate fit the number type. To restructure is also to compare as integers and to shorten chains."""
+    if source.divisions:
+        return source
     source = source.then(compare_as_integers, reach).then(compare_by_limbs, reach) if restructure else source
     source = source.then(regroup_xors).then(split_wide_gates, reach)
     source = source.extended_to(with_top_carries(source.circuit))

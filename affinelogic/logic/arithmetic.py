@@ -124,6 +124,7 @@ def divide(graph: Graph, a: Literals, b: Literals) -> tuple[list[int], list[int]
 
         results = divide_by_constant(graph, significant(a), divisor)
         return resize(results[0], len(a)), resize(results[1], len(a))
+    graph.divided.append((tuple(significant(a)), tuple(significant(b))))
     quotient = []
     remainder: list[int] = []
     for literal in reversed(a):

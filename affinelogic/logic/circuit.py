@@ -62,6 +62,8 @@ class Circuit:
     """For each output, a literal that is true on the rows where that output may be either 0 or 1."""
     signals: Mapping[str, int] = field(default_factory=dict)
     """The literals of the internal signals that the source gave a name."""
+    divided: tuple[tuple[tuple[int, ...], ...], ...] = ()
+    """The dividend and the divisor of each long division. They only tell the compiler where to look."""
     name: str = ""
     notes: tuple[str, ...] = ()
     """What the reader assumed, for the user to see: which columns are outputs, latches started at 0."""

@@ -87,6 +87,7 @@ class Graph:
         self.sums: list[Sum] = []
         self.additions: dict[int, list[Addition]] = {}
         """The additions so far, by the lowest literal of their totals."""
+        self.divided: list[tuple[tuple[int, ...], ...]] = []
         self._literals: dict[GateFields, int] = {}
 
     def add(self, fields: GateFields) -> int:
@@ -220,6 +221,7 @@ class Graph:
                 literals = collector.images_of(literals)
                 details["dont_cares"] = None if free is None else np.array(collector.images_of(free.tolist()))
                 details["signals"] = dict(zip(signals, collector.images_of(list(signals.values())), strict=True))
+                collector.new.divided = [tuple(map(tuple, map(collector.images_of, words))) for words in self.divided]
                 return collector.new.circuit(outputs, literals, **details)
         ops, fanins, weights, parameters = zip(*self.gates, strict=True)
         return Circuit(
@@ -231,6 +233,7 @@ class Graph:
             np.fromiter(chain.from_iterable(fanins), np.int64),
             np.fromiter(chain.from_iterable(weights), np.int64),
             np.array(parameters, np.int64),
+            divided=tuple(dict.fromkeys(self.divided)),
             **details,
         )
 

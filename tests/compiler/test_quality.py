@@ -79,7 +79,7 @@ CASES = {
     "exclusive ORs": (partial(built, 20, decoded_registers), 7, 225),
     "cube sharing": (partial(built, 20, small_tables), 2, 75),
     "relu outputs": (partial(built, 20, cubes), 1, 0),
-    "packing": (partial(al.read, "divider:14"), 24, 1134),
+    "packing": (partial(al.read, "divider:14"), 23, 448),
     "table synthesis": (partial(random_circuit, 3, 7, 60, 4), 2, 10),
 }
 

@@ -6,8 +6,10 @@ gate, and `cubes.py` and `sums.py` build the chosen ones.
 
 from affinelogic.compiler.cells import exclusive, lookups, multiplexers
 from affinelogic.compiler.cells.arithmetic import carries, functions, parities, words
+from affinelogic.compiler.division import cell as division
 
 KINDS = (
+    division.offer,
     exclusive.offer,
     functions.offer,
     carries.offer,

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from affinelogic.compiler.cells.arithmetic.integers import MOST_RANGE, Functions, Integer, normalised
 from affinelogic.compiler.cells.writer import Writer
+from affinelogic.compiler.division.array import Division
 from affinelogic.compiler.rewriter import readers_of, uses_of
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import gates_of
@@ -61,7 +62,8 @@ class Offer(NamedTuple):
 class Offers:
     """The offers for one circuit, whose sums must stay within `reach`."""
 
-    def __init__(self, circuit: Circuit, reach: int, heads: dict[int, bool]) -> None:
+    def __init__(self, circuit: Circuit, reach: int, heads: dict[int, bool], divisions: Sequence[Division]) -> None:
+        self.divisions = divisions
         self.circuit, self.gates, self.reach = circuit, gates_of(circuit), reach
         self.heads = heads
         """The gates that are an output and no more, and whether it is negated. The head's ReLU may finish these."""

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from affinelogic.compiler.cells.cubes import LEAST_REACH_FOR_SEARCHED_CELLS
 from affinelogic.compiler.cells.kinds import KINDS
 from affinelogic.compiler.cells.offers import Offers
+from affinelogic.compiler.division.array import Division
+from affinelogic.compiler.division.recovery import hollowed
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.extract.adders import find_adders
 from affinelogic.compiler.map import cuts
@@ -51,22 +53,23 @@ POOL_LITERALS = 1 << 23
 class Mapper:
     """Maps one circuit at any effort. `reach` bounds the sums inside a cell."""
 
-    def __init__(self, circuit: Circuit, reach: int, ports: int) -> None:
+    def __init__(self, circuit: Circuit, reach: int, ports: int, divisions: tuple[Division, ...] = ()) -> None:
         self.circuit, self.reach = circuit, reach
-        gates = gates_of(circuit)
+        gates = gates_of(circuit := hollowed(circuit, divisions))
         adders = {node: found[0] for node, found in find_adders(circuit).items()}
         ends = circuit.output_literals[:ports]
         ends = ends[~np.isin(ends >> 1, [adder.carry >> 1 for adder in adders.values()])]  # sum bits read these
         readers = np.maximum(uses_of(circuit), 1)
         plain, negated = (np.bincount(ends[ends % 2 == sign] >> 1, minlength=len(gates)) == readers for sign in (0, 1))
         heads = {node: bool(negated[node]) for node in np.flatnonzero(plain | negated).tolist()}
-        self.offers = offers = Offers(circuit, reach, heads)
+        self.offers = offers = Offers(circuit, reach, heads, divisions)
         for offer in KINDS:
             offer(offers)
         self.offered = offered = OfferedCuts(offers)
         leaves = offered.leaves | {n: [*offered.leaves.get(n, ()), adder.carry >> 1] for n, adder in adders.items()}
         self.order, given_up = topological_order(gates, circuit.first_gate, offers.node_count, leaves)
         offered.give_up(given_up)
+        self.order = self.order[~np.isin(self.order, np.setdiff1d(np.flatnonzero(circuit.ops == Op.INPUT), [*leaves]))]
         sum_bits = {n: sum_bit_terms(adder) for n, adder in adders.items() if (n, adder.carry >> 1) not in given_up}
         self.seeds = [*gate_seeds(circuit), cube_seeds(sum_bits)]
 

@@ -60,7 +60,7 @@ def _templates(op: int, weights: tuple[int, ...], parameter: int, rising: Sequen
     operands = [(weight, [fanin]) for weight, fanin in zip(weights, fanins, strict=True)]
     if op == Op.AND:
         return [record_of(cuts.THRESHOLD, len(fanins), 0, operands), record_of(cuts.CUBES, 0, 0, [(1, fanins)])]
-    if op == Op.SUM_BIT or (op == Op.XOR and len(fanins) > MOST_GROWN_PARITY):
+    if op in (Op.INPUT, Op.SUM_BIT) or (op == Op.XOR and len(fanins) > MOST_GROWN_PARITY):
         return []
     kind = cuts.PARITY if op == Op.XOR else cuts.THRESHOLD
     templates = [] if op == Op.TABLE else [record_of(kind, parameter, 0, operands)]

@@ -76,3 +76,8 @@ class GuessingRewriter(Rewriter):
             self.images[node], self.cuts[node], self.changed = image, [node], True
         else:
             self._spare -= self._solver.work - before
+
+    def take(self, node: int, image: int) -> None:
+        """Take an image that is known to be right, and leave its proof to the checker."""
+        self._solver.equate(self.images[node], image)
+        self.images[node], self.cuts[node], self.changed = image, [node], True

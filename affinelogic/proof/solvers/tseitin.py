@@ -35,8 +35,13 @@ class GateSolver:
             # With `expect_interrupt`, the solver leaves Ctrl-C to Python.
             if (found := self._solver.solve_limited(assumptions, expect_interrupt=True)) is not False:
                 return found
-        self._solver.append_formula([[-x, y], [x, -y]])
+        self.equate(a, b)
         return False
+
+    def equate(self, a: int, b: int) -> None:
+        """Tell the solver that two literals are equal."""
+        x, y = self._encoded(a), self._encoded(b)
+        self._solver.append_formula([[-x, y], [x, -y]])
 
     def true_nodes(self) -> set[int]:
         """List the nodes that are 1 on the row on which the last two literals differed."""

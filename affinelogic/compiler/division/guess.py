@@ -1,0 +1,78 @@
+"""Guess from simulation that a circuit divides one word of its inputs by another, or takes a square root."""
+
+from collections.abc import Iterable, Sequence
+from math import isqrt
+from random import Random
+
+import numpy as np
+
+from affinelogic.compiler.division.array import Operands
+from affinelogic.logic.circuit import Circuit
+from affinelogic.logic.graph import Gate
+from affinelogic.logic.ports import group_ports
+from affinelogic.logic.simulate import gate_value, pack, simulate_packed
+
+FEWEST_BITS = 8
+"""The mapper does as well on a shorter dividend."""
+FEW_ROWS, ROWS = 64, 4096
+"""A few rows tell which function a circuit has. It takes more to tell the gates of neighbouring steps apart."""
+ODD_ROWS = 8
+"""One row in so many has a short dividend, and one of those in as many has the divisor 0."""
+
+
+class Sample:
+    """Seeded pairs of operands, and the signatures of nodes on them. Divisors have every length, so every step acts."""
+
+    def __init__(self, operands: Operands, rows: int) -> None:
+        random, (dividend, divisor) = Random(0), operands
+        self.pairs, self._ones = list[tuple[int, int]](), (1 << rows) - 1
+        for row in range(1, rows + 1):
+            length = len(dividend) if row % ODD_ROWS else random.randint(1, len(dividend))
+            b = random.getrandbits(random.randint(1, len(divisor) or 1))
+            self.pairs.append((random.getrandbits(length), b if row % ODD_ROWS**2 else 0))
+        self.signatures = {0: 0}
+        for word, numbers in zip(operands, zip(*self.pairs, strict=True), strict=True):
+            for literal, column in zip(word, _columns(numbers, len(word)), strict=True):
+                self.signatures.setdefault(literal >> 1, column ^ self._ones * (literal & 1))
+
+    def __getitem__(self, literal: int) -> int:
+        return self.signatures[literal >> 1] ^ self._ones if literal & 1 else self.signatures[literal >> 1]
+
+    def simulate(self, gates: Sequence[Gate], nodes: Iterable[int]) -> None:
+        for node in nodes:
+            self.signatures[node] = gate_value(gates[node], [self[x] for x in gates[node].fanins], self._ones)
+
+
+def guess_operands(circuit: Circuit) -> list[Operands]:
+    """Find the words of inputs, if any, whose quotient, remainder or root is among the outputs.
+
+    They are the two widest words. If the inputs' names show none, they are all the inputs, or their halves.
+    """
+    count = len(circuit.inputs)
+    every = list(range(2, 2 + 2 * count, 2))
+    words = [[every[at] for at in group.positions] for group in group_ports(circuit.inputs) if group.positions[1:]]
+    words = sorted(words, key=len)[-2:]
+    x, y = words if len(words) == 2 else (every[: count // 2], every[count // 2 :])
+    guesses: list[Operands] = [(words[-1] if words else every, []), (x, y), (y, x)]
+    # An array has a gate or more for each pair of bits that meet.
+    guesses = [(a, b) for a, b in guesses if len(a) >= FEWEST_BITS and len(a) * len(b or a) < 4 * circuit.gate_count]
+    samples = [Sample(operands, FEW_ROWS) for operands in guesses]
+    if not samples:
+        return []
+    columns = [sum(s.signatures.get(x >> 1, 0) << at * FEW_ROWS for at, s in enumerate(samples)) for x in every]
+    outputs = simulate_packed(circuit, columns, FEW_ROWS * len(samples), circuit.output_literals.tolist())
+    for at, (operands, sample) in enumerate(zip(guesses, samples, strict=True)):
+        defined = sum((b > 0 or not operands[1]) << row for row, (_, b) in enumerate(sample.pairs))
+        shown = {output >> at * FEW_ROWS & defined for output in outputs}
+        results = [divmod(a, b) if b else (0, 0) for a, b in sample.pairs] if operands[1] else None
+        for numbers in zip(*results, strict=True) if results else [[isqrt(a) for a, _ in sample.pairs]]:
+            if any(numbers) and shown.issuperset(_columns(numbers, 2)):
+                return [operands]
+    return []
+
+
+def _columns(numbers: Sequence[int], width: int) -> list[int]:
+    """Give the signatures of the low bits of some numbers."""
+    size = width // 8 + 1
+    data = np.frombuffer(b"".join((number % (1 << width)).to_bytes(size, "little") for number in numbers), np.uint8)
+    return pack(np.unpackbits(data.reshape(-1, size), axis=1, count=width, bitorder="little"))

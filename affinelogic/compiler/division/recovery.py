@@ -1,0 +1,120 @@
+"""Move the readers of a division's old gates to the gates of `array.py`.
+
+Simulation suggests which old gates equal a gate of the new array, and SAT proves it from the operands up. Every
+restoring array has the same remainders, however it was written or optimised, so each proof is local.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from affinelogic.compiler.cells.windows import gates_within
+from affinelogic.compiler.division.array import Division, Operands, add_array, nodes_of, word_of
+from affinelogic.compiler.division.guess import ROWS, Sample
+from affinelogic.compiler.recover.guesses import GuessingRewriter
+from affinelogic.compiler.resynthesis.cones import cone_of
+from affinelogic.compiler.rewriter import Rewriter, readers_of
+from affinelogic.logic.arithmetic import Literals
+from affinelogic.logic.circuit import FALSE, TRUE, Circuit, Op
+from affinelogic.logic.graph import Graph, gates_of
+from affinelogic.program.hints import Rewrite
+
+LEAST_REACH = 32
+"""Below this, limbs are too short to save much over bits."""
+
+
+def recover_divisions(
+    circuit: Circuit, divided: Sequence[Operands], reach: int
+) -> tuple[list[Rewrite], list[Division]]:
+    """Add an array for each pair of operands, and merge the old gates into it. Give the arrays that took over."""
+    if reach < LEAST_REACH:
+        return [], []
+    extended, divisions, invariants, guesses = Rewriter(circuit), [], list[int](), dict[int, int]()
+    fixed = set[int]()  # the cell's claims are about the gates of the arrays as they are
+    for operands in divided:  # each array comes before the old gates that it replaces
+        _copy(extended, cone_of(extended.gates, sorted(nodes_of([*operands[0], *operands[1]]))).gates)
+        dividend, divisor = map(extended.images_of, operands)
+        division, facts = add_array(extended.graph, dividend, divisor, reach)
+        known = _literals_by_signature(extended.graph, division)
+        old = Sample(operands, ROWS)
+        inside = gates_within(extended.gates, readers_of(circuit), sorted(old.signatures.keys() - {0}))
+        old.simulate(extended.gates, inside)
+        guesses |= {node: known[old[2 * node]] for node in inside if old[2 * node] in known}
+        fixed.update(_gates(extended.graph, division, division.results))
+        divisions.append(division)
+        invariants += facts
+    _copy(extended, range(circuit.first_gate, circuit.node_count))
+    rewrites = [extended.finish()]
+
+    swept = GuessingRewriter(rewrites[0].circuit)
+    twins = {extended.images[node] >> 1: guess ^ extended.images[node] & 1 for node, guess in guesses.items()}
+    constants = {literal >> 1: TRUE ^ literal & 1 for literal in invariants}
+    for node in range(swept.old.first_gate, swept.old.node_count):
+        swept.copy(node)
+        if node in constants:
+            swept.take(node, constants[node])
+        elif node in twins and node not in fixed and twins[node] >> 1 < node:
+            swept.offer(node, *swept.images_of([twins[node]]))
+    rewrites.append(swept.finish())
+    return rewrites, _whole(rewrites[-1].circuit, tuple(division.mapped(swept.images_of) for division in divisions))
+
+
+@lru_cache(maxsize=1)
+def hollowed(circuit: Circuit, divisions: tuple[Division, ...]) -> Circuit:
+    """Give the circuit as the mapper sees it: the gates of each array are like inputs, and its operands are outputs."""
+    if not divisions:
+        return circuit
+    outputs = [*circuit.output_literals.tolist(), *(x for division in divisions for x in division.operands)]
+    made = set().union(*(nodes_of(division.results) - nodes_of(division.operands) for division in divisions))
+    is_kept = np.zeros(circuit.node_count, bool)
+    is_kept[[0, *cone_of(gates_of(circuit), [literal >> 1 for literal in outputs], made).gates]] = True
+    widths = np.diff(circuit.starts)
+    edges = np.repeat(is_kept, widths)
+    return replace(
+        circuit,
+        output_literals=np.array(outputs),
+        ops=np.where(is_kept, circuit.ops, Op.INPUT),
+        starts=np.append(0, np.cumsum(widths * is_kept)),
+        fanins=circuit.fanins[edges],
+        weights=circuit.weights[edges],
+    )
+
+
+def _literals_by_signature(graph: Graph, division: Division) -> dict[int, int]:
+    """Simulate an array. Where several of its literals agree on every row, prefer a constant, and then a result."""
+    # Division by 0 leaves the dividend, also in the limbs that the array drops.
+    by_zero = graph.and_([literal ^ 1 for literal in division.divisor] or [FALSE])
+    preferred = [FALSE, *division.results, *(graph.and_((by_zero, bit)) for bit in division.dividend)]
+    sample = Sample((division.dividend, division.divisor), ROWS)
+    sample.simulate(graph.gates, _gates(graph, division, preferred))
+    literals = [*preferred, *(2 * node for node in sample.signatures)]
+    return {sample[literal ^ flip]: literal ^ flip for literal in reversed(literals) for flip in (0, 1)}
+
+
+def _gates(graph: Graph, division: Division, more: Literals) -> list[int]:
+    """List in order the gates of an array, and those between its operands and some more literals."""
+    limbs = (limb for step in division.steps for limb in step.limbs)
+    roots = nodes_of([*more, *(bit for limb in limbs for bit in (*limb.difference, limb.greater, limb.at_least))])
+    return cone_of(graph.gates, sorted(roots), nodes_of(division.operands)).gates
+
+
+def _whole(circuit: Circuit, divisions: tuple[Division, ...]) -> list[Division]:
+    """Keep the arrays of which only results are read, and whose remainders are plain words."""
+    rest, kept = hollowed(circuit, divisions), []
+    read = nodes_of([*rest.fanins.tolist(), *rest.output_literals.tolist()])
+    for division in divisions:
+        own = read - nodes_of(division.operands)
+        inner = nodes_of(bit for step in division.steps[1:] for limb in step.limbs for bit in limb.difference)
+        weights = [sorted(map(abs, word_of(limb).weights.values())) for limb in division.remainder]
+        is_plain = all(each[:1] == [1] and len(each) == sum(each).bit_count() for each in weights)
+        if is_plain and own & (results := nodes_of(division.results)) and own.isdisjoint(inner - results):
+            kept.append(division)
+    return kept
+
+
+def _copy(rewriter: Rewriter, nodes: Iterable[int]) -> None:
+    for node in nodes:
+        if rewriter.images[node] < 0:
+            rewriter.copy(node)
