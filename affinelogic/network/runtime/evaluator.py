@@ -24,7 +24,7 @@ from affinelogic.jit import compiled
 from affinelogic.network.forward import last_values
 from affinelogic.network.layer import Layer, activate
 from affinelogic.network.rows import are_bits, as_bits
-from affinelogic.network.runtime.kernels import LANES, Scratch, run_blocks, run_rows
+from affinelogic.network.runtime.kernels import LANES, Scratch, block_size, run_blocks, run_rows
 from affinelogic.network.runtime.plan import Plan, plan_of
 
 # Work is counted in multiplications, of which SciPy does about one a nanosecond.
@@ -146,13 +146,16 @@ class Evaluator:
     def _fill(self, plan: Plan, rows: Array, results: Array, lane_type: type) -> bool:
         run, row_work = compiled(run_blocks), self._row_work + rows.shape[1]
         threads = max(min(_cores(), len(rows) * row_work // _THREAD_WORK, -(-len(rows) // LANES)), 1)
-        size = min(len(rows) // (8 * threads), _TASK_WORK // row_work) // LANES * LANES + LANES
+        block = block_size(plan, len(rows) // threads)
+        size = min(len(rows) // (8 * threads), _TASK_WORK // row_work)
+        size = max(-(-size // block), 1) * block
 
         def work(starts: Iterator[int]) -> bool:
-            scratch = Scratch.of(plan, rows.shape[1], lane_type)
+            scratch = Scratch.of(plan, rows.shape[1], block, lane_type)
             chunks = ((start, rows[start : start + size]) for start in starts)
             return all(
-                are_bits(chunk) and run(plan, _whole_blocks(chunk), results, start, len(chunk), scratch)
+                (chunk.dtype == np.uint8 or are_bits(chunk))  # the kernel checks bytes as it reads them
+                and run(plan, _whole_blocks(chunk, block), results, start, len(chunk), scratch)
                 for start, chunk in chunks
             )
 
@@ -183,9 +186,9 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _whole_blocks(rows: Array) -> NDArray[np.uint8]:
+def _whole_blocks(rows: Array, block: int) -> NDArray[np.uint8]:
     """Flatten rows of bits, and fill the last block with rows of zeros."""
-    if spare := -len(rows) % LANES:
+    if spare := -len(rows) % block:
         rows = np.vstack([rows, np.zeros((spare, rows.shape[1]), rows.dtype)])
     flat = np.ascontiguousarray(rows, np.uint8).reshape(-1)
     flat.flags.writeable = False  # as a user's rows may be; one signature serves both

@@ -9,6 +9,8 @@ from scipy import sparse
 
 _SUM_COST = 4
 """One more sum costs an operation of the plan, which has room for four terms."""
+_BLOCKS = (4, 16, 64)
+"""Long rows often agree on a few neighbouring columns, as the cubes of a decoder do. These widths are tried in turn."""
 
 
 class Multiples(NamedTuple):
@@ -21,16 +23,47 @@ class Multiples(NamedTuple):
 
 def factors(units: sparse.csr_array) -> list[sparse.csr_array]:
     """Split the matrix into stages of sums. Each stage appends its sums to the values, and the last gives the units."""
-    stages = []
+    stages, places = [], np.arange(units.shape[1])
     if readouts := _shared(units.T.tocsr(), lambda copies, length: (copies - 1) * length > copies + _SUM_COST):
         unshared, scales, readers = readouts
         stages.append(scales.T.tocsr())
-        units = sparse.vstack([unshared, readers], "csr").T.tocsr()
-    if sums := _shared(units, lambda copies, length: (copies - 1) * (length - 1) > copies * _SUM_COST):
-        unshared, scales, distinct = sums
-        stages.append(distinct)
-        units = sparse.hstack([unshared, scales], "csr")
-    return [*stages, units]
+        units, places = sparse.vstack([unshared, readers], "csr").T.tocsr(), _with_places_of(stages[-1], places)
+    sums = _shared(units, lambda copies, length: (copies - 1) * (length - 1) > copies * _SUM_COST)
+    rows = sparse.vstack(sums[::2], "csr") if sums else units
+    for width in _BLOCKS:
+        if parts := _shared_parts(rows, places // width):
+            stages.append(parts[0])
+            rows, places = parts[1], _with_places_of(stages[-1], places)
+    if not sums:
+        return [*stages, rows]
+    return [*stages, rows[units.shape[0] :], sparse.hstack([rows[: units.shape[0]], sums[1]], "csr")]
+
+
+def _with_places_of(sums: sparse.csr_array, places: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each new sum stands where its first term does."""
+    return np.append(places, places[sums.indices[sums.indptr[:-1]]])
+
+
+def _shared_parts(rows: sparse.csr_array, blocks: NDArray[np.int64]) -> tuple[sparse.csr_array, ...]:
+    """Cut the long rows wherever the block of the columns changes. Return the parts worth sharing and the new rows."""
+    lengths = np.diff(rows.indptr)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    long = np.flatnonzero(lengths[owners] > _SUM_COST)
+    keys = owners[long] * len(blocks) + blocks[rows.indices[long]]
+    order = np.argsort(keys, kind="stable")
+    terms, sizes = long[order], np.diff(np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1)))
+    terms, sizes = terms[np.repeat(sizes > 1, sizes)], sizes[sizes > 1]
+    starts = np.append(0, np.cumsum(sizes))
+    parts = sparse.csr_array((rows.data[terms], rows.indices[terms], starts), (len(sizes), rows.shape[1]))
+    if not len(sizes) or not (found := _shared(parts, lambda copies, length: (copies - 1) * (length - 1) > _SUM_COST)):
+        return ()
+    _, scales, distinct = found
+    is_shared, rest = np.diff(scales.indptr) > 0, rows.copy()
+    rest.data[terms[np.repeat(is_shared, sizes)]] = 0
+    rest.eliminate_zeros()
+    readers = owners[terms[starts[:-1][is_shared]]]
+    read = sparse.csr_array((scales.data, (readers, scales.indices)), (len(lengths), distinct.shape[0]))
+    return distinct, sparse.hstack([rest, read], "csr")
 
 
 def _shared(matrix: sparse.csr_array, pays: Callable[..., NDArray[np.bool_]]) -> tuple[sparse.csr_array, ...]:

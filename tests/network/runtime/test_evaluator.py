@@ -7,7 +7,7 @@ from scipy import sparse
 import affinelogic as al
 from affinelogic.jit import compiled
 from affinelogic.network.runtime import evaluator, factoring
-from affinelogic.network.runtime.kernels import Scratch, run_blocks, run_rows
+from affinelogic.network.runtime.kernels import LANES, Scratch, run_blocks, run_rows
 from affinelogic.network.runtime.plan import plan_of
 from tests.circuits import random_circuit, reference
 from tests.matrices import augmented, by_hand, every_row, gate
@@ -53,8 +53,8 @@ def thresholded(matrices, bound):
 
 def in_blocks(network, rows, lane_type=np.int16):
     plan, results = plan_of(network.layers), np.zeros((len(network.outputs), len(rows)), np.uint8)
-    scratch = Scratch.of(plan, len(network.inputs), lane_type)
-    sound = compiled(run_blocks)(plan, evaluator._whole_blocks(rows), results, 0, len(rows), scratch)
+    scratch = Scratch.of(plan, len(network.inputs), LANES, lane_type)
+    sound = compiled(run_blocks)(plan, evaluator._whole_blocks(rows, LANES), results, 0, len(rows), scratch)
     return results.T.tolist() if sound else None
 
 
@@ -78,6 +78,13 @@ def test_repetition_is_worked_out_once():
     copies = al.Network.from_matrices([np.eye(9, dtype=int)] * 5)
     assert len(plan_of(copies.layers).operations) == 0
     assert copies(every_row(8)).tolist() == every_row(8).tolist()
+
+
+def test_parts_that_long_sums_share_are_worked_out_once():
+    rows = every_row(8).astype(int)
+    decoder = al.Network.from_matrices([augmented(2 * rows.T - 1, 1 - rows.sum(axis=1))], ["relu"])
+    assert len(plan_of(decoder.layers).operations) == 8 + 8 + 256
+    assert np.array_equal(decoder(rows), np.eye(256))
 
 
 def test_a_collision_of_hashes_merges_nothing(monkeypatch):
@@ -109,11 +116,12 @@ def test_outputs_that_are_not_bits_are_kept_whole():
         assert network(rows).tolist() == by_hand(network, rows)
 
 
-def test_a_bad_row_in_a_large_batch_is_named_and_costs_later_calls_nothing(kernels_only):
-    network, rows = gate("xor"), np.zeros((9000, 2), np.int64)
-    rows[8765, 1] = 257
+@pytest.mark.parametrize(("dtype", "value"), [(np.int64, 257), (np.uint8, 2), (np.uint8, 128)])
+def test_a_bad_row_in_a_large_batch_is_named_and_costs_later_calls_nothing(dtype, value, kernels_only):
+    network, rows = gate("xor"), np.zeros((9000, 2), dtype)
+    rows[8765, 1] = value
     for _ in range(3):
-        with pytest.raises(al.AffineLogicError, match="b is 257 in row 8765"):
+        with pytest.raises(al.AffineLogicError, match=f"b is {value} in row 8765"):
             network(rows)
     assert not network(rows[:8000]).any()
 
