@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from affinelogic.compiler.cells.windows import gates_within
@@ -23,12 +24,21 @@ BASE_WORK, WORK_A_GATE = 10_000, 1
 """The nodes that may be visited for roots that turn out to be no ripple."""
 
 
+class Role(Enum):
+    """What a node is to a link: its carry out, its sum bit, or its bit of the larger or the smaller operand."""
+
+    CARRY = auto()
+    SUM = auto()
+    LARGER = auto()
+    SMALLER = auto()
+
+
 class RippleMatch(NamedTuple):
-    """A node is the carry out of a link, or its sum bit; or the negation of that."""
+    """A node has a role at some link, or is the negation of one that has."""
 
     ripple: Ripple
     place: int
-    is_sum: bool
+    role: Role
     negated: int
 
 
@@ -82,6 +92,7 @@ def _spanned(
     values = {ripple.carry >> 1: noise.getrandbits(ROWS)} | {0: 0}
     carry, known = values[ripple.carry >> 1] ^ ONES * (ripple.carry & 1), dict[int, RippleMatch]()
     latest = [ripple.carry >> 1]  # of the operands up to each link
+    pairs = []
     starts = sorted(noise.randrange(ROWS) for _ in ripple.links)
     for place, (a, b) in enumerate(ripple.links):
         # a link is random on the first eighth of the rows and from its start, and passes the carry on in between
@@ -92,12 +103,22 @@ def _spanned(
         latest.append(max(latest[-1], a >> 1, b >> 1))
         total, carry = x ^ y ^ carry, x & y | carry & (x | y)
         for negated in (0, 1):
-            known[total ^ ONES * negated] = RippleMatch(ripple, place, True, negated)
-            known[carry ^ ONES * negated] = RippleMatch(ripple, place, False, negated)
+            known[total ^ ONES * negated] = RippleMatch(ripple, place, Role.SUM, negated)
+            known[carry ^ ONES * negated] = RippleMatch(ripple, place, Role.CARRY, negated)
+        pairs.append((x, y ^ ONES))
+    # An optimiser merges the leading bits of a maximum with the comparison that selects it.
+    for place, (x, y) in enumerate(pairs if ripple.links[-1][1] > TRUE else ()):
+        for role, chosen in (Role.LARGER, y ^ carry & (x ^ y)), (Role.SMALLER, x ^ carry & (x ^ y)):
+            for negated in (0, 1):
+                known.setdefault(chosen ^ ONES * negated, RippleMatch(ripple, place, role, negated))
     for node in gates_within(gates, readers, [node for node in values if node]):
         values[node] = evaluate(gates[node], values)
         match = known.get(values[node])
-        yield node, match if match and latest[match.place + 1] < node else None
+        yield node, match if match and latest[_links_read(match)] < node else None
+
+
+def _links_read(match: RippleMatch) -> int:
+    return match.place + 1 if match.role in (Role.CARRY, Role.SUM) else len(match.ripple.links)
 
 
 def _rewritten(circuit: Circuit, matches: dict[int, RippleMatch]) -> list[Rewrite]:
@@ -107,11 +128,15 @@ def _rewritten(circuit: Circuit, matches: dict[int, RippleMatch]) -> list[Rewrit
         rewriter.copy(node)
         if node not in matches:
             continue
-        ripple, place, is_sum, negated = matches[node]
+        ripple, place, role, negated = matches[node]
         built = carries.setdefault(id(ripple), [])
         built += [] if built else rewriter.images_of([ripple.carry])
-        for link in ripple.links[len(built) - 1 : place + 1]:
+        for link in ripple.links[len(built) - 1 : _links_read(matches[node])]:
             built.append(graph.majority(built[-1], *rewriter.images_of(link)))
-        image = graph.xor([*rewriter.images_of(ripple.links[place]), built[place]]) if is_sum else built[place + 1]
+        a, b = rewriter.images_of(ripple.links[place])
+        if role in (Role.LARGER, Role.SMALLER):
+            image = graph.mux(built[-1] ^ (role == Role.SMALLER), a, b ^ 1)
+        else:
+            image = graph.xor((a, b, built[place])) if role == Role.SUM else built[place + 1]
         rewriter.offer(node, image ^ negated)
     return [rewriter.finish()] if rewriter.changed else []
