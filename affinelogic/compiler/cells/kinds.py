@@ -4,7 +4,7 @@ Sums of cubes, thresholds and parities are not offered, because there are too ma
 gate, and `cubes.py` and `sums.py` build the chosen ones.
 """
 
-from affinelogic.compiler.cells import exclusive, lookups, multiplexers
+from affinelogic.compiler.cells import exclusive, lookups, multiplexers, routes
 from affinelogic.compiler.cells.arithmetic import carries, functions, parities, words
 from affinelogic.compiler.division import cell as division
 
@@ -15,6 +15,7 @@ KINDS = (
     carries.offer,
     lookups.offer,
     multiplexers.offer,
+    routes.offer,
     parities.offer,
     words.offer,
 )

@@ -38,7 +38,8 @@ class OfferedCuts:
             record = self._add(index, node, offer.leaves, size.layers - in_head)
             record[cuts.UNITS] = size.units * cuts.UNIT - in_head * cuts.UNIT // 2
             record[cuts.WIDTH] = len(offer.operands)
-            rivals[node].append((len(self._records) - 1, size.layers - in_head, size.units))
+            words = max(sum(result >= len(offers.gates) for result in results), 1)  # the price is for each word
+            rivals[node].append((len(self._records) - 1, size.layers - in_head, size.units // words))
         self.seeds = seeds_of(self._records)
         self.weights = np.array([*(size.weights for size in sizes), 0])
         """The weights of each offer, and none for `OF_LEAF`."""

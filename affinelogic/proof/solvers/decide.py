@@ -107,7 +107,8 @@ def _orders(formula: Formula) -> Iterator[Integers]:
 
 
 def _is_long_sum(formula: Formula) -> bool:
-    if len(formula.nodes) <= _MANY_OPERANDS:
+    gates = np.isin(formula.nodes[:, KIND], (STEP, TABLE)).sum()
+    if len(formula.nodes) <= _MANY_OPERANDS or gates > len(formula.variables):
         return False
     has_digit = (formula.nodes[:, KIND] == BIT).any()
     return len(formula.variables) > (_MANY_OPERANDS if has_digit else _MANY_VARIABLES)
