@@ -8,7 +8,7 @@ from affinelogic.network.precision import PRECISIONS, fits
 from affinelogic.program.emission import Emitted, emit
 from affinelogic.program.hints import Hints, Rewrite
 from affinelogic.program.long_weights import with_long_weights_split
-from affinelogic.program.merging import with_pass_throughs_merged
+from affinelogic.program.merging import with_pass_throughs_merged, with_twins_added
 from affinelogic.program.packing import pack
 from affinelogic.program.program import Program
 from affinelogic.program.scheduling import Schedule, schedule
@@ -17,6 +17,8 @@ from affinelogic.program.simplify import move_relus_to_head
 PACKED_BITS = (10, 6, 3)
 """The sizes of pack to try. An unpacked bit is read out of values as large as its pack, and the next cell multiplies
 them, so the largest size may not fit the number type. Ten bits is the most that float32 allows."""
+MOST_UNITS_KEPT = 0.95
+"""If merging leaves less than this share of the units, a second schedule is worth its time."""
 
 
 def lay_out(program: Program, precision: str, reach: int) -> "Layout":
@@ -44,6 +46,12 @@ class Layout:
     emitted: Emitted
     precision: str
     reach: int
+    unpacked: Program | None = None
+    """The program before its bits were packed, if they were."""
+
+    @property
+    def units(self) -> int:
+        return sum(layer.width for layer in self.layers[:-1])
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -64,11 +72,22 @@ class Layout:
             if program is None:
                 break
             if (layout := _emitted(program, self.precision, self.reach)).fits:
-                return layout
+                return replace(layout, unpacked=self.program)
         return None
 
     def merged(self) -> "Layout":
-        """The same with pass-throughs merged wherever only their sum is read, if that still fits."""
+        """The same with pass-throughs merged wherever only their sum is read, if that still fits.
+
+        Where many merge, the schedule was made with the wrong costs, so another is tried.
+        """
+        layouts = [self._merged()]
+        is_misled = layouts[0].units < MOST_UNITS_KEPT * self.units
+        if is_misled and (program := with_twins_added(self.unpacked or self.program, self.reach)):
+            layout = _emitted(program, self.precision, self.reach)._merged()
+            layouts += [layout] * layout.fits
+        return min(layouts, key=lambda layout: layout.units)
+
+    def _merged(self) -> "Layout":
         emitted = _split(with_pass_throughs_merged(self.emitted, self.program, self.reach), self.precision)
         return layout if (layout := replace(self, emitted=emitted)).fits else self
 

@@ -13,6 +13,7 @@ from scipy import sparse
 from affinelogic.network.layer import Layer
 from affinelogic.network.runtime.factoring import multiples
 from affinelogic.program.emission import Emitted
+from affinelogic.program.intervals import value_bounds
 from affinelogic.program.program import ONE, Array, Program
 
 
@@ -43,6 +44,36 @@ def with_pass_throughs_merged(emitted: Emitted, program: Program, reach: int) ->
         (shift, np.full(len(shift), ONE), np.arange(len(shift) + 1)), (len(shift), program.count)
     )
     return Emitted(tuple(layers), emitted.births, sparse.block_diag(blocks[::-1], "csr") @ rows + constants)
+
+
+def with_twins_added(program: Program, reach: int) -> Program | None:
+    """Add up once the values that are only read in one combination, as a column of an adder is; None if there are none.
+
+    The scheduler then knows that they wait in one unit, and so has no reason to start their readers' sums early.
+    """
+    readers, count = program.forms.T.tocsr(), program.count
+    values = np.flatnonzero(np.diff(readers.indptr)[1:] > 1) + 1
+    if len(values) < 2:
+        return None
+    distinct, kinds, scales = multiples(readers[values])
+    factors, (low, high) = np.zeros(distinct.shape[0], np.int64), value_bounds(program)
+    np.gcd.at(factors, kinds, scales)
+    scales //= factors[kinds]
+    spans = np.bincount(kinds, np.abs(scales) * (high - low)[values].astype(np.float64))
+    is_added = (np.bincount(kinds) > 1) & (spans <= reach)
+    if not is_added.any():
+        return None
+    is_twin, total = is_added[kinds], count + int(is_added.sum())
+    twins, sums = values[is_twin], (count - 1 + np.cumsum(is_added))[kinds[is_twin]]
+    old, new = program.forms.tocoo(), distinct[is_added].tocoo()
+    stays = ~np.isin(old.col, twins)
+    data = np.concatenate([old.data[stays], new.data * factors[is_added][new.row], scales[is_twin]])
+    places = np.concatenate([old.row[stays], new.col, sums]), np.concatenate([old.col[stays], count + new.row, twins])
+    forms = sparse.csr_array((data, places), (total, total))
+    turns = np.append(np.arange(count), np.full(total - count, program.inputs))
+    np.maximum.at(turns, sums, twins)
+    longer = program.extended([(Program.of(program.inputs, forms, program.outputs), count)], forms, program.outputs)
+    return longer.in_order(np.argsort(turns, kind="stable"))
 
 
 def _merge(
