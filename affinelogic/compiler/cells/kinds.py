@@ -5,7 +5,7 @@ gate, and `cubes.py` and `sums.py` build the chosen ones.
 """
 
 from affinelogic.compiler.cells import exclusive, lookups, multiplexers, routes
-from affinelogic.compiler.cells.arithmetic import carries, functions, parities, words
+from affinelogic.compiler.cells.arithmetic import carries, functions, lookahead, parities, words
 from affinelogic.compiler.division import cell as division
 
 KINDS = (
@@ -16,6 +16,7 @@ KINDS = (
     lookups.offer,
     multiplexers.offer,
     routes.offer,
+    lookahead.offer,
     parities.offer,
     words.offer,
 )

@@ -80,19 +80,23 @@ def _blocks(gates: list[Gate], links: dict[int, int], reach: int) -> dict[int, i
     digits = reach.bit_length() - 1
     lengths = _lengths(gates, links)
     spans: dict[int, Span] = {}
+    rests: dict[int, Span] = {}  # the spans from the last end, which may lie inside the block
     starts: dict[int, tuple[int, int]] = {}  # the start of each node's block, and how many blocks lie before that
     blocks = {}
     for node, link in links.items():
-        before = link >> 1
+        before, gate = link >> 1, gates[node]
         start, count = starts.get(before, (0, 0))
         span = spans.get(before) or _extended(Span(1, 1), gates[before], 0)[0]
-        # Blocks that shrink by a digit each leave room for all earlier blocks in the same cell: two layers in all.
-        shrinks = lengths[node] <= digits * (digits + 1) // 2
-        spans[node] = _extended(span, gates[node], link)[0]
-        if max(spans[node]) > (max(reach >> count, 2) if shrinks else reach):
+        spans[node], rests[node] = _extended(span, gate, link)[0], _extended(rests.get(before, span), gate, link)[0]
+        if max(spans[node]) > reach:
             if start:
                 blocks[before] = start
-            spans[node], start, count = _extended(Span(1, 1), gates[node], link)[0], before, count + 1
+            spans[node] = rests[node] = _extended(Span(1, 1), gate, link)[0]
+            start, count = before, count + 1
+        elif gate.op == Op.THRESHOLD and lengths[node] <= digits * (digits + 1) and max(rests[node]) > 2 * reach >> count > 1:
+            # Each earlier block takes a digit of the same cell. Further ends leave room for them: two layers in all.
+            blocks |= dict.fromkeys((before, node) if count == digits else (before,), start)
+            rests[node] = _extended(Span(2, 2), gate, link)[0]
         starts[node] = start, count
     return {end: start for end, start in blocks.items() if links[end] >> 1 != start}
 

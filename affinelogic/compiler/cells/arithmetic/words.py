@@ -137,9 +137,12 @@ def _groups(offers: Offers, weights: dict[int, int]) -> list[list[int]]:
         for select in () if node in offers.tabulated else selects_of(offers.gates[node]):
             members[False, select].append(node)
     groups, places = [], []
-    for key in sorted(
-        (key for key in members if len(members[key]) > 1), key=lambda key: (-len(members[key]), not key[0])
-    ):
+
+    def rank(key: tuple[bool, int]) -> tuple[int, ...]:
+        """Of equal words, take those of the busier select first, so that the rows of a product belong to one factor."""
+        return (-len(members[key]), 0) if key[0] else (-len(members[key]), 1, -offers.uses[key[1]], key[1])
+
+    for key in sorted((key for key in members if len(members[key]) > 1), key=rank):
         group = [node for node in members[key] if node in left]
         if len(group) > 1:
             group += [key[1]] * (not key[0] and key[1] in left)
