@@ -14,3 +14,8 @@ def test_pass_throughs_merge_although_no_weight_divides_the_others():
 
     network = al.compile(al.circuit(weighed, x=18, y=12))
     assert (network.depth, network.units) == (3, 3)
+
+
+def test_the_two_bits_of_a_column_are_scheduled_as_one_value():
+    network = al.compile("adder:256")
+    assert network.depth * network.units <= 5 * 1700

@@ -93,7 +93,7 @@ def _blocks(gates: list[Gate], links: dict[int, int], reach: int) -> dict[int, i
                 blocks[before] = start
             spans[node] = rests[node] = _extended(Span(1, 1), gate, link)[0]
             start, count = before, count + 1
-        elif gate.op == Op.THRESHOLD and lengths[node] <= digits * (digits + 1) and max(rests[node]) > 2 * reach >> count > 1:
+        elif lengths[node] <= digits * (digits + 1) and max(rests[node]) > 2 * reach >> count > 1:
             # Each earlier block takes a digit of the same cell. Further ends leave room for them: two layers in all.
             blocks |= dict.fromkeys((before, node) if count == digits else (before,), start)
             rests[node] = _extended(Span(2, 2), gate, link)[0]

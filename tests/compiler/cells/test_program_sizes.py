@@ -28,6 +28,7 @@ CASES = {
     "a choice between sums": (masked_sum, 28, 3, 5),
     "remainders of remainders": (lambda x: reduce(lambda rest, bit: (2 * rest + bit) % 5, x, 0)[:3], 24, 3, 15),
     "a large modulus": (lambda x: (x % 12345)[:14], 20, 7, 123),
+    "carries that all look ahead": (lambda x: x[:128] + x[128:], 256, 3, 670),
 }
 
 

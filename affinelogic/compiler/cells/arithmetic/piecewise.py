@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -154,6 +155,8 @@ def _units_of(stages: Sequence[Stage]) -> int:
 
 Plan = tuple[tuple[int, int], ...]
 """The period and the falling steps of each fold."""
+Steps = dict[int, list[tuple[int, int, int]]]
+"""For each period so far, the next ones, with the breakpoints and the number of the functions that each finishes."""
 
 
 def _plans(tables: Tables) -> list[Plan]:
@@ -164,30 +167,34 @@ def _plans(tables: Tables) -> list[Plan]:
     """
     periods = [_period(table) for table in tables]
     masks = [as_table(np.diff(table, 2)) << 1 for table in tables]
-
-    @cache
-    def best(rows: tuple[int, ...], highest: int, layers: int) -> tuple[int, Plan]:
-        plan: tuple[int, Plan] = _units(masks, rows, highest), ()
-        for period in sorted({periods[row] for row in rows}) if layers > 1 else ():
-            later = tuple(row for row in rows if period % periods[row] == 0)
-            now = [row for row in rows if row not in later]
-            for fall in _falls(highest, period):
-                teeth = _zigzag_mask(period, fall, highest)
-                units = _units(masks, now, highest, teeth)
-                if units >= plan[0]:
-                    break
-                rest, folds = best(later, fall * (period - 1), layers - 1)
-                plan = min(plan, (units + len(now) * (len(folds) + 1) + rest, ((period, fall), *folds)))
-        return plan
-
-    everything = tuple(range(len(tables)))
-    return list(dict.fromkeys(best(everything, tables.shape[1] - 1, 1 + more)[1] for more in range(MOST_LAYERS)))
+    steps: Steps = {}
+    for last in (0, *periods):
+        rows = [row for row, period in enumerate(periods) if last % period == 0]
+        steps[last] = []
+        for period in (1, *sorted({periods[row] for row in rows})):
+            done = [masks[row] for row in rows if period % periods[row]]
+            steps[last].append((period, reduce(or_, done, 0), len(done)))
+    known: dict[tuple[int, int, int], tuple[int, Plan]] = {}
+    return list(dict.fromkeys(_best(steps, known, 0, len(tables[0]) - 1, more)[1] for more in range(MOST_LAYERS)))
 
 
-def _units(masks: list[int], rows: Sequence[int], highest: int, more: int = 0) -> int:
-    for row in rows:
-        more |= masks[row]
-    return (more % (1 << highest)).bit_count() + 1
+def _best(
+    steps: Steps, known: dict[tuple[int, int, int], tuple[int, Plan]], last: int, highest: int, folds: int
+) -> tuple[int, Plan]:
+    """Find the units and the plan for the functions whose periods divide `last`, with at most so many folds."""
+    ((_, everything, _), *options), ones = steps[last], (1 << highest) - 1
+    plan: tuple[int, Plan] = (everything & ones).bit_count() + 1, ()
+    for period, breakpoints, done in options if folds else ():
+        breakpoints &= ones
+        for fall, teeth in _zigzags(highest, period):
+            units = (breakpoints | teeth).bit_count() + 1
+            if units + done >= plan[0]:
+                break
+            key = period, fall * (period - 1), folds - 1
+            rest, later = known.get(key) or known.setdefault(key, _best(steps, known, *key))
+            if (units := units + done * (len(later) + 1) + rest) <= plan[0]:
+                plan = min(plan, (units, ((period, fall), *later)))
+    return plan
 
 
 def _period(table: NDArray[np.int64]) -> int:
@@ -201,16 +208,17 @@ def _period(table: NDArray[np.int64]) -> int:
     return len(table)
 
 
-def _falls(highest: int, period: int) -> list[int]:
-    """List the lengths of fall that cover the range with 2, 3, 4... straight segments."""
+@lru_cache(maxsize=1 << 14)
+def _zigzags(highest: int, period: int) -> list[tuple[int, int]]:
+    """List the lengths of fall that cover the range with 2, 3, 4... straight segments, each with its breakpoints."""
     most = 2 * int(highest**0.5) + 8 if period <= MOST_SLOPED_PERIOD else 0
     segments = [count for count in range(2, most) if count < 12 or count % (count // 6) == 0]
     falls = [-(-highest // (count // 2 * period + count % 2 * (period - 1))) for count in segments]
-    return [fall for fall in dict.fromkeys([*falls, 1]) if 0 < fall * (period - 1) < highest]
+    falls = [fall for fall in dict.fromkeys([*falls, 1]) if 0 < fall * (period - 1) < highest]
+    return [(fall, _zigzag_mask(period * fall, fall, highest) % (1 << highest)) for fall in falls]
 
 
-def _zigzag_mask(period: int, fall: int, highest: int) -> int:
-    length = period * fall
+def _zigzag_mask(length: int, fall: int, highest: int) -> int:
     return ((1 << length * (highest // length + 1)) - 1) // ((1 << length) - 1) * (1 | 1 << length - fall) - 1
 
 
