@@ -1,6 +1,7 @@
 """The stages from a circuit's gates to matrices. `from_structure` runs them in order."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from math import isqrt
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from affinelogic.compiler.map.sharing import with_shared_cubes
 from affinelogic.compiler.memory import BYTES_A_GATE, require_memory
 from affinelogic.compiler.portfolio import Attempt, Portfolio
 from affinelogic.compiler.resynthesis.flat import flat_programs
+from affinelogic.compiler.rewire.rewiring import Start, is_worth_rewiring, rewire
 from affinelogic.compiler.speed import is_large
 from affinelogic.compiler.structures import (
     Rewritten,
@@ -30,6 +32,8 @@ from affinelogic.program.layout import Layout, lay_out
 
 MOST_PACKED, FEW_UNITS = 5, 4000
 """Packing can change which of the best few networks wins, and it is quick for small ones."""
+MOST_STARTS = 3
+"""So many layouts are rewired at most."""
 MOST_REACH = 1 << 20
 """Even in float64, a sum inside a cell stays within this, so that products of weights fit 64 bits."""
 DEEP, LARGE = 50, 50_000
@@ -44,8 +48,8 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
     found = cache(structures)
     summed, prepared, mapper_of = cache(add_in_columns), cache(prepare), cache(Mapper)  # efforts share their stages
 
-    def mapped(sources: list[Rewritten], reach: int) -> list[Network]:
-        portfolio, networks = Portfolio(sources), list[Network]()
+    def mapped(portfolio: Portfolio, reach: int) -> list[Network]:
+        sources, networks = portfolio.structures, list[Network]()
         for strategy, aim in _strategies(default, goal, networks):
             for effort in portfolio.efforts(strategy, aim):
                 source = summed(sources[effort.structure], reach, effort.counter_span)
@@ -59,16 +63,25 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
 
     for reach in _reaches(goal.precision):
         divided = with_divisions(circuit, plain, min(reach, isqrt(PRECISIONS[goal.precision].largest_sum)))
-        networks = mapped([divided], reach) if divided else []
+        networks = mapped(Portfolio([divided]), reach) if divided else []
         if divided and is_mostly_division(divided, plain) and goal.optimize != "depth" and _is_met(goal, networks):
             return networks
-        networks += mapped(sources := found(circuit, plain), reach)
+        portfolio = Portfolio(found(circuit, plain))
+        networks += mapped(portfolio, reach)
         # A truth table does better for a function of few inputs.
         if networks and heads and default is not BRIEF and not _is_far_from_flat(networks, goal):
             progress("looking for two-level forms")
-            programs = flat_programs(sources[-1].circuit, reach // 2, goal, networks)
-            layouts = [lay_out(program, goal.precision, reach) for program in programs]
-            networks += [network_of(sources[-1], layout) for layout in layouts if layout.fits]
+            source = portfolio.structures[-1]
+            layouts = (
+                lay_out(each, goal.precision, reach)
+                for each in flat_programs(source.circuit, reach // 2, goal, networks)
+            )
+            flat = [(source, layout) for layout in layouts if layout.fits]
+            networks += [network_of(*each) for each in flat]
+            for aim in dict.fromkeys([replace(goal, optimize=None, max_depth=None), goal]):
+                if is_worth_rewiring(rival := min(networks, key=aim.rank_of)):
+                    progress("rewiring the units")
+                    networks += _rewired(portfolio, flat, aim, rival)
         if networks:
             return networks
     raise InternalError(f"no network fits {goal.precision}")
@@ -82,6 +95,17 @@ def _is_far_from_flat(networks: list[Network], goal: Goal) -> bool:
     """Say whether the best network is so deep and large that only a goal of few layers justifies two-level forms."""
     best = min(networks, key=goal.rank_of)
     return goal.optimize != "depth" and goal.allows(best.depth) and best.depth > DEEP and best.units > LARGE
+
+
+def _rewired(portfolio: Portfolio, flat: list[Start], aim: Goal, rival: Network) -> list[Network]:
+    """Rewire the two-level forms, and the best mappings of the rival's depth or nearly that."""
+    attempts = [each for each in portfolio.best_of_each_depth() if each.mapping.layers <= rival.depth]
+    starts = flat + [(each.source, build(each, aim.precision).layout) for each in attempts[:MOST_STARTS]]
+    starts.sort(key=lambda start: aim.rank_of(network_of(*start)))
+    if (trial := rewire(starts[:MOST_STARTS], aim, rival)) is None or not trial.layout.fits:
+        return []
+    networks = [network_of(trial.source, each.merged()) for each in (trial.layout, trial.layout.packed()) if each]
+    return networks if min(map(aim.rank_of, networks)) < aim.rank_of(rival) and trial.is_provable else []
 
 
 def _laid_out(portfolio: Portfolio, precision: str, aim: Goal) -> list[Network]:

@@ -89,6 +89,12 @@ class Portfolio:
                 self._work += attempt.layout_work
                 yield attempt
 
+    def best_of_each_depth(self) -> list[Attempt]:
+        best: dict[int, Attempt] = {}
+        for attempt in self._ranked():
+            best.setdefault(attempt.mapping.layers, attempt)
+        return list(best.values())
+
     def sharing_steps(self, attempt: Attempt) -> int:
         """Say how long the cubes of the winning attempt may be annealed."""
         in_time = self._work + attempt.layout_work <= 2 * self._budget

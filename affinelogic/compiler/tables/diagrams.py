@@ -1,6 +1,7 @@
 """Decision diagrams of integer functions, and their pseudo-Kronecker expansions into signed sums of cubes."""
 
 from collections.abc import Callable
+from functools import cache
 from operator import sub
 
 from affinelogic.logic.cubes import Term
@@ -75,6 +76,18 @@ class Diagrams:
         f0, f1 = (self.lows[f], self.highs[f]) if f_level == level else (f, f)
         g0, g1 = (self.lows[g], self.highs[g]) if g_level == level else (g, g)
         return self.node(level, self.apply(operation, f0, g0, depth), self.apply(operation, f1, g1, depth))
+
+    def mapped(self, f: int, function: Callable[[int], int]) -> int:
+        """The diagram of `function(f(x))`."""
+
+        @cache
+        def image(node: int) -> int:
+            self.steps -= 1
+            if self.levels[node] == TERMINAL:
+                return self.node(TERMINAL, function(self.lows[node]), function(self.lows[node]))
+            return self.node(self.levels[node], image(self.lows[node]), image(self.highs[node]))
+
+        return image(f)
 
     def cube_count(self, f: int) -> int:
         """Choose the expansions below a node, and count the terms that they give."""

@@ -12,6 +12,7 @@ from affinelogic.logic.circuit import Circuit
 from affinelogic.program.hints import Hints
 from affinelogic.program.program import Lists
 from affinelogic.proof.hints.claims import chosen, integers, lists, prove_over_cuts, require
+from affinelogic.proof.hints.lists import ListProver, over_inputs
 from affinelogic.proof.limits import MAX_MAGNITUDE, Deadline, absolute, check_magnitudes
 from affinelogic.proof.solvers.formula import CLAIM, RELU, SUM, Builder, Integers, owners_of
 
@@ -78,6 +79,7 @@ class CheckedProgram:
         """Prove, by induction, that each value equals its literal or integer, or keeps its bounds. Count the claims."""
         builder, own, references = self._beside_circuit()
         values = np.flatnonzero(self.has_claim)[self.circuit.first_gate :]
+        count, values = len(values), np.setdiff1d(values, self._proved_as_lists(deadline))
         bounded, actual, expected = values[self.is_bounded[values]], own.copy(), references.copy()
         # A value is within its bounds where relu(low - value) + relu(value - high) = 0.
         starts, ones = np.arange(len(bounded) + 1), np.ones_like(bounded)
@@ -86,9 +88,19 @@ class CheckedProgram:
         actual[bounded], expected[bounded] = builder.add_columns(SUM, (1, below), (1, above)), 0
         claims = builder.add_columns(CLAIM, (1, expected[values]), (-1, actual[values]))
         cuts = chosen(self.cuts, values)
-        return prove_over_cuts(
+        prove_over_cuts(
             builder.formula(), claims, cuts, deadline, lambda i: f"value {values[i]} is not as claimed over its cut"
         )
+        return count
+
+    def _proved_as_lists(self, deadline: Deadline) -> Integers:
+        """Find the claims that SAT proves, of those that say that a value is a bit and that ask for it."""
+        is_bit = (self.literals >= 0) | self.is_bounded & (self.bounds == (0, 1)).all(axis=1)
+        claimed = np.flatnonzero(over_inputs(self.cuts) & is_bit & (self.affine | self.rectified))
+        if not len(claimed):
+            return claimed
+        prover = ListProver(self.circuit, self.forms, self.rectified, self.literals, lambda _: deadline.check())
+        return np.array(prover.proved(claimed.tolist()), np.int64)
 
     def prove_activations(
         self,
