@@ -31,6 +31,8 @@ def command(
     from affinelogic import lesson, storage
 
     options.check_out(out, REPORT_FORMATS, sources)
+    if all(map(storage.is_network_file, sources)):
+        reading.refuse()
     with progress("searching"):
         topics = [name if storage.is_network_file(name) else options.read_source(name, reading) for name in sources]
         report = lesson.explain(*topics, timeout=timeout)

@@ -98,6 +98,14 @@ class Reading:
             "defines": _assignments(self.defines),
         }
 
+    def refuse(self) -> None:
+        """Refuse any of the options, for a command that was given no source to read."""
+        flags = {"parameters": "-G", "defines": "-D", "include_dirs": "-I"}
+        for name, value in vars(self).items():
+            if value:
+                flag = flags.get(name, f"--{name}")
+                raise AffineLogicError(f"{flag} says how to read a source, and there is none here for it to apply to")
+
 
 DEFAULT_READING = Reading()
 
@@ -146,6 +154,7 @@ def read_network(source: str, reading: Reading = DEFAULT_READING) -> "Network | 
 
     with progress("reading") as tell:
         if storage.is_network_file(source):
+            reading.refuse()
             return storage.load(source)
         return api.compilation(read_source(source, reading), progress=tell).network
 

@@ -55,6 +55,8 @@ def command(
     drawn = out is not None and out.suffix.lower() in PICTURE_FORMATS
     if against and not (drawn and weights):
         raise AffineLogicError("--against marks the wrong rows of --weights in a picture; name one, as in -o mine.svg")
+    if not source and not against:
+        reading.refuse()
     needed = relu or (out is not None and out.suffix.lower() not in REPORT_FORMATS)
     if source is None and weights is not None:
         perceptron = Perceptron.of(re.split(r"\s*[,;]\s*|\s+", weights.strip("()[] ")), bias=bias, threshold=threshold)

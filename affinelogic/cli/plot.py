@@ -73,6 +73,8 @@ def command(
 
     check_picture(out, bool(kinds or numbers), [*source, against or ""])
     stored = len(source) == 1 and storage.is_network_file(source[0])
+    if stored and not against:
+        reading.refuse()
     with progress("reading") as tell:
         topic = source[0] if stored else options.read_source(source, reading)
         goal = options.read_source(against, reading) if against else None

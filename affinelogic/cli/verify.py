@@ -71,6 +71,8 @@ def command(
         raise typer.Exit(homework.report(grades, circuit, out, as_json))
     if out:
         raise AffineLogicError("-o writes the table of a folder; for one network, use --json", network)
+    if not source:
+        reading.refuse()
     with progress("reading") as tell:
         loaded = storage.load(network, activations=options.names(activations))
         verdict = table = None
