@@ -9,7 +9,7 @@ from pyslang import ConstantValue, SVInt
 from pyslang.ast import BinaryOperator, ConversionKind, EvalContext, EvalFlags, ExpressionKind, UnaryOperator
 
 from affinelogic.formats.netlists.fields import MAX_GATES
-from affinelogic.formats.verilog import four_state
+from affinelogic.formats.verilog import four_state, operators
 from affinelogic.formats.verilog.cells import gate_estimate
 from affinelogic.formats.verilog.draft import Draft
 from affinelogic.formats.verilog.four_state import BitList, X, integer, is_one
@@ -30,55 +30,6 @@ from affinelogic.formats.verilog.nodes import (
 from affinelogic.logic import arithmetic
 from affinelogic.logic.arithmetic import constant, resize
 from affinelogic.logic.circuit import FALSE, TRUE
-
-_REDUCTIONS = {
-    UnaryOperator.BitwiseAnd: (four_state.and_, 0),
-    UnaryOperator.BitwiseNand: (four_state.and_, 1),
-    UnaryOperator.BitwiseOr: (four_state.or_, 0),
-    UnaryOperator.BitwiseNor: (four_state.or_, 1),
-    UnaryOperator.LogicalNot: (four_state.or_, 1),
-    UnaryOperator.BitwiseXor: (four_state.xor, 0),
-    UnaryOperator.BitwiseXnor: (four_state.xor, 1),
-}
-_BITWISE = {
-    BinaryOperator.BinaryAnd: (four_state.and_, 0),
-    BinaryOperator.BinaryOr: (four_state.or_, 0),
-    BinaryOperator.BinaryXor: (four_state.xor, 0),
-    BinaryOperator.BinaryXnor: (four_state.xor, 1),
-}
-_EQUALITIES: dict[BinaryOperator, tuple[Callable[[Draft, BitList, BitList], int], int]] = {
-    BinaryOperator.Equality: (four_state.equal, 0),
-    BinaryOperator.Inequality: (four_state.equal, 1),
-    BinaryOperator.CaseEquality: (four_state.identical, 0),
-    BinaryOperator.CaseInequality: (four_state.identical, 1),
-    BinaryOperator.WildcardEquality: (four_state.wildcard_equal, 0),
-    BinaryOperator.WildcardInequality: (four_state.wildcard_equal, 1),
-}
-"""In these three tables, a 1 negates the function's result."""
-_SHORT_CIRCUITS = {
-    BinaryOperator.LogicalAnd: (0, 0),
-    BinaryOperator.LogicalOr: (1, 1),
-    BinaryOperator.LogicalImplication: (0, 1),
-}
-"""Each is an AND. The first number negates its left operand, and the second its right operand and its result."""
-_SHIFTS = {
-    BinaryOperator.LogicalShiftLeft: "$shl",
-    BinaryOperator.ArithmeticShiftLeft: "$shl",
-    BinaryOperator.LogicalShiftRight: "$shr",
-    BinaryOperator.ArithmeticShiftRight: "$sshr",
-}
-_ARITHMETIC = {
-    BinaryOperator.Add: "$add",
-    BinaryOperator.Subtract: "$sub",
-    BinaryOperator.Multiply: "$mul",
-    BinaryOperator.Divide: "$div",
-    BinaryOperator.Mod: "$mod",
-    BinaryOperator.Power: "$pow",
-    BinaryOperator.LessThan: "$lt",
-    BinaryOperator.LessThanEqual: "$le",
-    BinaryOperator.GreaterThan: "$gt",
-    BinaryOperator.GreaterThanEqual: "$ge",
-}
 
 
 class Destination(NamedTuple):
@@ -258,8 +209,8 @@ class ExpressionEvaluator(ABC):
     def _unary(self, expression: Any) -> BitList:
         op, operand = expression.op, expression.operand
         word, signed = self.evaluate(operand), operand.type.isSigned
-        if op in _REDUCTIONS:
-            function, negated = _REDUCTIONS[op]
+        if op in operators.REDUCTIONS:
+            function, negated = operators.REDUCTIONS[op]
             return [function(self.draft, word) ^ negated]
         if op == UnaryOperator.BitwiseNot:
             return four_state.invert(word)
@@ -273,22 +224,22 @@ class ExpressionEvaluator(ABC):
 
     def _binary(self, expression: Any) -> BitList:
         draft, op, left, right = self.draft, expression.op, expression.left, expression.right
-        if op in _SHORT_CIRCUITS:
-            negate_left, negate_right = _SHORT_CIRCUITS[op]
+        if op in operators.SHORT_CIRCUITS:
+            negate_left, negate_right = operators.SHORT_CIRCUITS[op]
             first = self.truth(left) ^ negate_left
             second = four_state.or_(draft, self.evaluate_if(is_one(draft, first ^ 1) ^ 1, right)) ^ negate_right
             return [four_state.and_(draft, [first, second]) ^ negate_right]
         if op == BinaryOperator.LogicalEquivalence:
             return [four_state.xor(draft, [self.truth(left), self.truth(right)]) ^ 1]
         a, b = self.evaluate(left), self.evaluate(right)
-        if op in _BITWISE:
-            function, negated = _BITWISE[op]
+        if op in operators.BITWISE:
+            function, negated = operators.BITWISE[op]
             return [function(draft, [x, y]) ^ negated for x, y in zip(a, b, strict=True)]
-        if op in _EQUALITIES:
-            return [_EQUALITIES[op][0](draft, a, b) ^ _EQUALITIES[op][1]]
-        if op in _SHIFTS:
-            return four_state.shift(draft, _SHIFTS[op], a, b, left.type.isSigned)
-        cell, shape = _ARITHMETIC[op], (left.type.isSigned, right.type.isSigned, expression.type.bitWidth)
+        if op in operators.EQUALITIES:
+            return [operators.EQUALITIES[op][0](draft, a, b) ^ operators.EQUALITIES[op][1]]
+        if op in operators.SHIFTS:
+            return four_state.shift(draft, operators.SHIFTS[op], a, b, left.type.isSigned)
+        cell, shape = operators.ARITHMETIC[op], (left.type.isSigned, right.type.isSigned, expression.type.bitWidth)
         if cell == "$pow" or (cell in ("$mul", "$div", "$mod") and max(a + b) > TRUE):
             x = four_state.operands(a, b, *shape)
             gates = len(draft.gates) + gate_estimate(cell, len(x.a), len(x.b), x.width)
