@@ -10,7 +10,6 @@ from affinelogic.compiler.effort import BRIEF, SHALLOWEST, SMALLEST, Strategy
 from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.compiler.map.sharing import with_shared_cubes
-from affinelogic.compiler.memory import BYTES_A_GATE, require_memory
 from affinelogic.compiler.portfolio import Attempt, Portfolio
 from affinelogic.compiler.resynthesis.flat import flat_programs
 from affinelogic.compiler.rewire.rewiring import Start, is_worth_rewiring, rewire
@@ -26,6 +25,7 @@ from affinelogic.compiler.structures import (
 )
 from affinelogic.errors import InternalError
 from affinelogic.logic.circuit import Circuit
+from affinelogic.memory import BYTES_A_GATE, require_memory
 from affinelogic.network.network import Network
 from affinelogic.network.precision import PRECISIONS
 from affinelogic.program.layout import Layout, lay_out

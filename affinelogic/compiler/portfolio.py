@@ -10,9 +10,9 @@ from affinelogic.compiler.effort import Effort, Strategy
 from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.compiler.map.mapping import Mapping
-from affinelogic.compiler.memory import BYTES_A_UNIT, require_memory
 from affinelogic.compiler.structures import Rewritten
 from affinelogic.errors import AffineLogicError
+from affinelogic.memory import BYTES_A_UNIT, require_memory
 
 BASE_BUDGET, BUDGET_A_GATE, MOST_BUDGET = 400_000, 150, 5_000_000
 """A small circuit gets under half a second, and a large one five seconds."""

@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affinelogic.logic.circuit import FALSE, MAX_TABLE_INPUTS, TRUE, Circuit, Op
+from affinelogic.memory import BYTES_A_BUILT_GATE, require_memory
 
 MUX_TABLE = 0xD8  # over (select, if_true, if_false)
+_CHECKED_EVERY = 1 << 17
+"""A growing circuit is checked against the memory at every so many literals, which is about every 20 MB."""
 EXACT = 1 << 30
 """A width that stands for no modulus at all, such as that of a comparison or a residue."""
 _AND, _XOR, _THRESHOLD, _SUM_BIT, _TABLE = map(int, (Op.AND, Op.XOR, Op.THRESHOLD, Op.SUM_BIT, Op.TABLE))
@@ -95,6 +98,8 @@ class Graph:
         literal = self._literals.setdefault(fields, 2 * len(self.gates))
         if literal == 2 * len(self.gates):
             self.gates.append(_as_gate(fields))
+            if not literal % _CHECKED_EVERY:
+                require_memory(BYTES_A_BUILT_GATE * len(self.gates), f"a circuit of over {len(self.gates):,} gates")
         return literal
 
     def and_(self, literals: Iterable[int]) -> int:

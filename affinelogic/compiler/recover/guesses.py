@@ -16,6 +16,8 @@ BASE_PROPAGATIONS, PROPAGATIONS_A_GATE = 500_000, 200
 """For the guesses of one pass that come to nothing. The solver makes about ten million in a second."""
 STRETCHES = 8
 """With mixed density, so many stretches of the inputs differ in it too, as the parts of a sum then do in size."""
+INPUTS_AT_ONCE = 4096
+"""Inputs are drawn in blocks, which bounds the memory and lets Ctrl-C act between them."""
 
 
 def signatures(circuit: Circuit, rows: int, mixed: bool, literals: Sequence[int] = ()) -> list[int]:
@@ -27,8 +29,10 @@ def signatures(circuit: Circuit, rows: int, mixed: bool, literals: Sequence[int]
     if mixed:
         spread = random.uniform(-0.5, 0.5, (rows, STRETCHES)) * random.random((rows, 1))
         limits = (255 * (random.uniform(0.05, 0.95, (rows, 1)) + spread).clip(0, 1)).astype(np.uint8)
-        bits = random.integers(256, size=(rows, inputs), dtype=np.uint8)
-        columns = pack((bits <= limits[:, np.arange(inputs) * STRETCHES // inputs]).view(np.uint8))
+        columns = []
+        for some in np.array_split(np.arange(inputs), 1 + inputs // INPUTS_AT_ONCE):
+            bits = random.integers(256, size=(rows, len(some)), dtype=np.uint8)
+            columns += pack((bits <= limits[:, some * STRETCHES // inputs]).view(np.uint8))
     else:
         columns = [int.from_bytes(random.bytes(rows // 8)) for _ in range(inputs)]
     for literal in literals:

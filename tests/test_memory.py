@@ -1,7 +1,8 @@
 import pytest
 
-from affinelogic.compiler.memory import require_memory
+import affinelogic as al
 from affinelogic.errors import AffineLogicError
+from affinelogic.memory import require_memory
 
 resource = pytest.importorskip("resource")
 
@@ -17,3 +18,13 @@ def test_without_a_limit_a_job_must_fit_the_computer(monkeypatch):
     monkeypatch.setattr(resource, "getrlimit", lambda _: (resource.RLIM_INFINITY,) * 2)
     with pytest.raises(AffineLogicError, match="would take over"):
         require_memory(2**60, "this job")
+
+
+def test_a_program_that_builds_gates_without_end_is_stopped(monkeypatch):
+    def endless(a, b):
+        while True:
+            a, b = b, (a & b) ^ a.rotate_left(1)
+
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (2**25, 2**25))
+    with pytest.raises(AffineLogicError, match="a circuit of over 65,537 gates would take"):
+        al.circuit(endless, a=64, b=64)

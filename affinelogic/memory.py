@@ -8,6 +8,8 @@ from affinelogic.errors import AffineLogicError
 
 BYTES_A_GATE, BYTES_A_UNIT = 2500, 400
 """Large jobs were measured at 3,500 bytes or more for each gate, and 550 for each unit that a mapping estimates."""
+BYTES_A_BUILT_GATE = 1000
+"""Building a circuit takes 400 bytes a gate, and any use of it takes more than as much again."""
 
 
 def require_memory(size: int, job: str) -> None:
