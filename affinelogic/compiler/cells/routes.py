@@ -3,6 +3,7 @@
 They are found by their function, so the gates may be multiplexers, sums of products or lookup tables.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -70,7 +71,10 @@ class Router:
 
 def offer(offers: Offers) -> None:
     places = {literal >> 1: place for place, literal in enumerate(offers.circuit.output_literals.tolist())}
-    for selects in _selects(offers) if offers.reach >= 2 * MOST_SELECTS << PACKED_BITS else ():
+    if offers.reach < 2 * MOST_SELECTS << PACKED_BITS:
+        return
+    busy = [node for node, own in enumerate(offers.readers) if len(own) >= FEWEST_READERS]
+    for selects in map(list, dict.fromkeys(map(tuple, [*_leaders(offers, busy), *_runs(offers, busy)]))):
         routes = _routes(offers, selects)
         ends = [n for n in routes if n in places or not routes.keys() >= set(offers.readers[n])]
         ends = [node for node in ends if len(np.unique(routes[node] >> 1)) > 2]
@@ -95,16 +99,26 @@ def offer(offers: Offers) -> None:
             offer_digits(offers, integer, node)
 
 
-def _selects(offers: Offers) -> Iterator[list[int]]:
-    """Give the signals with many readers if they are few, and otherwise those of each long run of multiplexers."""
+def _leaders(offers: Offers, busy: list[int]) -> Iterator[list[int]]:
+    """Give the few signals, if there are such, that steer far more gates than any other, alone or through decoders."""
     gates, readers = offers.gates, offers.readers
-    busy = {node for node, own in enumerate(readers) if len(own) >= FEWEST_READERS}
-    is_decoded = {node: gates[node].op == Op.AND and len(gates[node].fanins) <= 3 for node in busy}
-    sources = {x >> 1 for node in busy for x in (gates[node].fanins if is_decoded[node] else [2 * node])}
-    if len(sources) <= MOST_SELECTS:
-        yield from [sorted(sources)] * (len(sources) >= FEWEST_SELECTS)
-        return
-    runs: dict[int, list[int]] = {}
+    steered, decoded = Counter[int](), dict[int, set[int]]()
+    for node in sorted({x >> 1 for each in busy for x in (2 * each, *gates[each].fanins)}):
+        is_decoder = gates[node].op == Op.AND and len(gates[node].fanins) <= MOST_SELECTS
+        sources = [decoded.get(x >> 1, {x >> 1}) for x in gates[node].fanins] if is_decoder else [{node}]
+        decoded[node] = set().union(*sources)
+    for node in busy:
+        steered.update(dict.fromkeys(decoded[node], len(readers[node])))
+    ranked = [*steered.most_common(MOST_SELECTS + 1), (0, 0)]
+    for count in reversed(range(FEWEST_SELECTS, min(len(steered), MOST_SELECTS) + 1)):
+        if ranked[count - 1][1] >= 2 * ranked[count][1]:
+            yield sorted(node for node, _ in ranked[:count])
+            return
+
+
+def _runs(offers: Offers, busy: list[int]) -> Iterator[list[int]]:
+    """Give the selects of each long run of multiplexers in which every stage reads the one before more than once."""
+    gates, readers, runs = offers.gates, offers.readers, dict[int, list[int]]()
     for select in sorted(busy, key=lambda node: readers[node][-1]):
         muxes = [
             gates[node] for node in readers[select] if is_mux(gates[node]) and gates[node].fanins[0] >> 1 == select
@@ -114,7 +128,7 @@ def _selects(offers: Offers) -> Iterator[list[int]]:
         before = max(set(others), key=others.count, default=0)
         run = runs.pop(before, []) if 2 * others.count(before) > len(muxes) else []
         runs[select] = [*run, select][:MOST_SELECTS]
-    yield from (run for run in runs.values() if len(run) >= FEWEST_SELECTS)
+    yield from (sorted(run) for run in runs.values() if len(run) >= FEWEST_SELECTS)
 
 
 def _routes(offers: Offers, selects: list[int]) -> dict[int, Routes]:
