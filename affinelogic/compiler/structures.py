@@ -14,6 +14,7 @@ from affinelogic.compiler.extract.adders import AdderTrees, ColumnSum
 from affinelogic.compiler.extract.dropped_halves import with_dropped_sums, with_top_carries
 from affinelogic.compiler.extract.factor import factor_ands
 from affinelogic.compiler.extract.gates import extract_gates
+from affinelogic.compiler.extract.inner_carries import bypass_carries, kept_gates
 from affinelogic.compiler.recover.branches import merge_branches
 from affinelogic.compiler.recover.carries import recover_ripples
 from affinelogic.compiler.recover.counts import recover_counts
@@ -31,7 +32,7 @@ from affinelogic.compiler.rewrite.split import split_wide_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewrite.window_outputs import regroup_xors
 from affinelogic.logic.circuit import Circuit, Op
-from affinelogic.logic.graph import Gate, gates_of
+from affinelogic.logic.graph import gates_of
 from affinelogic.program.hints import Rewrite
 
 MOST_RECOVERED_NODES = 60_000
@@ -69,7 +70,9 @@ class Rewritten:
     def sums(self) -> tuple[Self, list[ColumnSum]]:
         """The circuit with the sum bits that it had dropped, and the words that its trees of adders compute."""
         whole = self.extended_to(with_dropped_sums(self.circuit))
-        return whole, AdderTrees(whole.circuit).sums()
+        sums = AdderTrees(whole.circuit).sums()
+        freed = whole.then(bypass_carries, sums)
+        return (whole, sums) if freed is whole else (freed, AdderTrees(freed.circuit).sums())
 
     def images_of(self, literals: Sequence[int]) -> list[int]:
         """Follow literals of the source through the rewrites. One that has no image becomes negative."""
@@ -153,17 +156,8 @@ def _is_all_products(source: Rewritten) -> bool:
     if not _has_adders(source.circuit) or not any(found.products for found in source.sums[1]):
         return False
     whole, sums = source.sums
-    gates = list(gates_of(whole.circuit))
-    for found in sums:  # each bit reads the bit below it, and its own column
-        for place, (bit, column) in enumerate(zip(found.bits, found.operands, strict=True)):
-            gates[bit >> 1] = Gate(Op.AND, (*column, *found.bits[place - 1 : place]), ())
-    needed = {literal >> 1 for literal in whole.circuit.output_literals.tolist()}
-    pending = list(needed)
-    while pending:
-        below = {literal >> 1 for literal in gates[pending.pop()].fanins} - needed
-        needed |= below
-        pending += below
-    left = sum(gates[node].op in (Op.XOR, Op.THRESHOLD) for node in needed)
+    gates = gates_of(whole.circuit)
+    left = sum(gates[node].op in (Op.XOR, Op.THRESHOLD) for node in kept_gates(whole.circuit, sums))
     return left * GATES_A_CARRY <= source.circuit.gate_count
 
 

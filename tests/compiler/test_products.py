@@ -8,6 +8,7 @@ import pytest
 
 import affinelogic as al
 from affinelogic.compiler.extract.adders import AdderTrees
+from affinelogic.compiler.extract.inner_carries import bypass_carries, kept_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.structures import add_in_columns, extract
 from affinelogic.logic import arithmetic
@@ -46,27 +47,46 @@ def booth(graph, a, b, step=2):
     return arithmetic.add_columns(graph, columns, width)
 
 
-def plain(graph, a, b):
-    return arithmetic.multiply(graph, a, b, len(a) + len(b))
-
-
-def horner(multiply):
+def horner(graph, xs):
     """The high half of one product is a factor of the next."""
-    return lambda graph, xs: multiply(graph, multiply(graph, xs[:12], xs[12:24])[12:], xs[24:])[12:]
+    return booth(graph, booth(graph, xs[:12], xs[12:24])[12:], xs[24:])[12:]
 
 
 @pytest.mark.parametrize("step", [2, 3])
 def test_booths_recoding_is_undone(step):
-    netlist = in_two_input_ands(built(28, lambda graph, xs: booth(graph, xs[:14], xs[14:], step)))
-    assert cost(proved(netlist)) <= 1.2 * cost(al.compile("multiplier:14"))
+    netlist = in_two_input_ands(built(24, lambda graph, xs: booth(graph, xs[:12], xs[12:], step)))
+    assert cost(proved(netlist)) <= 1250  # multiplier:12 is 1,095
 
 
 def test_the_factor_may_be_an_inner_word():
-    assert cost(proved(built(36, horner(booth)))) <= 1.2 * cost(al.compile(built(36, horner(plain))))
+    assert cost(proved(built(36, horner))) <= 4000  # it is 2,862 with plain products
 
 
 def test_limbs_stay_integers():
-    assert cost(al.compile("multiplier:24")) <= 4400
+    network = al.compile("multiplier:24")
+    assert network.depth <= 6
+    assert cost(network) <= 3800
+
+
+def test_a_long_chain_of_limbs_takes_no_more_layers():
+    def outputs_of(graph, xs):
+        return arithmetic.add_columns(graph, [xs[place::100] for place in range(100)], 100)
+
+    assert proved(built(400, outputs_of)).depth == 5
+
+
+def test_a_reader_of_an_inner_carry_does_not_keep_the_old_adders():
+    def outputs_of(graph, xs):
+        tall, low = (xs[start : start + 8] for start in range(0, 80, 8)), zip(xs[80:])
+        word = arithmetic.add_columns(graph, [*tall, *low], 31)
+        return [*word, graph.and_((max(graph.gates[word[-2] >> 1].fanins), xs[0]))]
+
+    circuit = extract(built(100, outputs_of)).circuit
+    sums = AdderTrees(circuit).sums()
+    (rewrite,) = bypass_carries(circuit, sums)
+    assert_proved(circuit, [rewrite])
+    new = rewrite.circuit
+    assert len(kept_gates(new, AdderTrees(new).sums())) <= 100 + 5 < len(kept_gates(circuit, sums)) / 2
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -43,6 +43,15 @@ class ColumnSum(NamedTuple):
     """A cheaper way to write the sum of the columns."""
 
     @property
+    def excess(self) -> int:
+        """The operands beyond two rows."""
+        return sum(max(len(column) - 2, 0) for column in self.columns)
+
+    @property
+    def is_tall(self) -> bool:
+        return 2 * self.excess > len(self.bits)
+
+    @property
     def operands(self) -> list[list[int]]:
         """The literals that the word is rebuilt from, by the columns from which they count."""
         if not self.products:
@@ -95,7 +104,8 @@ class AdderTrees:
                 break
             self.inner -= left
             known = {tuple(w.bits): w for w in words if left.isdisjoint(c.results[0][0] >> 1 for c in w.compressors)}
-        in_words = {bit >> 1 for word in words if len(word.bits) >= FEWEST_FACTOR_BITS for bit in word.bits}
+        long = (word for word in words if len(word.bits) >= FEWEST_FACTOR_BITS)
+        in_words = {bit >> 1: word.is_tall for word in long for bit in word.bits}
         return [found for word in words if (found := self._trimmed(word, in_words))]
 
     def _words(self) -> Iterator[list[int]]:
@@ -144,13 +154,15 @@ class AdderTrees:
     def _is_lone_xor(self, node: int) -> bool:
         return self.gates[node].op == Op.XOR and node not in self.adders
 
-    def _trimmed(self, found: ColumnSum, in_words: set[int]) -> ColumnSum | None:
+    def _trimmed(self, found: ColumnSum, in_words: dict[int, bool]) -> ColumnSum | None:
         """Cut the word down to its longest run of bits that come after their operands and feed none of them."""
         for _ in range(MOST_TRIMS):
             bits = found.bits
-            if len(bits) < 2 or sum(max(len(column) - 2, 0) for column in found.columns) < 2:
+            if len(bits) < 2 or found.excess < 2:
                 break
+            own = {bit >> 1: in_words.pop(bit >> 1) for bit in bits if bit >> 1 in in_words}
             found = found._replace(products=products_of(self.gates, self.readers, found.columns, in_words))
+            in_words |= own
             latest, sound, needed = 0, [], self._cone(found)
             for bit, column in zip(bits, found.operands, strict=True):
                 latest = max([latest, *column])

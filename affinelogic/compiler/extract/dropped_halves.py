@@ -16,10 +16,13 @@ def with_dropped_sums(circuit: Circuit) -> Circuit:
     added_on = {x >> 1 for node, gate in enumerate(gates) if node in adders or is_majority(gate) for x in gate.fanins}
     sums = {}
     for node, gate in enumerate(gates):
+        if node in carries or not (is_majority(gate) or (gate.op == Op.AND and len(gate.fanins) == 2)):
+            continue
         operands = [x >> 1 for x in gate.fanins]
-        is_half = gate.op == Op.AND and node in added_on and [uses[x] for x in operands] == [1, 1]
-        is_lone_carry = node not in carries and (is_half or is_majority(gate))
-        if is_lone_carry and ((node in added_on and not is_half) or any(x in adders or x in carries for x in operands)):
+        is_fed, is_added_on = any(x in adders or x in carries for x in operands), node in added_on
+        # The majority function of a hash is added on too, but its operands have other readers.
+        is_alone = sum(uses[x] == 1 for x in operands) >= 2
+        if is_alone and (is_fed or is_added_on if is_majority(gate) else is_fed and is_added_on):
             sums[tuple(2 * x for x in operands)] = gate.weights
     return with_gates(circuit, [Gate(Op.XOR, fanins, weights, 0) for fanins, weights in sums.items()])
 

@@ -4,7 +4,7 @@ Booth's recoding saves gates, but a network does better without it: one unit mul
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +37,12 @@ class Products(NamedTuple):
 
 
 def products_of(
-    gates: Sequence[Gate], readers: Sequence[Sequence[int]], columns: list[list[int]], in_words: Container[int]
+    gates: Sequence[Gate], readers: Sequence[Sequence[int]], columns: list[list[int]], in_words: Mapping[int, bool]
 ) -> Products | None:
-    """Give the products that some columns add up to, if they take fewer units than the columns' own gates."""
+    """Give the products that some columns add up to, if they take fewer units than the columns' own gates.
+
+    `in_words` has the bits of the circuit's sums, and says whether the sum is tall, and so no multiple of a factor.
+    """
     terms: Polynomial = defaultdict(int)
     for place, column in enumerate(columns):
         for literal in column:
@@ -47,14 +50,15 @@ def products_of(
             if literal > TRUE:
                 terms[(literal >> 1,)] += (1 - 2 * (literal & 1)) << place
     operands = [node for term in terms for node in term]
-    if len(operands) > MOST_OPERANDS or not _share_signals(gates, operands):
+    # A row of partial products spans half the columns or more, but an optimiser may have hidden some of it.
+    if len(operands) > MOST_OPERANDS or _longest_row(gates, operands) < max(FEWEST_READERS, len(columns) // 3):
         return None
     shared, inside = _shared_signals(gates, readers, operands, in_words)
     plain = sum(_is_product(gates[node], shared) for node in operands if node in inside)
     if plain == len(inside):
         return None
     best, fewest, bits = None, len(inside) - plain + plain // PRODUCTS_A_UNIT, len(columns)
-    for leaves in _narrowest_cuts(gates, shared):
+    for leaves in _narrowest_cuts(gates, shared, in_words):
         try:
             polynomial = expand(gates, terms, leaves, bits, STEPS_A_GATE * len(inside))
         except GaveUp:
@@ -71,10 +75,10 @@ def products_of(
     return best
 
 
-def _share_signals(gates: Sequence[Gate], operands: list[int]) -> bool:
-    """Say whether many operands read one signal within two gates, as the partial products of a row do."""
+def _longest_row(gates: Sequence[Gate], operands: list[int]) -> int:
+    """Count the most operands that read one signal within two gates, as the partial products of a row do."""
     near = ({y >> 1 for x in gates[node].fanins for y in (x, *gates[x >> 1].fanins)} for node in operands)
-    return max(Counter(node for nodes in near for node in nodes).values(), default=0) >= FEWEST_READERS
+    return max(Counter(node for nodes in near for node in nodes).values(), default=0)
 
 
 def _shared_signals(
@@ -110,7 +114,7 @@ def _is_product(gate: Gate, shared: set[int]) -> bool:
     return gate.op == Op.AND and len(gate.fanins) == 2 and shared.issuperset(x >> 1 for x in gate.fanins)
 
 
-def _narrowest_cuts(gates: Sequence[Gate], roots: set[int]) -> list[set[int]]:
+def _narrowest_cuts(gates: Sequence[Gate], roots: set[int], is_closed: Mapping[int, bool]) -> list[set[int]]:
     """Find the fewest nodes nearby that decide the roots, by a maximum flow: the nearest such cut, and the farthest.
 
     A factor has fewer bits than its recoded digits have signals, and its multiples are decided by its own bits.
@@ -119,7 +123,7 @@ def _narrowest_cuts(gates: Sequence[Gate], roots: set[int]) -> list[set[int]]:
 
     depths, nodes, opened = dict.fromkeys(roots, 0), sorted(roots), set()
     for node in nodes:
-        if depths[node] < RECODING_DEPTH and 0 < len(gates[node].fanins) <= RECODING_FANINS:
+        if depths[node] < RECODING_DEPTH and 0 < len(gates[node].fanins) <= RECODING_FANINS and not is_closed.get(node):
             opened.add(node)
             new = sorted({literal >> 1 for literal in gates[node].fanins} - depths.keys())
             depths |= dict.fromkeys(new, depths[node] + 1)

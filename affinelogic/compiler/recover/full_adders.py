@@ -81,6 +81,11 @@ def _guesses(gates: Sequence[Gate], values: list[int]) -> dict[int, Gate]:
                 guesses.setdefault(carry >> 1, Gate(Op.THRESHOLD, tuple(x ^ carry & 1 for x in operands), (1, 1, 1), 2))
                 totals[triple] = total
     for node, gate in enumerate(gates):
+        if gate.op == Op.AND and len(gate.fanins) == 2:  # it may be the carry of a half adder
+            x, y = gate.fanins
+            total = first.get(values[x >> 1] ^ values[y >> 1], FALSE)
+            if total > max(x, y) | 1 and gates[total >> 1].op != Op.XOR:
+                guesses.setdefault(total >> 1, Gate(Op.XOR, (x & ~1, y & ~1), (1, 1), total & 1))
         if gate.op == Op.XOR and node not in guesses and 3 < len(gate.fanins) <= MOST_XOR_FANINS:
             guesses[node] = _regrouped([plain[x >> 1] for x in gate.fanins], totals)
     return {node: guess for node, guess in guesses.items() if guess != gates[node]}

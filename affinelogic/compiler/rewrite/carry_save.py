@@ -5,6 +5,7 @@ carry more than 1, two thresholds of each form a chain of carries. Only then are
 """
 
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -13,14 +14,20 @@ from affinelogic.compiler.rewrite.compressors import Compressor, Placed
 from affinelogic.logic.circuit import FALSE, Op
 from affinelogic.logic.graph import Graph
 
-FEWEST_ROWS, FEWEST_PRODUCT_ROWS = 10, 4
-"""Lower columns take as few units, and a layer less, if all their digits are made at once."""
 WIDEST_LIMB = 8
 """The digits of a wider limb cost more than another carry."""
-ROUNDS, DIGIT_LAYERS = (1, 2, 3), (1, 2)
-"""The plans that are compared. Three rounds leave two or three steps to each."""
-CARRY_LAYERS, CARRY_UNITS = 2, 7
-"""A limb waits for two layers, in which its thresholds take three units and its carry two."""
+ROUNDS = (1, 2, 3)
+"""Three rounds leave two or three steps to each."""
+DIRECT_DIGITS = 3
+"""Digits that read the chain of carries directly leave it the reach of their sums, less so many digits."""
+
+
+class Columns(NamedTuple):
+    """How many literals each column has, how many of them are products, and whether its bit of the sum is read."""
+
+    heights: tuple[int, ...]
+    products: tuple[int, ...]
+    is_read: tuple[bool, ...]
 
 
 class Plan(NamedTuple):
@@ -32,44 +39,52 @@ class Plan(NamedTuple):
     starts: tuple[int, ...]
 
 
-def plan_limbs(graph: Graph, columns: list[list[int]], reach: int) -> Plan | None:
-    """Choose the limbs and the rounds of least depth times units. There is no plan for low or very tall columns."""
+def plan_limbs(graph: Graph, columns: list[list[int]], is_read: Iterable[bool], reach: int) -> Plan | None:
+    """Choose the limbs and the rounds of least depth times units. There is no plan for very tall columns."""
     heights = tuple(map(len, columns))
     products = tuple(sum(graph.gates[x >> 1].op == Op.AND for x in column) for column in columns)
-    is_tall = max(heights) >= FEWEST_ROWS or max(products) >= FEWEST_PRODUCT_ROWS
-    return _best_plan(heights, products, reach) if is_tall else None
+    return _best_plan(Columns(heights, products, tuple(is_read)), reach)
 
 
 @lru_cache(maxsize=256)
-def _best_plan(heights: tuple[int, ...], products: tuple[int, ...], reach: int) -> Plan | None:
-    plans = (_plan(heights, products, reach, *choice) for choice in product(ROUNDS, DIGIT_LAYERS))
+def _best_plan(columns: Columns, reach: int) -> Plan | None:
+    plans = [_plan(columns, reach, *choice) for choice in product(ROUNDS, (False, True))]
     return min(filter(None, plans), key=lambda plan: (plan.layers + 1) * plan.units, default=None)
 
 
-def _plan(heights: tuple[int, ...], products: tuple[int, ...], reach: int, rounds: int, layers: int) -> Plan | None:
-    """Cut the columns into limbs by dynamic programming. A row of products takes one unit in each limb."""
-    count = len(heights)
-    best = {0: (0.0, 0)}  # the fewest units for the columns below each, and the start of the last limb
-    for low in (low for low in range(count) if low in best):
-        highest = 0
-        for width, high in enumerate(range(low + 1, min(low + WIDEST_LIMB, count) + 1), 1):
-            highest += heights[high - 1] << width - 1
-            steps = (highest / (1 << width)) ** (1 / rounds)
-            if highest <= reach and (high == count or steps + 1 <= 1 << width > 2):
-                units = max(products[low:high]) + 2 * rounds * steps + CARRY_UNITS + _digit_units(width, layers)
-                option = best[low][0] + units, low
-                best[high] = min(best.get(high, option), option)
-    if count not in best:
+def _plan(columns: Columns, reach: int, rounds: int, is_direct: bool) -> Plan | None:
+    """Cut the columns into limbs by dynamic programming. Direct digits save a layer, but allow only a few limbs."""
+    count = len(columns.heights)
+    # For a column, and the number of limbs below it if that matters: the fewest units, and where those limbs start.
+    best: dict[tuple[int, int], tuple[float, tuple[int, ...]]] = {(0, 0): (0, (0,))}
+    most_limbs = reach.bit_length() - DIRECT_DIGITS if is_direct else 0
+    for low in range(count):
+        for high, units in _limbs_from(columns, low, reach, rounds, is_direct):
+            for limbs in range(most_limbs or 1):
+                if below := best.get((low, limbs)):
+                    option, key = (below[0] + units, (*below[1], high)), (high, limbs + is_direct)
+                    best[key] = min(best.get(key, option), option)
+    if not (found := [best[key] for key in best if key[0] == count]):
         return None
-    starts = [count]
-    while starts[-1]:
-        starts.append(best[starts[-1]][1])
-    return Plan(any(products) + rounds + CARRY_LAYERS + layers, best[count][0], rounds, tuple(starts[:0:-1]))
+    units, starts = min(found)
+    return Plan(any(columns.products) + rounds + 3 - is_direct, units, rounds, starts[:-1])
 
 
-def _digit_units(width: int, layers: int) -> int:
-    """The first of two layers takes off some top digits, which then wait while the second makes the others."""
-    return min((2 << top) - 2 + top + (1 << width - top) for top in range(width if layers > 1 else 1))
+def _limbs_from(columns: Columns, low: int, reach: int, rounds: int, is_direct: bool) -> Iterator[tuple[int, float]]:
+    """List the ends of the limbs that may start at a column, and estimate their units.
+
+    A row of products takes one unit in each limb. `cells/arithmetic/increments.py` has the cells of the digits.
+    """
+    count, highest = len(columns.heights), 0
+    for width, high in enumerate(range(low + 1, min(low + WIDEST_LIMB, count) + 1), 1):
+        highest += columns.heights[high - 1] << width - 1
+        steps = (highest / (1 << width)) ** (1 / rounds)
+        if highest <= reach and (high == count or steps + 1 <= 1 << width > 2):
+            splits = ((2 * ((1 << width) + steps) / (1 << rest), rest) for rest in range(1, width + 1))
+            digits = min(split + (1 + is_direct << rest) + (2 + is_direct) * (width - rest) for split, rest in splits)
+            carry = 3 if is_direct else 6  # two thresholds; or those, the carry itself and a wait
+            units = max(columns.products[low:high]) + 2 * rounds * steps + carry
+            yield high, units + digits * any(columns.is_read[low:high])
 
 
 def add_in_limbs(graph: Graph, columns: list[list[int]], plan: Plan) -> tuple[list[int], list[Compressor]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from affinelogic.compiler.extract.adders import ColumnSum
 from affinelogic.compiler.rewrite.carry_save import add_in_limbs, plan_limbs
 from affinelogic.compiler.rewrite.compressors import Compressor, add_columns
-from affinelogic.compiler.rewriter import AdderRow, Rewriter
+from affinelogic.compiler.rewriter import AdderRow, Rewriter, uses_of
 from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.linear import Linear, columns_of
 from affinelogic.program.hints import Rewrite
@@ -54,7 +54,8 @@ def rebuild_word(rewriter: Rewriter, found: ColumnSum, reach: int, span: int) ->
         rewriter.cuts[found.bits[0] >> 1] = found.products.leaves
     else:
         columns = [[literal for literal in rewriter.images_of(column) if literal != FALSE] for column in found.columns]
-    plan = plan_limbs(graph, columns, reach) if span >= LEAST_SPAN_FOR_LIMBS else None
+    is_read = (uses_of(rewriter.old)[bit >> 1] > 0 for bit in found.bits)
+    plan = plan_limbs(graph, columns, is_read, reach) if span >= LEAST_SPAN_FOR_LIMBS else None
     bits, compressors = add_in_limbs(graph, columns, plan) if plan else add_columns(graph, columns, reach, span)
     note_word(rewriter, found.bits, bits, found.compressors, compressors)
 
