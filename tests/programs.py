@@ -1,6 +1,7 @@
 """Random programs of integer arithmetic, as text that runs both on Python's integers and on Words."""
 
 import random
+from functools import reduce
 
 from affinelogic.logic.combinators import mux
 from affinelogic.logic.tracing import circuit
@@ -12,6 +13,7 @@ ON_INTEGERS = {
     "bits": lambda x, width: [x >> place & 1 for place in range(width)],
     "ones": lambda x, width: (x % (1 << width)).bit_count(),
     "mux": lambda condition, x, y: x if condition else y,
+    "best": lambda values, sign: (max if sign > 0 else min)(values),
     "named": lambda x, name: x,
     "word": int,
 }
@@ -21,6 +23,7 @@ ON_WORDS = {
     "bits": lambda x, width: x[:width],
     "ones": lambda x, width: x[:width].popcount(),
     "mux": mux,
+    "best": lambda values, sign: reduce(lambda a, b: mux(a > b if sign > 0 else a <= b, a, b), values),
     "named": Word.named,
     "word": as_word,
 }
@@ -36,6 +39,8 @@ STEPS = [
     *["mux(low({z}, 1), {x} - {y}, mux({y} > {k}, {x} - {z}, {x}))", "{x} // {d}", "{x} % {d}", "{x} // {d} > {y}"],
     *["({x} + {y} >> {s}) < {z}", "({x} % {d} * {k} + {y}) % {d}", "(({x} % 15 + {y}) % 15 * 2 - {z}) % 5"],
     *["low({x}, {n}) % {d} == {s}", "abs({x}) % {d}", "(low({x}, {n}) * 3 + low({y}, {n})) % {d} != 0"],
+    *["best([{x}, {y}, {z}, {k}, v0], 1)", "best([v0, {z}, {y}, {x}], -1)", "mux({x} >= {y}, {x}, {y})"],
+    *["mux({x} <= {k}, {x}, {y})", "{x} // {d} == {y}", "({x} + {y} >> {s}) == {k}", "({x} % 10 + {y}) % 10"],
     *["{x} ^ {y}", "{x} & {k}", "{x} | {y}", "signed({x}, 5) * low({y}, 4)", "{x} >> low({y}, 2)"],
     *["low({x}, 6) // (low({y}, 3) + 1)", "low({x}, 5) % (low({y}, 3) + 1)"],
 ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from copy import copy
 from itertools import chain
 from numbers import Integral
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class Trace(Graph):
         super().__init__(inputs)
         self.signals: dict[str, int] = {}
         self.buffered: dict[int, int] = {}
+        self.selections: Counter[object] = Counter()
+        """How often one of each pair of words has been picked as the larger or the smaller."""
 
     def name(self, name: str, literal: int) -> int:
         """Name a literal. Returns a buffer of it, so that what reads the name can be told from what doesn't."""
@@ -107,13 +109,21 @@ class Signal:
         )
 
 
+class Order(NamedTuple):
+    """A Bit is 1 exactly where lower + gap <= upper. The gap is 0 or 1."""
+
+    lower: "Word"
+    upper: "Word"
+    gap: int
+
+
 class Bit(Signal):
     """A signal that is 0 or 1. `&`, `|`, `^` and `~` are gates; in arithmetic it is a Word of one bit."""
 
-    __slots__ = ("literal",)
+    __slots__ = ("literal", "order")
 
-    def __init__(self, trace: Trace, literal: int) -> None:
-        self.trace, self.literal = trace, literal
+    def __init__(self, trace: Trace, literal: int, order: Order | None = None) -> None:
+        self.trace, self.literal, self.order = trace, literal, order
 
     def __repr__(self) -> str:
         return "<Bit>"
@@ -124,7 +134,7 @@ class Bit(Signal):
         Later uses of this Bit read that signal. An input, or a Bit that has a name, is left as it is: use the result.
         """
         result = copy(self) if self.trace.has_name(self.literal) else self
-        result.literal = self.trace.name(name, self.literal)
+        result.literal, result.order = self.trace.name(name, self.literal), None
         return result
 
     def __getitem__(self, index: object) -> NoReturn:
@@ -133,7 +143,8 @@ class Bit(Signal):
         )
 
     def __invert__(self) -> "Bit":
-        return Bit(self.trace, self.literal ^ 1)
+        order = self.order
+        return Bit(self.trace, self.literal ^ 1, order and Order(order.upper, order.lower, 1 - order.gap))
 
     def __and__(self, other: "Bit | int") -> "Bit":
         return self._gate(Graph.and_, other)

@@ -6,7 +6,8 @@ from typing import overload
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.bits import Bit, Trace, as_bit, common_trace
-from affinelogic.logic.words import Operand, Word, aligned, as_word, chosen
+from affinelogic.logic.extremes import chosen
+from affinelogic.logic.words import Operand, Word, aligned, as_word
 
 
 def concat(*parts: Operand) -> Word:
@@ -35,7 +36,8 @@ def mux(condition: Operand, if_true: Bit, if_false: Bit) -> Bit: ...
 def mux(condition: Operand, if_true: Operand, if_false: Operand) -> Word | Bit: ...
 def mux(condition: Operand, if_true: Operand, if_false: Operand) -> Word | Bit:
     """`if_true if condition else if_false`. As in Python, a Word counts as true unless it is zero."""
-    word = chosen(as_word(condition).any(), as_word(if_true), as_word(if_false))
+    select = condition if isinstance(condition, Bit) else as_word(condition).any()
+    word = chosen(select, as_word(if_true), as_word(if_false))
     return word if isinstance(if_true, Word) or isinstance(if_false, Word) or len(word) > 1 or word.signed else word[0]
 
 

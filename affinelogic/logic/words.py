@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from numbers import Integral
-from typing import Self, overload
+from typing import TYPE_CHECKING, NamedTuple, Self, overload
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
@@ -12,11 +12,30 @@ from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.graph import Graph, Summand
 from affinelogic.logic.linear import significant
 from affinelogic.logic.ports import bit_names
-from affinelogic.logic.sums.choices import as_sum, choice
 from affinelogic.logic.sums.division import has_remainder
+
+if TYPE_CHECKING:
+    from affinelogic.logic.extremes import Extreme
 
 MAX_WIDTH = 1 << 20
 MAX_PARTIAL_PRODUCTS = 1 << 20
+
+
+class Facts(NamedTuple):
+    """What is known of a word beyond its bits, from the way that it was made."""
+
+    bounds: tuple[int, int] | None = None
+    """Its least and its greatest value."""
+    level: int = 0
+    """How many choices it waits for, one after another."""
+    remainder: tuple[Sequence[int], int] | None = None
+    """A dividend's literals and a constant, if it is their remainder."""
+    quotient: "tuple[Word, int] | None" = None
+    """A dividend and a constant, if it is their quotient and the dividend is better to compare."""
+    extreme: "Extreme | None" = None
+
+
+_NO_FACTS = Facts()
 
 
 class Word(Signal):
@@ -27,16 +46,10 @@ class Word(Signal):
     word has. Inputs and slices are unsigned; a difference is signed, in two's complement.
     """
 
-    __slots__ = ("_bounds", "_division", "_quotient", "literals", "signed")
+    __slots__ = ("facts", "literals", "signed")
 
-    def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False) -> None:
-        self.trace, self.literals, self.signed = trace, tuple(literals), signed
-        self._bounds: tuple[int, int] | None = None
-        """The least and the greatest value of a sum."""
-        self._division: tuple[Sequence[int], int] | None = None
-        """A dividend's literals and a constant, if this word is their remainder."""
-        self._quotient: tuple[Word, int] | None = None
-        """A dividend and a constant, if this word is their quotient and the dividend is better to compare."""
+    def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False, facts: Facts = _NO_FACTS) -> None:
+        self.trace, self.literals, self.signed, self.facts = trace, tuple(literals), signed, facts
 
     @staticmethod
     def constant(value: int, width: int | None = None) -> "Word":
@@ -53,7 +66,7 @@ class Word(Signal):
         """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
         result = copy(self) if all(map(self.trace.has_name, self.literals)) else self
         result.literals = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals))
-        result._bounds = result._division = result._quotient = None  # its bits may be forced to any value
+        result.facts = _NO_FACTS  # its bits may be forced to any value
         return result
 
     def __len__(self) -> int:
@@ -129,8 +142,8 @@ class Word(Signal):
         trace, selects = self._control(amount, "a shift")
         fill = self.literals[-1] if self.signed else FALSE
         result = Word(trace, arithmetic.shift_right(trace, self.literals, selects, fill), self.signed)
-        if self._bounds and not isinstance(amount, Signal) and amount < len(self):
-            result._quotient = copy(self), 1 << int(amount)
+        if self.facts.bounds and not isinstance(amount, Signal) and amount < len(self):
+            result.facts = Facts(level=self.facts.level, quotient=(copy(self), 1 << int(amount)))
         return result
 
     def __rlshift__(self, other: int) -> "Word":
@@ -155,19 +168,24 @@ class Word(Signal):
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
     def __add__(self, other: "Operand") -> "Word":
-        (low, high), (other_low, other_high) = self._range(), as_word(other)._range()
+        (low, high), (other_low, other_high) = range_of(self), range_of(as_word(other))
         return self._sum(arithmetic.add, as_word(other), low + other_low, high + other_high, signed=False)
 
     def __sub__(self, other: "Operand") -> "Word":
-        (low, high), (other_low, other_high) = self._range(), as_word(other)._range()
+        (low, high), (other_low, other_high) = range_of(self), range_of(as_word(other))
         return self._sum(arithmetic.subtract, as_word(other), low - other_high, high - other_low, signed=True)
 
     def __mul__(self, other: "Operand") -> "Word":
         a, b = self, as_word(other)
         trace, width = common_trace((a.trace, b.trace)), len(a) + len(b)
-        a, b = (word.resize(width) if word.signed else word for word in (a, b))
-        _check_product(len(a), len(b))
-        return Word(trace, arithmetic.multiply(trace, a.literals, b.literals, width), a.signed or b.signed)
+        x, y = (word.resize(width) if word.signed else word for word in (a, b))
+        _check_product(len(x), len(y))
+        digits, facts = arithmetic.multiply(trace, x.literals, y.literals, width), _NO_FACTS
+        if CONSTANTS in (a.trace, b.trace):
+            low, *_, high = sorted(i * j for i in range_of(a) for j in range_of(b))
+            digits = arithmetic.resize(digits[: width_of(low, high)], width, low < 0)
+            facts = Facts((low, high), max(a.facts.level, b.facts.level))
+        return Word(trace, digits, a.signed or b.signed, facts)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -178,9 +196,9 @@ class Word(Signal):
         return 0 - self
 
     def __abs__(self) -> "Word":
-        if not self.signed:
-            return self
-        return Word(self.trace, arithmetic.mux(self.trace, self.literals[-1], (-self).literals[:-1], self.literals))
+        from affinelogic.logic.extremes import magnitude
+
+        return magnitude(self) if self.signed else self
 
     def __divmod__(self, other: "Operand") -> tuple["Word", "Word"]:
         """Dividing by zero gives all ones, and leaves the dividend. A signed word needs a constant divisor."""
@@ -193,19 +211,21 @@ class Word(Signal):
                 "// and % take unsigned words, or a signed word and a positive constant; take a slice or abs() first"
             )
         if value and self.signed:  # adding multiples of the divisor makes it unsigned
-            multiples = max(-(self._range()[0] // value), 0)
+            multiples = max(-(range_of(self)[0] // value), 0)
             raised = self + multiples * value
-            whole, rest = divmod(raised[: max(raised._range()[1].bit_length(), 1)], value)
+            whole, rest = divmod(raised[: max(range_of(raised)[1].bit_length(), 1)], value)
             whole -= multiples
-            whole._quotient = copy(self), value
+            whole.facts = whole.facts._replace(quotient=(copy(self), value))
             return whole, rest
         _check_product(len(self), max(len(self), len(divisor)))
         trace = common_trace((self.trace, divisor.trace))
         quotient, remainder = arithmetic.divide(trace, self.literals, divisor.literals)
         whole, rest = Word(trace, quotient), Word(trace, remainder)
         if value:
-            rest._division = significant(self.literals), value
-            whole._quotient = (copy(self), value) if self._bounds or value.bit_count() > 1 else None
+            rest.facts = Facts(remainder=(significant(self.literals), value))
+            whole.facts = (
+                Facts(quotient=(copy(self), value)) if self.facts.bounds or value.bit_count() > 1 else _NO_FACTS
+            )
         return whole, rest
 
     def __floordiv__(self, other: "Operand") -> "Word":
@@ -221,8 +241,10 @@ class Word(Signal):
         return as_word(other) % self
 
     def __eq__(self, other: "Operand") -> Bit:  # type: ignore[override]
-        if self._division and isinstance(other, int) and 0 <= other < self._division[1]:
-            return Bit(self.trace, has_remainder(self.trace, *self._division, other))
+        if (remainder := self.facts.remainder) and isinstance(other, int) and 0 <= other < remainder[1]:
+            return Bit(self.trace, has_remainder(self.trace, *remainder, other))
+        if bool(self.facts.quotient) != bool(as_word(other).facts.quotient):
+            return (self <= other) & (self >= other)
         trace, signed, (a, b) = aligned((self, other))
         return Bit(trace, arithmetic.equal(trace, a, b, signed))
 
@@ -230,13 +252,9 @@ class Word(Signal):
         return ~(self == other)
 
     def __lt__(self, other: "Operand") -> Bit:
-        other = as_word(other)
-        if self._quotient and not other._quotient:  # t // d < x where t < x * d
-            return self._quotient[0] < other * self._quotient[1]
-        if other._quotient and not self._quotient:
-            return ~(other < self + 1)
-        trace, signed, (a, b) = aligned((self, other))
-        return Bit(trace, arithmetic.less(trace, a, b, signed))
+        from affinelogic.logic.extremes import less
+
+        return less(self, as_word(other))
 
     def __gt__(self, other: "Operand") -> Bit:
         return as_word(other) < self
@@ -247,27 +265,15 @@ class Word(Signal):
     def __ge__(self, other: "Operand") -> Bit:
         return ~(self < other)
 
-    def _range(self) -> tuple[int, int]:
-        if self._bounds:
-            return self._bounds
-        if self.signed:
-            return -(1 << len(self) - 1), (1 << len(self) - 1) - 1
-        return 0, (1 << len(significant(self.literals))) - 1
-
-    def _times(self, factor: int) -> Summand:
-        """Give a multiple of the word, without the bits that only extend it."""
-        low, high = self._range()
-        return Summand(factor, self.literals[: max(high, ~low).bit_length() + self.signed], self.signed)
-
     def _sum(self, operation: Callable[..., list[int]], other: "Word", low: int, high: int, signed: bool) -> "Word":
         """Add or subtract. The result is a bit wider than the operands, but has gates only as far as its range goes."""
         trace, any_signed = common_trace((self.trace, other.trace)), self.signed or other.signed
         width = 1 + max(len(word) + (any_signed and not word.signed) for word in (self, other))
-        needed = max(high, ~low).bit_length() + (low < 0)
+        needed = width_of(low, high)
         a, b = (arithmetic.resize(word.literals, needed, word.signed) for word in (self, other))
         total = Word(trace, arithmetic.resize(operation(trace, a, b)[:needed], width, low < 0), signed or any_signed)
-        total._bounds = low, high
-        arithmetic.remember(trace, total._times(1), [self._times(1), other._times(-1 if signed else 1)])
+        total.facts = Facts((low, high), max(self.facts.level, other.facts.level))
+        arithmetic.remember(trace, summand_of(total), [summand_of(self), summand_of(other, -1 if signed else 1)])
         return total
 
     def _slice(self, bits: slice) -> "Word":
@@ -316,16 +322,27 @@ def aligned(operands: Iterable[Operand]) -> tuple[Trace, bool, list[list[int]]]:
     return common_trace(word.trace for word in words), signed, literals
 
 
-def chosen(select: Bit, if_true: Word, if_false: Word) -> Word:
-    """`if_true if select else if_false`. Where that is a sum, it keeps its range, as a sum does."""
-    trace, signed, sides = aligned((if_true, if_false))
-    trace = common_trace((trace, select.trace))
-    summands = as_sum(trace, select.literal, *sides)
-    result = Word(trace, choice(trace, select.literal, sides[0], sides[1], summands), signed)
-    if summands:
-        lows, highs = zip(if_true._range(), if_false._range(), strict=True)
-        result._bounds = min(lows), max(highs)
-    return result
+def range_of(word: Word) -> tuple[int, int]:
+    """Give the least and the greatest value that a word may have."""
+    if word.facts.bounds:
+        return word.facts.bounds
+    if word.trace is CONSTANTS:
+        value = (arithmetic.value_of(word.literals) or 0) - (word.signed and word.literals[-1] << len(word))
+        return value, value
+    if word.signed:
+        return -(1 << len(word) - 1), (1 << len(word) - 1) - 1
+    return 0, (1 << len(significant(word.literals))) - 1
+
+
+def width_of(low: int, high: int) -> int:
+    """Count the digits that a range needs, with a sign if it goes below 0."""
+    return max(high, ~low, 0).bit_length() + (low < 0)
+
+
+def summand_of(word: Word, factor: int = 1) -> Summand:
+    """Give a multiple of a word, without the bits that only extend it."""
+    low, high = range_of(word)
+    return Summand(factor, word.literals[: width_of(low, high)], low < 0)
 
 
 def checked_width(width: int) -> int:

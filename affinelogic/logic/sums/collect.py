@@ -165,7 +165,7 @@ class Collector:
             return not signs.fits_one_gate(form)
         is_alone = all(not match or match.sum in self._opaque for _, match in usage.operands)
         if usage.note.result == Result.ZERO:
-            return is_alone
+            return is_alone and not _is_selected(self.new, form)
         if is_alone:
             return form.span > NARROW or _is_lone_adder(self.new, usage, form)
         return form.span > NARROW and not _is_one_adder(form, usage.width)
@@ -195,13 +195,16 @@ def _is_one_adder(form: Linear, width: int) -> bool:
 
 
 def _is_lone_adder(graph: Graph, usage: Usage, form: Linear) -> bool:
-    """Say whether a sum just adds two words for the outputs, which a chain of carries does best.
-
-    Words that a signal selects are the exception, since the compiler may have them as integers and not as bits.
-    """
+    """Say whether a sum just adds two words for the outputs, which a chain of carries does best."""
     if any(usage.places.values()) or usage.word_readers or not digits.has_two_rows(form):
         return False
-    return form.span > NARROW or 2 * sum(graph.gates[node].op == Op.TABLE for node in form.weights) <= len(form.weights)
+    return not _is_selected(graph, form)
+
+
+def _is_selected(graph: Graph, form: Linear) -> bool:
+    """Say whether a narrow form is mostly of multiplexers, whose words the compiler may have as integers."""
+    tables = sum(graph.gates[node].op == Op.TABLE for node in form.weights)
+    return form.span <= NARROW and 2 * tables > len(form.weights)
 
 
 def _results(graph: Graph, usage: Usage, form: Linear, lowest: int) -> list[int]:

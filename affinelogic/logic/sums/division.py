@@ -5,6 +5,7 @@ from itertools import repeat
 from affinelogic.logic.arithmetic import Literals, constant, equal, multiply, noted, subtract, sum_columns
 from affinelogic.logic.graph import Graph, Residue, Summand
 from affinelogic.logic.linear import NARROW, Linear, columns_of
+from affinelogic.logic.sums.choices import is_total
 from affinelogic.logic.sums.digits import digits_of
 from affinelogic.logic.sums.signs import is_negative, is_zero
 
@@ -18,6 +19,15 @@ CHUNK = 3
 
 def divide_by_constant(graph: Graph, word: Literals, divisor: int) -> tuple[list[int], list[int]]:
     """Give the quotient and the remainder, of no set width."""
+    if divisor.bit_count() > 1 and not divisor & 1 and 1 << len(word) <= NARROW and is_total(graph, word):
+        # The remainder of a narrow sum is one residue, into which earlier ones can be merged.
+        remainder = _noted_residue(graph, word, Residue(divisor))
+        return _divided(graph, word, divisor)[0], remainder
+    return _divided(graph, word, divisor)
+
+
+def _divided(graph: Graph, word: Literals, divisor: int) -> tuple[list[int], list[int]]:
+    """The factors of two in the divisor only split the word."""
     shift = (divisor & -divisor).bit_length() - 1
     low, high, odd = list(word[:shift]), list(word[shift:]), divisor >> shift
     if odd == 1:
