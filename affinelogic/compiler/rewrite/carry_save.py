@@ -11,7 +11,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from affinelogic.compiler.rewrite.compressors import Compressor, Placed
-from affinelogic.logic.circuit import FALSE, Op
+from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import Graph
 
 WIDEST_LIMB = 8
@@ -41,7 +41,8 @@ class Plan(NamedTuple):
 
 def plan_limbs(graph: Graph, columns: list[list[int]], is_read: Iterable[bool], reach: int) -> Plan | None:
     """Choose the limbs and the rounds of least depth times units. There is no plan for very tall columns."""
-    heights = tuple(map(len, columns))
+    has_constant = any(TRUE in column for column in columns)  # it counts in every column, so that sums share a plan
+    heights = tuple(len(column) - column.count(TRUE) + has_constant for column in columns)
     products = tuple(sum(graph.gates[x >> 1].op == Op.AND for x in column) for column in columns)
     return _best_plan(Columns(heights, products, tuple(is_read)), reach)
 

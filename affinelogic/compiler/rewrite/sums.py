@@ -12,6 +12,8 @@ from affinelogic.program.hints import Rewrite
 
 LEAST_SPAN_FOR_LIMBS = 4
 """A strategy that asks for narrower compressors than this gets no limbs either."""
+MOST_BITS_IN_LOW_LIMBS, LOW_ROWS = 2000, 12
+"""Limbs save a tenth of the units of a sum this low, but double the time. A hash has too many such bits for that."""
 
 
 def rebuild_sums(circuit: Circuit, words: list[ColumnSum], reach: int, span: int) -> list[Rewrite]:
@@ -37,13 +39,15 @@ def rebuild_sums(circuit: Circuit, words: list[ColumnSum], reach: int, span: int
             stack += missing
             waiting.update(found.bits[:1] if found else ())
         elif found:
-            rebuild_word(rewriter, found, reach, span)
+            is_low = not found.products and max(map(len, found.columns)) <= LOW_ROWS
+            in_limbs = span >= LEAST_SPAN_FOR_LIMBS and not (is_low and len(sums) > MOST_BITS_IN_LOW_LIMBS)
+            rebuild_word(rewriter, found, reach, span, in_limbs)
         else:
             rewriter.copy(node)
     return [rewriter.finish()]
 
 
-def rebuild_word(rewriter: Rewriter, found: ColumnSum, reach: int, span: int) -> None:
+def rebuild_word(rewriter: Rewriter, found: ColumnSum, reach: int, span: int, in_limbs: bool = False) -> None:
     """Give images to a word of the old circuit, whose operands have theirs."""
     graph = rewriter.graph
     if found.products:
@@ -55,7 +59,7 @@ def rebuild_word(rewriter: Rewriter, found: ColumnSum, reach: int, span: int) ->
     else:
         columns = [[literal for literal in rewriter.images_of(column) if literal != FALSE] for column in found.columns]
     is_read = (uses_of(rewriter.old)[bit >> 1] > 0 for bit in found.bits)
-    plan = plan_limbs(graph, columns, is_read, reach) if span >= LEAST_SPAN_FOR_LIMBS else None
+    plan = plan_limbs(graph, columns, is_read, reach) if in_limbs else None
     bits, compressors = add_in_limbs(graph, columns, plan) if plan else add_columns(graph, columns, reach, span)
     note_word(rewriter, found.bits, bits, found.compressors, compressors)
 

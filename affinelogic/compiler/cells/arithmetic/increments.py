@@ -21,8 +21,8 @@ from affinelogic.program.program import ONE
 
 REST_DIGITS = (2, 3, 4)
 """The lengths of rest that are offered. Its digits take a unit for each of its values."""
-MOST_OVERFLOW = 4
-"""A limb has at most so many times as many values as its digits do. Any other sum has cheaper digits by folding."""
+MOST_ROWS = 2
+"""A limb has at most so many bits for each digit. A taller sum has cheaper digits by folding."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def offer(offers: Offers) -> None:
             continue
         limb, width = Linear.of(fanins[:-1], weights), max(digits) + 1
         bits = list(limb.weights)
-        if not bits or limb.high > min(MOST_OVERFLOW << width, offers.reach):
+        if not 0 < len(bits) <= MOST_ROWS * width or limb.high > min(2 * MOST_ROWS << width, offers.reach):
             continue
         forms = list(_carry_forms(offers, carry, lengths))
         for rest in (rest for rest in REST_DIGITS if rest <= width):
