@@ -5,7 +5,15 @@ gate, and `cubes.py` and `sums.py` build the chosen ones.
 """
 
 from affinelogic.compiler.cells import exclusive, lookups, multiplexers, routes
-from affinelogic.compiler.cells.arithmetic import carries, functions, increments, lookahead, parities, words
+from affinelogic.compiler.cells.arithmetic import (
+    carries,
+    conjunctions,
+    functions,
+    increments,
+    lookahead,
+    parities,
+    words,
+)
 from affinelogic.compiler.division import cell as division
 
 KINDS = (
@@ -13,6 +21,7 @@ KINDS = (
     exclusive.offer,
     functions.offer,
     carries.offer,
+    conjunctions.offer,
     increments.offer,
     lookups.offer,
     multiplexers.offer,
