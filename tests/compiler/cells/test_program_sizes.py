@@ -5,7 +5,7 @@ from functools import reduce
 import pytest
 
 import affinelogic as al
-from tests.compiler.cells.test_sizes import SLACK, words
+from tests.compiler.cells.test_sizes import SLACK, larger, words
 
 
 def small_net(x):
@@ -22,12 +22,21 @@ def masked_sum(x):
     return total > 100
 
 
+def gradient(x):
+    a, b, c, d, e, f = words(x, 5)
+    return abs(a + 2 * b - c - 2 * d) + abs(b + 2 * e - d - 2 * f) > 60
+
+
 CASES = {
     "digits that are shared": (small_net, 18, 3, 4),
     "the digits of an absolute value": (lambda x: abs(x[:6] + x[6:12] - 2 * x[12:])[:7], 18, 4, 32),
     "a choice between sums": (masked_sum, 28, 3, 5),
     "remainders of remainders": (lambda x: reduce(lambda rest, bit: (2 * rest + bit) % 5, x, 0)[:3], 24, 3, 15),
     "a large modulus": (lambda x: (x % 12345)[:14], 20, 7, 123),
+    "a running maximum": (lambda x: reduce(larger, words(x, 5)), 40, 6, 30),
+    "a comparison with a maximum": (lambda x: x[:6] >= reduce(larger, words(x[6:], 6)), 30, 2, 4),
+    "the range of an absolute value": (gradient, 30, 3, 4),
+    "a test for one residue": (lambda x: x % 7 == 0, 32, 3, 11),
     "carries that all look ahead": (lambda x: x[:128] + x[128:], 256, 3, 670),
 }
 

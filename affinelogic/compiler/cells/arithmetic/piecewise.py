@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
+from math import isqrt
 from operator import or_
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ MOST_SLOPED_PERIOD = 16
 """A longer period folds into teeth that fall in one step. Each is then as long as a good zigzag's anyway."""
 MOST_LAYERS = 6
 """Six folds take the parity of 2,048 bits in 22 units, and a seventh saves one."""
+MOST_TRIANGLES = 8
+"""The heights that are tried. A taller wave is folded again more cheaply than it is made."""
 FEWEST_CHANGES, MOST_INNER_SHARE = 8, 0.9
 """Functions are worth taking from a clamp if they change so often, and it leaves at most this share of the range."""
 
@@ -119,26 +122,25 @@ class Piecewise:
 def shapes_of(tables: Tables) -> list[Piecewise]:
     """Find the shape of fewest units for each number of layers, as far as more layers save units.
 
-    The digits of a clamp or of an absolute value are periodic only in that value. It takes a layer of its own, or is
-    composed with the first fold.
+    The functions may be simpler ones of an inner value. That takes a layer of its own, or is composed with their first.
     """
-    plans, inner = _plans(tables), _inner_value(tables)
-    shapes = [_stages(tables, plan, np.arange(tables.shape[1])) for plan in plans]
-    if inner is not None:
+    shapes = [_stages(tables, plan, np.arange(tables.shape[1])) for plan in _plans(tables)]
+    for inner in (inners := [*_clamps(tables), *_triangles(tables)]):
         outer = tables[:, np.unique(inner, return_index=True)[1]]
         first, plain = Stage(pieces_of(inner[None]), []), np.arange(outer.shape[1])
         for plan in _plans(outer):
             shapes += _stages(outer, plan, inner), [first, *_stages(outer, plan, plain)]
+    if inners:
         sizes = [(len(stages), _units_of(stages), place) for place, stages in enumerate(shapes)]
         shapes = [shapes[size[2]] for size in sizes if not any(x < size and x[1] <= size[1] for x in sizes)]
     return list(map(Piecewise, shapes))
 
 
-def _inner_value(tables: Tables) -> NDArray[np.int64] | None:
-    """Write the functions as ones of t clamped, or else of |t - c| clamped, if that has a much shorter range."""
+def _clamps(tables: Tables) -> list[NDArray[np.int64]]:
+    """The digits of a clamp or of an absolute value are periodic only in that value. Give it if it is much shorter."""
     steps, changes = np.arange(tables.shape[1]), np.flatnonzero(np.diff(tables).any(axis=0))
     if len(changes) < FEWEST_CHANGES:
-        return None
+        return []
     inner = steps.clip(changes[0], changes[-1] + 1) - changes[0]
     zeros = np.flatnonzero(~tables.any(axis=0))
     if len(zeros) and not tables[:, zeros[0] : zeros[-1]].any():
@@ -146,7 +148,19 @@ def _inner_value(tables: Tables) -> NDArray[np.int64] | None:
         distances = np.maximum(reach - (zeros[-1] - zeros[0]), 0) // 2
         if np.array_equal(tables, tables[:, np.unique(distances, return_index=True)[1][distances]]):
             inner = np.minimum(distances, distances[[*changes, *changes + 1]].max())
-    return inner if inner.max() <= MOST_INNER_SHARE * len(steps) else None
+    return [inner] if inner.max() <= MOST_INNER_SHARE * len(steps) else []
+
+
+def _triangles(tables: Tables) -> list[NDArray[np.int64]]:
+    """A test for one residue is symmetric, so a triangle wave keeps it. That folds twice as far as a zigzag does."""
+    if len(tables) > 1 or not 2 < (period := _period(tables[0])) <= tables.shape[1] // 2:
+        return []
+    once, steps = tables[0, :period], np.arange(tables.shape[1])
+    rare = np.flatnonzero(once != np.median(once))
+    if len(rare) != 1:
+        return []
+    heights = period * np.arange(1, isqrt(len(steps) // period) + 1)[:MOST_TRIANGLES]
+    return [np.abs((steps - rare[0] + height) % (2 * height) - height) for height in heights]
 
 
 def _units_of(stages: Sequence[Stage]) -> int:

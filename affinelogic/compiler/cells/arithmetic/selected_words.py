@@ -14,7 +14,8 @@ from affinelogic.logic.simulate import gate_value
 from affinelogic.program.program import ONE
 
 PACKED_BITS = 4
-"""Multiplexers that have no weights are packed this many to a word. Its digits take 15 units, in one layer."""
+"""Multiplexers that have no weights are packed this many to a word. Its digits take 15 units, in one layer.
+Up to twice as many are also tried as one word."""
 MOST_COMPARING_GATES = 64
 """The search for the comparisons behind a select stops at this many gates."""
 
@@ -53,8 +54,9 @@ def selected_words(offers: Offers) -> list[Integer]:
             elif all(is_mux(gates[x >> 1]) for x in sides):
                 loose.append(2 * node)
         forms = [Linear.of(group.values(), group) for group in groups.values()]
-        powers = [1 << place for place in range(PACKED_BITS)]
-        forms += [Linear.of(loose[start : start + PACKED_BITS], powers) for start in range(0, len(loose), PACKED_BITS)]
+        packs = [loose[start : start + PACKED_BITS] for start in range(0, len(loose), PACKED_BITS)]
+        packs += [loose] * (len(packs) == 2)
+        forms += [Linear.of(pack, (1 << place for place in range(len(pack)))) for pack in packs]
         words += [normalised(form)[0] for form in forms if len(form.weights) > 1]
     return [word for word in words if highest(word) <= offers.reach]
 

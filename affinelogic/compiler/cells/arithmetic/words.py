@@ -23,7 +23,7 @@ from affinelogic.logic.linear import Linear
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
 
-MOST_CASES, MOST_SELECTS = 64, 8
+MOST_CASES, MOST_SELECTS = 128, 8
 """One cell chooses among this many words, by this many signals. Two layers of cells are smaller beyond that."""
 BASE_WORDS, GATES_A_WORD = 1000, 32
 """The words behind a shifter double with each stage, so their number is limited."""
