@@ -10,6 +10,7 @@ import affinelogic as al
 from affinelogic.compiler.extract.adders import AdderTrees
 from affinelogic.compiler.extract.inner_carries import bypass_carries, kept_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
+from affinelogic.compiler.rewriter import is_majority
 from affinelogic.compiler.structures import add_in_columns, extract
 from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import FALSE
@@ -87,6 +88,15 @@ def test_a_reader_of_an_inner_carry_does_not_keep_the_old_adders():
     assert_proved(circuit, [rewrite])
     new = rewrite.circuit
     assert len(kept_gates(new, AdderTrees(new).sums())) <= 100 + 5 < len(kept_gates(circuit, sums)) / 2
+
+
+def test_a_carry_is_found_although_its_operand_is_spread_through_it():
+    def outputs_of(graph, xs):
+        a, b, *rest = xs
+        either = graph.and_((graph.and_((graph.or_((a, b)), rest[0])), graph.and_(rest[1:])))
+        return [graph.or_((graph.and_((a, b)), either))]
+
+    assert is_majority(gates_of(extract(built(5, outputs_of)).circuit)[-1])
 
 
 @pytest.mark.parametrize("seed", range(6))

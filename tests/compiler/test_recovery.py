@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import affinelogic as al
+from affinelogic.compiler.extract.gates import extract_gates
 from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.full_adders import pair_adders
@@ -169,7 +170,8 @@ def test_a_vote_that_is_wrong_on_rare_rows_is_not_taken_for_one():
 
 
 def test_the_checker_refuses_a_false_relation():
-    first, second = recover_counts(extract(in_two_input_ands(built(45, vote))).circuit)
+    (extracted,) = extract_gates(in_two_input_ands(built(45, vote)))  # unfactored, so that some adders stay hidden
+    first, second = recover_counts(extracted.circuit)
     check_rewrite(first.circuit, second, Deadline())
     rows = second.old_adders.copy()
     without_cut = np.flatnonzero(~np.isin(rows[:, 1], rows[rows[:, 4] > 0, 1]) & (rows[:, 2] > 1))

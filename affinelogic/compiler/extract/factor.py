@@ -38,7 +38,11 @@ def factor_ands(circuit: Circuit) -> list[Rewrite]:
     def build(leaves: Leaves) -> int:
         parts = factors.get(leaves) or []
         rest = set(leaves).difference(*parts)
-        return rewriter.graph.and_([*map(build, parts), *rewriter.images_of(rest)])
+        images = [*map(build, parts), *rewriter.images_of(rest)]
+        if len(images) > 2 and (half := _half_of_majority(rest, pairs, gates)):
+            images.remove(image := rewriter.images_of([half])[0])
+            images = [image, rewriter.graph.and_(images)]
+        return rewriter.graph.and_(images)
 
     for node in range(circuit.first_gate, circuit.node_count):
         if node not in inner and factors.get(trees.get(node, ())):
@@ -74,13 +78,24 @@ def _factors(leaves: Leaves, signals: set[Leaves], pairs: set[Leaves], gates: li
         if free.issuperset(group):
             chosen.append(group)
             free.difference_update(group)
-    if all(group in pairs and group not in signals for group in chosen):
+    is_majority = _half_of_majority(free, pairs, gates)
+    if all(group in pairs and group not in signals for group in chosen) and not is_majority:
         return []
+    free.discard(is_majority)
     for pair in combinations(leaves, 2):  # keep what the tree had: it may be part of a majority
         if pair in pairs and free.issuperset(pair):
             chosen.append(pair)
             free.difference_update(pair)
-    return chosen
+    return chosen or [(min(free),)]
+
+
+def _half_of_majority(leaves: set[int], pairs: set[Leaves], gates: list[Gate]) -> int:
+    """Find a leaf a | b whose a & b is a gate too, else 0. In a & b | (a | b) & c, the other leaves make up c."""
+    for leaf in sorted(leaves):
+        op, fanins, _, _ = gates[leaf >> 1]
+        if leaf & 1 and op == Op.AND and len(fanins) == 2 and (fanins[0] ^ 1, fanins[1] ^ 1) in pairs:
+            return leaf
+    return 0
 
 
 def _groups(leaves: Leaves, signals: set[Leaves], gates: list[Gate]) -> Iterator[Leaves]:

@@ -58,13 +58,14 @@ def products_of(
     if plain == len(inside):
         return None
     best, fewest, bits = None, len(inside) - plain + plain // PRODUCTS_A_UNIT, len(columns)
-    for leaves in _narrowest_cuts(gates, shared, in_words):
+    nearest, farthest = _narrowest_cuts(gates, shared, in_words)
+    for leaves in dict.fromkeys(map(frozenset, (nearest, _independent(gates, nearest, in_words), farthest))):
         try:
             polynomial = expand(gates, terms, leaves, bits, STEPS_A_GATE * len(inside))
         except GaveUp:
-            break
+            continue
         if max(map(len, polynomial), default=0) > MOST_CUT:
-            break
+            continue
         weights = _over_literals(polynomial, _negated(polynomial, bits), bits)
         pairs = sum(_digits(weight, bits) for term, weight in weights.items() if len(term) == 2)
         others = sum(len(term) > 2 for term in weights)
@@ -114,7 +115,7 @@ def _is_product(gate: Gate, shared: set[int]) -> bool:
     return gate.op == Op.AND and len(gate.fanins) == 2 and shared.issuperset(x >> 1 for x in gate.fanins)
 
 
-def _narrowest_cuts(gates: Sequence[Gate], roots: set[int], is_closed: Mapping[int, bool]) -> list[set[int]]:
+def _narrowest_cuts(gates: Sequence[Gate], roots: set[int], is_closed: Mapping[int, bool]) -> tuple[set[int], set[int]]:
     """Find the fewest nodes nearby that decide the roots, by a maximum flow: the nearest such cut, and the farthest.
 
     A factor has fewer bits than its recoded digits have signals, and its multiples are decided by its own bits.
@@ -142,7 +143,24 @@ def _narrowest_cuts(gates: Sequence[Gate], roots: set[int], is_closed: Mapping[i
     below = set(breadth_first_order(spare.T, 1, return_predecessors=False).tolist())
     nearest = {node for node, place in places.items() if place in above and place + 1 not in above}
     farthest = {node for node, place in places.items() if place not in below and place + 1 in below}
-    return [nearest] if nearest == farthest else [nearest, farthest]
+    return nearest, farthest
+
+
+def _independent(gates: Sequence[Gate], cut: set[int], is_closed: Mapping[int, bool]) -> set[int]:
+    """Replace the leaves that read other leaves by their fan-ins, even where that widens the cut."""
+    leaves, inside = set(cut), set[int]()
+
+    def is_decided(node: int) -> bool:
+        below = {literal >> 1 for literal in gates[node].fanins}
+        return node in leaves or node in inside or (bool(below) and below <= leaves)
+
+    for _ in range(RECODING_DEPTH):
+        for leaf in sorted(leaves, reverse=True):
+            below = {literal >> 1 for literal in gates[leaf].fanins}
+            if len(below) <= RECODING_FANINS and not is_closed.get(leaf) and any(map(is_decided, below)):
+                inside.add(leaf)
+                leaves = (leaves | below) - inside
+    return leaves
 
 
 def _negated(polynomial: Polynomial, bits: int) -> set[int]:
