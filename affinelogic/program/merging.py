@@ -4,6 +4,7 @@ The scheduler sees each signal whole. This sees through them: a sum of XORs, a +
 unit for all the a + b together.
 """
 
+from dataclasses import replace
 from math import gcd
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from affinelogic.network.layer import Layer
-from affinelogic.network.runtime.factoring import multiples
+from affinelogic.network.runtime.factoring import multiples, proportional_rows
 from affinelogic.program.emission import Emitted
 from affinelogic.program.intervals import value_bounds
 from affinelogic.program.program import ONE, Array, Program
@@ -24,26 +25,41 @@ def with_pass_throughs_merged(emitted: Emitted, program: Program, reach: int) ->
     first_values = np.append(rows.indices, ONE)[rows.indptr[:-1]]
     computes = (np.diff(rows.indptr) == 1) & program.rectified[first_values]
     computes &= emitted.births[first_values] == np.repeat(np.arange(1, len(stops)), np.diff(stops))
-    blocks, shifts = [sparse.eye_array(layers[-1].width, dtype=np.int64)], [np.zeros(layers[-1].width, np.int64)]
+    places, factors, shifts = np.arange(stops[-1]), np.ones(stops[-1], np.int64), np.zeros(stops[-1], np.int64)
     for index in range(len(layers) - 2, -1, -1):
-        layer, after = layers[index : index + 2]
+        (layer, after), own = layers[index : index + 2], slice(stops[index], stops[index + 1])
         assert layer.ceilings is not None
-        outgoing = after.weights
-        merge, kept = _merge(outgoing, layer.ceilings, ~computes[stops[index] : stops[index + 1]], reach)
-        shift = -merge.minimum(0) @ layer.ceilings
-        if len(kept) < layer.width:
-            weights, ceilings = layer.weights @ merge.T, abs(merge) @ layer.ceilings
-            layers[index] = Layer.from_weights(weights, merge @ layer.bias + shift, layer.activation, ceilings)
-            read = outgoing[kept]
-            read.data //= np.repeat(merge[np.arange(len(kept)), kept], np.diff(read.indptr))
-            layers[index + 1] = Layer.from_weights(read, after.bias - shift @ read, after.activation, after.ceilings)
-        blocks.append(merge)
-        shifts.append(shift)
-    shift = np.concatenate(shifts[::-1])
-    constants = sparse.csr_array(
-        (shift, np.full(len(shift), ONE), np.arange(len(shift) + 1)), (len(shift), program.count)
+        groups, factors[own] = _merge(after.matrix, layer.ceilings, ~computes[own], reach)
+        places[own] = stops[index] + groups
+        if (groups != np.arange(layer.width)).any():
+            layers[index], layers[index + 1], shifts[own] = _merged(layer, after, groups, factors[own])
+    kept, places = np.unique(places, return_inverse=True)
+    merge = sparse.csr_array((factors, (places, np.arange(stops[-1]))), (len(kept), stops[-1]))
+    constants = (shifts[kept], np.full(len(kept), ONE), np.arange(len(kept) + 1))
+    return Emitted(
+        tuple(layers), emitted.births, merge @ rows + sparse.csr_array(constants, (len(kept), program.count))
     )
-    return Emitted(tuple(layers), emitted.births, sparse.block_diag(blocks[::-1], "csr") @ rows + constants)
+
+
+def _merged(layer: Layer, after: Layer, groups: Array, factors: Array) -> tuple[Layer, Layer, Array]:
+    """Add each unit, times its factor, to the first of its group. Also give the shifts that keep those from 0 up."""
+    assert layer.ceilings is not None
+    shifts, ceilings = np.zeros((2, layer.width), np.int64)
+    np.add.at(shifts, groups, -factors.clip(max=0) * layer.ceilings)
+    np.add.at(ceilings, groups, np.abs(factors) * layer.ceilings)
+    kept, places = np.unique(np.append(groups, layer.width), return_inverse=True)
+    count, shifted = len(kept) - 1, np.flatnonzero(shifts)
+    columns, entries = np.append(places[:-1], [*places[shifted], count]), np.append(factors, [*shifts[shifted], 1])
+    starts = np.append(np.arange(layer.width + 1), len(columns))
+    matrix = layer.matrix @ sparse.csr_array((entries, columns, starts), (layer.width + 1, count + 1))
+    matrix.sort_indices()
+    read = after.matrix[kept]
+    read.data //= np.repeat(np.append(factors, 1)[kept], np.diff(read.indptr))
+    if len(shifted):
+        bias, end = after.bias - (np.append(shifts, 0)[kept] @ read)[:-1], read.indptr[-2]
+        weights = sparse.csr_array((read.data[:end], read.indices[:end], read.indptr[:-1]), (count, after.width))
+        read = Layer.from_weights(weights, bias, after.activation).matrix
+    return Layer(matrix, layer.activation, ceilings[kept[:-1]]), replace(after, matrix=read), shifts
 
 
 def with_twins_added(program: Program, reach: int) -> Program | None:
@@ -76,15 +92,13 @@ def with_twins_added(program: Program, reach: int) -> Program | None:
     return longer.in_order(np.argsort(turns, kind="stable"))
 
 
-def _merge(
-    outgoing: sparse.csr_array, ceilings: Array, passes: NDArray[np.bool_], reach: int
-) -> tuple[sparse.csr_array, Array]:
-    """Give each new unit as a sum of the old, and the old unit whose outgoing weights it takes, but for a factor."""
+def _merge(outgoing: sparse.csr_array, ceilings: Array, passes: NDArray[np.bool_], reach: int) -> tuple[Array, Array]:
+    """For each unit, give the first of its group, and its factor in their sum."""
     count = len(ceilings)
     groups, factors, bases = np.arange(count), np.ones(count, np.int64), np.ones(count, np.int64)
-    units = np.flatnonzero(passes & (np.diff(outgoing.indptr) > 0))
+    units = np.flatnonzero(passes & (np.diff(outgoing.indptr[:-1]) > 0))
     if len(units) > 1:
-        _, kinds, scales = multiples(outgoing[units])
+        kinds, scales = proportional_rows(outgoing, units)
         open_groups: dict[int, tuple[int, int, int]] = {}  # the first unit, the scales' gcd, and the scaled ceiling
         order = np.lexsort((np.abs(scales), kinds))
         order = order[np.bincount(kinds)[kinds[order]] > 1]
@@ -96,5 +110,4 @@ def _merge(
             groups[unit], factors[unit], bases[first] = first, scale, base
             open_groups[kind] = first, base, total
         factors //= (bases * np.sign(factors))[groups]
-    kept, places = np.unique(groups, return_inverse=True)
-    return sparse.csr_array((factors, (places, np.arange(count))), (len(kept), count)), kept
+    return groups, factors

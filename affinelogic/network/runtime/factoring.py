@@ -81,23 +81,39 @@ def _shared(matrix: sparse.csr_array, pays: Callable[..., NDArray[np.bool_]]) ->
 
 
 def multiples(matrix: sparse.csr_array) -> Multiples:
-    """Group the rows that are multiples of one another. A hash proposes the groups, and each is then checked."""
-    lengths = np.diff(matrix.indptr)
-    firsts = matrix.indptr[:-1][lengths > 0]
-    scales = np.ones(len(lengths), np.int64)
-    scales[lengths > 0] = np.abs(np.gcd.reduceat(matrix.data, firsts)) * np.sign(matrix.data[firsts])
-    primitive = sparse.csr_array(
-        (matrix.data // np.repeat(scales, lengths), matrix.indices, matrix.indptr), matrix.shape
-    )
-    keys = primitive @ _hash_keys(matrix.shape[1])
-    _, earliest, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    leaders = earliest[inverse]
-    followers = np.flatnonzero(leaders != np.arange(len(leaders)))
-    mistaken = followers[np.diff((primitive[followers] != primitive[leaders[followers]]).indptr) > 0]
-    leaders[mistaken] = mistaken
+    leaders, scales = proportional_rows(matrix, np.arange(matrix.shape[0]))
     kept, groups = np.unique(leaders, return_inverse=True)
-    return Multiples(primitive[kept], groups, scales)
+    distinct = matrix[kept]
+    distinct.data //= np.repeat(scales[kept], np.diff(distinct.indptr))
+    return Multiples(distinct, groups, scales)
+
+
+def proportional_rows(matrix: sparse.csr_array, rows: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each of some rows, give the place of the first that is a multiple of the same vector, and its own multiple.
+
+    A hash proposes the groups, and each is then checked.
+    """
+    matrix = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
+    lengths = np.diff(matrix.indptr)[rows]
+    starts, owners = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(rows)), lengths)
+    offsets, firsts = np.arange(len(owners)) - starts[owners], starts[lengths > 0]
+    entries = matrix.indptr[rows][owners] + offsets
+    columns, data = matrix.indices[entries], matrix.data[entries]
+    scales, keys = np.ones(len(rows), np.int64), np.zeros(len(rows), np.int64)
+    scales[lengths > 0] = np.abs(np.gcd.reduceat(data, firsts)) * np.sign(data[firsts])
+    data //= scales[owners]
+    keys[lengths > 0] = np.add.reduceat(data * _hash_keys(matrix.shape[1])[columns], firsts)
+    _, earliest, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    leaders = np.where(lengths[earliest[inverse]] == lengths, earliest[inverse], np.arange(len(rows)))
+    twins = starts[leaders][owners] + offsets
+    mistaken = owners[(columns[twins] != columns) | (data[twins] != data)]
+    leaders[mistaken] = mistaken
+    return leaders, scales
 
 
 def _hash_keys(count: int) -> NDArray[np.int64]:
-    return np.random.default_rng(0).integers(1 << 62, size=count)
+    codes = np.arange(1, count + 1, dtype=np.uint64)
+    for _ in range(2):
+        codes *= np.uint64(0x9E37_79B9_7F4A_7C15)
+        codes ^= codes >> np.uint64(29)
+    return codes.view(np.int64)
