@@ -57,19 +57,23 @@ def _push(
     That is Dijkstra's search over the slacks of the arcs. The flow sent along the path found keeps it tight.
     """
     distance, search = np.zeros(len(x), np.int64), np.zeros(len(x), np.int64)
-    came_by, came_from, settled = np.zeros(len(x), np.int64), np.zeros(len(x), np.int64), np.zeros(len(x), np.int64)
+    came_by, came_from = np.zeros(len(x), np.int64), np.zeros(len(x), np.int64)
+    settled = np.zeros(len(x) + 1, np.int64)
     searches = 0
     for source in range(len(x)):
         while excess[source] > 0 and x[source] < high[source] and work > 0:
             searches += 1
             distance[source], search[source] = 0, searches
             sink, reach, count, visits = source, high[source] - x[source], 0, 0
-            queue = [(0, 0, source)]
-            while queue and queue[0][0] < reach and visits <= size:
-                far, _, node = heapq.heappop(queue)
-                if far > distance[node]:
+            # The nodes that are as near as the present one are settled in turn, and only the others need the heap.
+            queue, settled[0], far, end = [(reach, 0, source)], source, 0, 1
+            while visits <= size and far < reach:
+                if count == end:
+                    far, _, node = heapq.heappop(queue)
+                    settled[end] = node
+                    end += far < reach and far == distance[node]
                     continue
-                settled[count] = node
+                node = settled[count]
                 count += 1
                 for place in range(starts[node], starts[node + 1]):
                     other, visits = others[place], visits + 1
@@ -87,9 +91,13 @@ def _push(
                             sink, reach = other, stop
                         if reach == far:
                             break
-                        heapq.heappush(queue, (further, visits, other))
+                        if further == far:
+                            settled[end] = other
+                            end += 1
+                        else:
+                            heapq.heappush(queue, (further, visits, other))
             work -= visits
-            if queue and queue[0][0] < reach:
+            if far < reach:
                 break
             for index in range(count):
                 x[settled[index]] += reach - distance[settled[index]]
