@@ -76,6 +76,6 @@ def odd_division(seed):
     return graph.circuit([f"y{i}" for i in range(len(outputs))], outputs)
 
 
-@pytest.mark.parametrize("seed", (3, 16, 28))
+@pytest.mark.parametrize("seed", (3, 16, 120, 193))
 def test_odd_operands(seed):
     compiled(odd_division(seed))

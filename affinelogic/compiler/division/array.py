@@ -36,6 +36,8 @@ class Limb(NamedTuple):
     carry_out: int
     greater: int
     at_least: int
+    rippled: int
+    """The carry out as a plain ripple gives it."""
 
 
 class Step(NamedTuple):
@@ -82,7 +84,7 @@ class Division:
 
         def limb_of(limb: Limb) -> Limb:
             minuend, subtrahend, difference = map(images_of, (limb.minuend, limb.subtrahend, limb.difference))
-            bits = images_of([limb.carry_in, limb.carry_out, limb.greater, limb.at_least])
+            bits = images_of([limb.carry_in, limb.carry_out, limb.greater, limb.at_least, limb.rippled])
             return Limb(limb.place, minuend, subtrahend, difference, *bits)
 
         steps = [Step([*map(limb_of, s.limbs)], s.places, *images_of([s.is_short, s.fits])) for s in self.steps]
@@ -136,14 +138,14 @@ def add_array(graph: Graph, dividend: Literals, divisor: Literals, reach: int) -
 
 
 def _subtracted(graph: Graph, place: int, minuend: Literals, subtrahend: Literals, below: Sequence[Limb]) -> Limb:
-    difference, carry = [], (carry_in := below[-1].carry_out if below else TRUE)
+    carry = carry_in = below[-1].carry_out if below else TRUE
+    at_least = _carry(graph, minuend, subtrahend, TRUE)
+    greater = _carry(graph, minuend, subtrahend, FALSE) if below else FALSE
+    carry_out, difference = graph.majority(greater, at_least, carry_in), []
     for x, y in zip(minuend, invert(subtrahend), strict=True):
         difference.append(graph.xor((x, y, carry)))
         carry = graph.majority(x, y, carry)
-    at_least = _carry(graph, minuend, subtrahend, TRUE)
-    greater = _carry(graph, minuend, subtrahend, FALSE) if below else FALSE
-    carry_out = graph.majority(greater, at_least, carry_in)
-    return Limb(place, minuend, subtrahend, difference, carry_in, carry_out, greater, at_least)
+    return Limb(place, minuend, subtrahend, difference, carry_in, carry_out, greater, at_least, carry)
 
 
 def _carry(graph: Graph, a: Literals, b: Literals, carry: int) -> int:

@@ -16,6 +16,7 @@ from affinelogic.compiler.cells.writer import complement, over_nodes
 from affinelogic.compiler.division.array import Division, Limb, Step, nodes_of, word_of
 from affinelogic.compiler.division.subtrahend import Subtrahend
 from affinelogic.compiler.division.values import Values
+from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.linear import Linear
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
@@ -101,6 +102,8 @@ def _step(values: Values, step: Step, subtrahend: Subtrahend, before: dict[int, 
         selects = [limb.carry_out, step.is_short] if limb is step.limbs[-1] else [step.fits]
         cut = nodes_of([*limb.minuend, *limb.difference, *selects])
         choices[limb.place] = Choice([(minuend, carry), (difference, complement(carry))], cut)
+        if step.fits == FALSE:  # the divisor has a constant 1 that is still to come
+            choices[limb.place] = Choice([(minuend, {})], nodes_of(limb.minuend))
     return choices
 
 

@@ -7,11 +7,12 @@ restoring array has the same remainders, however it was written or optimised, so
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
 from affinelogic.compiler.cells.windows import gates_within
-from affinelogic.compiler.division.array import Division, Operands, add_array, nodes_of, word_of
+from affinelogic.compiler.division.array import Division, Limb, Operands, Step, add_array, nodes_of, word_of
 from affinelogic.compiler.division.guess import ROWS, Sample
 from affinelogic.compiler.recover.guesses import GuessingRewriter
 from affinelogic.compiler.resynthesis.cones import cone_of
@@ -46,19 +47,47 @@ def recover_divisions(
         divisions.append(division)
         invariants += facts
     _copy(extended, range(circuit.first_gate, circuit.node_count))
-    rewrites = [extended.finish()]
-
-    swept = GuessingRewriter(rewrites[0].circuit)
     twins = {extended.images[node] >> 1: guess ^ extended.images[node] & 1 for node, guess in guesses.items()}
-    constants = {literal >> 1: TRUE ^ literal & 1 for literal in invariants}
-    for node in range(swept.old.first_gate, swept.old.node_count):
+    first = extended.finish()
+    swept = _swept(first.circuit, divisions, invariants, twins, fixed)
+    second = swept.finish()
+    return [first, second], _whole(second.circuit, tuple(division.mapped(swept.images_of) for division in divisions))
+
+
+def _swept(
+    circuit: Circuit, divisions: list[Division], invariants: list[int], twins: dict[int, int], fixed: set[int]
+) -> Rewriter:
+    """Replace each invariant by TRUE, and each node that is not fixed by its twin if they are proved equal."""
+    swept, constants = GuessingRewriter(circuit), {literal >> 1: TRUE ^ literal & 1 for literal in invariants}
+    ripples = {limb.rippled >> 1: limb for division in divisions for step in division.steps for limb in step.limbs}
+    limbs: dict[int, Limb] = {}  # by the new node of their plain ripple
+    for node in range(circuit.first_gate, circuit.node_count):
         swept.copy(node)
         if node in constants:
             swept.take(node, constants[node])
-        elif node in twins and node not in fixed and twins[node] >> 1 < node:
+        elif node in fixed:
+            continue
+        elif (limb := limbs.get(swept.images[node] >> 1)) and (cut := _ripple_cut(swept, node, limb)):
+            carry_out, rippled = swept.images_of([limb.carry_out, limb.rippled])
+            swept.images[node], swept.cuts[node] = carry_out ^ (swept.images[node] != rippled), cut
+        elif node in ripples and ripples[node].carry_out >> 1 < node:
+            limbs[swept.images[node] >> 1] = ripples[node]
+        elif twins.get(node, 2 * node) >> 1 < node:
             swept.offer(node, *swept.images_of([twins[node]]))
-    rewrites.append(swept.finish())
-    return rewrites, _whole(rewrites[-1].circuit, tuple(division.mapped(swept.images_of) for division in divisions))
+    return swept
+
+
+def _ripple_cut(rewriter: Rewriter, node: int, limb: Limb) -> list[int]:
+    """Give the operands of an old carry, if it is a plain copy of a limb's ripple. That spares the solver a proof."""
+    operands = nodes_of(rewriter.images_of([limb.carry_in, *limb.minuend, *limb.subtrahend]))
+    cut, inner = set[int](), [node]
+    for each in inner:
+        if rewriter.cuts[each] or not rewriter.gates[each].fanins or len(inner) > len(operands):
+            return []
+        fanins = nodes_of(rewriter.gates[each].fanins)
+        cut |= {fanin for fanin in fanins if rewriter.images[fanin] >> 1 in operands}
+        inner += fanins - cut
+    return sorted(cut)
 
 
 @lru_cache(maxsize=1)
@@ -111,7 +140,18 @@ def _whole(circuit: Circuit, divisions: tuple[Division, ...]) -> list[Division]:
         is_plain = all(each[:1] == [1] and len(each) == sum(each).bit_count() for each in weights)
         if is_plain and own & (results := nodes_of(division.results)) and own.isdisjoint(inner - results):
             kept.append(division)
-    return kept
+    return [each for each in kept if all(_are_apart(circuit, *steps) for steps in pairwise(each.steps))]
+
+
+def _are_apart(circuit: Circuit, before: Step, step: Step) -> bool:
+    """Say whether a step's comparisons share no gate with the step before, as they can where operands repeat a bit.
+
+    The cell's claims take the signals of the step before as free, and so could not look inside such a gate.
+    """
+    compared = nodes_of(bit for limb in step.limbs for bit in (limb.greater, limb.at_least))
+    operands = nodes_of(bit for limb in step.limbs for bit in (*limb.minuend, *limb.subtrahend))
+    free = nodes_of(bit for limb in before.limbs for bit in (*limb.difference, limb.carry_out))
+    return before.fits == FALSE or free.isdisjoint(cone_of(gates_of(circuit), sorted(compared), operands).gates)
 
 
 def _copy(rewriter: Rewriter, nodes: Iterable[int]) -> None:
