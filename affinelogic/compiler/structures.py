@@ -20,7 +20,7 @@ from affinelogic.compiler.recover.carries import recover_ripples
 from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.full_adders import pair_adders
-from affinelogic.compiler.recover.products import recover_products
+from affinelogic.compiler.recover.products import complete_outputs, recover_products, with_others
 from affinelogic.compiler.resynthesis.slices import share_slices
 from affinelogic.compiler.resynthesis.sweeping import sweep
 from affinelogic.compiler.rewrite.chains import shorten_chains
@@ -61,17 +61,23 @@ class Rewritten:
     rewrites: tuple[Rewrite, ...] = ()
     divisions: tuple[Division, ...] = ()
     """The arrays of gates that become one cell each. A circuit that has any is ready to map, and is left as it is."""
+    recovered_sums: Sequence[ColumnSum] = ()
+    """Sums of this very circuit that its adders alone do not show."""
 
     def then(self, stage: Callable[..., list[Rewrite]], *settings: object) -> Self:
         more = stage(self.circuit, *settings)
-        return replace(self, circuit=more[-1].circuit, rewrites=(*self.rewrites, *more)) if more else self
+        if not more:
+            return self
+        return replace(self, circuit=more[-1].circuit, rewrites=(*self.rewrites, *more), recovered_sums=())
 
     @cached_property
     def sums(self) -> tuple[Self, list[ColumnSum]]:
         """The circuit with the sum bits that it had dropped, and the words that its trees of adders compute."""
         whole = self.extended_to(with_dropped_sums(self.circuit))
         sums = AdderTrees(whole.circuit).sums()
-        freed = whole.then(bypass_carries, sums)
+        if self.recovered_sums:
+            return whole, with_others(list(self.recovered_sums), sums)
+        freed = whole.then(bypass_carries, sums := complete_outputs(whole.circuit, sums))
         return (whole, sums) if freed is whole else (freed, AdderTrees(freed.circuit).sums())
 
     def images_of(self, literals: Sequence[int]) -> list[int]:
@@ -118,6 +124,8 @@ def structures(circuit: Circuit, plain: Rewritten | None = None) -> list[Rewritt
     recovered = recover(circuit, plain)
     if recovered is plain:  # merging can hide a tree of adders, so it comes second
         recovered = plain = _swept(circuit, plain)
+    if recovered.recovered_sums:
+        return [recovered, plain]
     rippled = _extracted(plain, spell_as_ripples) if plain.circuit.gate_count <= MOST_RIPPLED_GATES else plain
     others = [rippled] * (rippled is not plain)
     return list(dict.fromkeys([_extracted(recovered, share_slices), *others, recovered, plain]))
@@ -134,7 +142,11 @@ def recover(circuit: Circuit, plain: Rewritten) -> Rewritten:
         return _extracted(start, recover_ripples)
     adders = _extracted(_extracted(start, decompose_tables) if start is plain else start, pair_adders)
     # Branches are merged twice, as they may show a common operand only once the first round has merged equal gates.
-    words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples, recover_products)
+    words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples)
+    # The known sums must be those of the same nodes, which they are not if a carry was bypassed.
+    whole, known = words.sums
+    if found := recover_products(words.circuit, known if len(whole.rewrites) == len(words.rewrites) else []):
+        return Rewritten(found[0].circuit, (*words.rewrites, found[0]), recovered_sums=found[1])
     is_new = start is not plain or words is not adders
     return words if is_new or _is_smaller(adders, plain) or _widest_sum(adders) > _widest_sum(plain) else plain
 

@@ -9,6 +9,7 @@ import pytest
 import affinelogic as al
 from affinelogic.compiler.extract.adders import AdderTrees
 from affinelogic.compiler.extract.inner_carries import bypass_carries, kept_gates
+from affinelogic.compiler.recover.products import complete_outputs
 from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewriter import is_majority
 from affinelogic.compiler.structures import add_in_columns, extract
@@ -57,6 +58,20 @@ def horner(graph, xs):
 def test_booths_recoding_is_undone(step):
     netlist = in_two_input_ands(built(24, lambda graph, xs: booth(graph, xs[:12], xs[12:], step)))
     assert cost(proved(netlist)) <= 1250  # multiplier:12 is 1,095
+
+
+def test_a_product_reaches_the_top_of_its_word_although_the_adders_do_not():
+    def outputs_of(graph, xs):
+        *word, top = booth(graph, xs[:10], xs[10:])
+        below = word.pop()
+        both = graph.and_((top, below))
+        return [*word, graph.or_((both, graph.and_((below, top ^ 1)))), graph.or_((both, graph.and_((top, below ^ 1))))]
+
+    circuit = built(20, outputs_of)
+    part = [found._replace(bits=found.bits[:-2]) for found in AdderTrees(circuit).sums()]
+    (found,) = complete_outputs(circuit, part)
+    assert found.bits == circuit.output_literals.tolist()
+    assert_proved(circuit, rebuild_sums(circuit, [found], 2048, 6))
 
 
 def test_the_factor_may_be_an_inner_word():

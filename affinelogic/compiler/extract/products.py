@@ -4,7 +4,7 @@ Booth's recoding saves gates, but a network does better without it: one unit mul
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,20 @@ class Products(NamedTuple):
 
     weights: Polynomial
     leaves: list[int]
+    bits: int
+
+    @property
+    def pairs(self) -> int:
+        """The products of two literals, each counted once for each column that it stands in."""
+        return sum(_digits(weight, self.bits) for term, weight in self.weights.items() if len(term) == 2)
+
+    @property
+    def others(self) -> int:
+        return sum(len(term) > 2 for term in self.weights)
+
+    @property
+    def units(self) -> int:
+        return self.pairs // PRODUCTS_A_UNIT + self.others
 
 
 def products_of(
@@ -43,37 +57,42 @@ def products_of(
 
     `in_words` has the bits of the circuit's sums, and says whether the sum is tall, and so no multiple of a factor.
     """
+    operands, bits = sorted({literal >> 1 for column in columns for literal in column} - {0}), len(columns)
+    # A row of partial products spans half the columns or more, but an optimiser may have hidden some of it.
+    if len(operands) > MOST_OPERANDS or _longest_row(gates, operands) < max(FEWEST_READERS, bits // 3):
+        return None
+    shared, inside = _shared_signals(gates, readers, operands, in_words)
+    plain = sum(_is_product(gates[node], shared) for node in operands if node in inside)
+    if plain == len(inside):
+        return None
+    best, fewest = None, len(inside) - plain + plain // PRODUCTS_A_UNIT
+    nearest, farthest = _narrowest_cuts(gates, shared, in_words)
+    for leaves in dict.fromkeys(map(frozenset, (nearest, _independent(gates, nearest, in_words), farthest))):
+        if found := products_over(gates, columns, leaves, len(inside)):
+            best, fewest = (found, found.units) if found.pairs > bits and found.units < fewest else (best, fewest)
+            if found.others < bits // PRODUCTS_A_UNIT:
+                break
+    return best
+
+
+def products_over(
+    gates: Sequence[Gate], columns: list[list[int]], leaves: Collection[int], gate_count: int
+) -> Products | None:
+    """Write some columns as products of the leaves, unless that is more work than so many gates of arithmetic are."""
     terms: Polynomial = defaultdict(int)
     for place, column in enumerate(columns):
         for literal in column:
             terms[()] += (literal & 1) << place
             if literal > TRUE:
                 terms[(literal >> 1,)] += (1 - 2 * (literal & 1)) << place
-    operands = [node for term in terms for node in term]
-    # A row of partial products spans half the columns or more, but an optimiser may have hidden some of it.
-    if len(operands) > MOST_OPERANDS or _longest_row(gates, operands) < max(FEWEST_READERS, len(columns) // 3):
+    bits = len(columns)
+    try:
+        polynomial = expand(gates, terms, set(leaves), bits, STEPS_A_GATE * gate_count)
+    except GaveUp:
         return None
-    shared, inside = _shared_signals(gates, readers, operands, in_words)
-    plain = sum(_is_product(gates[node], shared) for node in operands if node in inside)
-    if plain == len(inside):
+    if max(map(len, polynomial), default=0) > MOST_CUT:
         return None
-    best, fewest, bits = None, len(inside) - plain + plain // PRODUCTS_A_UNIT, len(columns)
-    nearest, farthest = _narrowest_cuts(gates, shared, in_words)
-    for leaves in dict.fromkeys(map(frozenset, (nearest, _independent(gates, nearest, in_words), farthest))):
-        try:
-            polynomial = expand(gates, terms, leaves, bits, STEPS_A_GATE * len(inside))
-        except GaveUp:
-            continue
-        if max(map(len, polynomial), default=0) > MOST_CUT:
-            continue
-        weights = _over_literals(polynomial, _negated(polynomial, bits), bits)
-        pairs = sum(_digits(weight, bits) for term, weight in weights.items() if len(term) == 2)
-        others = sum(len(term) > 2 for term in weights)
-        if pairs > bits and pairs // PRODUCTS_A_UNIT + others < fewest:
-            best, fewest = Products(weights, sorted(leaves)), pairs // PRODUCTS_A_UNIT + others
-        if others < bits // PRODUCTS_A_UNIT:
-            break
-    return best
+    return Products(_over_literals(polynomial, _negated(polynomial, bits), bits), sorted(leaves), bits)
 
 
 def _longest_row(gates: Sequence[Gate], operands: list[int]) -> int:

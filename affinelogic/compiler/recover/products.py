@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, combinations, groupby
 
-from affinelogic.compiler.extract.adders import MOST_TRIMS, AdderTrees, ColumnSum
-from affinelogic.compiler.recover.guesses import in_level_order
+from affinelogic.compiler.extract.adders import MOST_TRIMS, ColumnSum
+from affinelogic.compiler.extract.products import MOST_OPERANDS, Products, products_of, products_over
+from affinelogic.compiler.recover.guesses import in_level_order, levels_of
 from affinelogic.compiler.recover.luts import MOST_LEAVES
 from affinelogic.compiler.recover.relations import Descent
-from affinelogic.compiler.rewrite.compressors import FULL_ADDER_REACH
-from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewriter import Rewriter, readers_of
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Gate, gates_of
@@ -26,24 +25,45 @@ OPERAND_DEPTH, MOST_OPERAND_DEPTH = 3, 10
 """A partial product lies up to 3 gates above its factors, with Booth's recoding. A few may be left somewhat deeper."""
 
 
-def recover_products(circuit: Circuit) -> list[Rewrite]:
-    """Rebuild with full adders each word of outputs that is a tall sum, and that plain adders don't show to be one."""
-    gates = gates_of(circuit)
-    depths = _depths(gates, _factors(circuit))
-    words = list(_words(circuit, depths))
-    plain = [
+def complete_outputs(circuit: Circuit, sums: list[ColumnSum]) -> list[ColumnSum]:
+    """Extend each product that is most of a word of outputs to all of it, whose top an optimiser has often merged."""
+    for word in _output_words(circuit) if any(found.products for found in sums) else ():
+        nodes = {bit >> 1 for bit in word}
+        part = max(sums, key=lambda found: len(nodes.intersection(bit >> 1 for bit in found.bits)))
+        missing = nodes.difference(bit >> 1 for bit in part.bits)
+        if not part.products or not 1 < len(missing) <= len(word) // 4 or circuit.gate_count > MOST_OPERANDS:
+            continue
+        columns = [[bit] for bit in word]
+        products = products_over(gates_of(circuit), columns, part.products.leaves, len(part.compressors))
+        if products and products.others <= part.products.others + len(missing):
+            whole = ColumnSum(word, columns, [], products)
+            sums = sums if _early_bits(whole) else with_others([whole], sums)
+    return sums
+
+
+def with_others(sums: list[ColumnSum], others: list[ColumnSum]) -> list[ColumnSum]:
+    """Add to some sums those others that share no bit with them."""
+    taken = {bit >> 1 for found in sums for bit in found.bits}
+    return sums + [found for found in others if taken.isdisjoint(bit >> 1 for bit in found.bits)]
+
+
+def recover_products(circuit: Circuit, known: list[ColumnSum]) -> tuple[Rewrite, list[ColumnSum]] | None:
+    """Find the words of outputs that are tall sums, unless each is known as one. They are sums of a new circuit."""
+    depths = _depths(gates_of(circuit), _factors(circuit))
+    shallow = [
         {bit >> 1 for bit in found.bits}
-        for found in (AdderTrees(circuit).sums() if words else ())
-        if all(depths[x >> 1] <= MOST_OPERAND_DEPTH for column in found.operands for x in column)
+        for found in known
+        if all(x >> 1 < len(depths) and depths[x >> 1] <= MOST_OPERAND_DEPTH for own in found.operands for x in own)
     ]
-    if all(any(len({x >> 1 for x in word} - bits) <= len(word) // 8 for bits in plain) for word in words):
-        return []  # adders show nearly all of each word to be one sum
+    deep = ({x >> 1 for x in word if depths[x >> 1] > OPERAND_DEPTH} for word in _deep_words(circuit, depths))
+    if all(any(nodes <= bits for bits in shallow) for nodes in deep):
+        return None
     ordered = _with_products(circuit)
     circuit = ordered.circuit
     factors = _factors(circuit)
     depths, descent = _depths(gates_of(circuit), factors), Descent(circuit, factors)
-    sums = [found for word in _words(circuit, depths) if (found := _sum_behind(word, descent, depths))]
-    return [ordered, *rebuild_sums(circuit, sums, FULL_ADDER_REACH, span=1)] if sums else []
+    sums = [found for word in _deep_words(circuit, depths) if (found := _sum_behind(circuit, word, descent, depths))]
+    return (ordered, sums) if sums else None
 
 
 def _factors(circuit: Circuit) -> frozenset[int]:
@@ -60,17 +80,22 @@ def _depths(gates: Sequence[Gate], factors: frozenset[int]) -> list[int]:
     return depths
 
 
-def _words(circuit: Circuit, depths: list[int]) -> Iterator[list[int]]:
-    """List the longest run of deep bits in each word of outputs. The outputs in no word make one together."""
-    groups = [group.positions for group in group_ports(circuit.outputs)]
+def _output_words(circuit: Circuit) -> Iterator[list[int]]:
+    """List the longest run of gates in each word of outputs. The outputs in no word make one together."""
+    groups, levels = [group.positions for group in group_ports(circuit.outputs)], levels_of(gates_of(circuit))
     for positions in [*groups, [place for group in groups if len(group) == 1 for place in group]]:
-        word = circuit.output_literals[list(positions)].tolist()
-        if word and depths[word[0] >> 1] > depths[word[-1] >> 1]:
-            word.reverse()
-        runs = groupby(word, lambda x: depths[x >> 1] > OPERAND_DEPTH)
-        word = max((list(run) for is_deep, run in runs if is_deep), key=len, default=[])
-        is_plausible = max((depths[x >> 1] for x in word), default=0) <= DEPTH_A_BIT * (len(word) + FEWEST_BITS)
-        if is_plausible and FEWEST_BITS <= len({x >> 1 for x in word}) == len(word) <= circuit.gate_count // 3:
+        runs = groupby(circuit.output_literals[list(positions)].tolist(), lambda x: x >> 1 >= circuit.first_gate)
+        word = max((list(run) for is_gate, run in runs if is_gate), key=len, default=[])
+        if FEWEST_BITS <= len({x >> 1 for x in word}) == len(word) <= circuit.gate_count // 3:
+            yield word if levels[word[0] >> 1] <= levels[word[-1] >> 1] else word[::-1]
+
+
+def _deep_words(circuit: Circuit, depths: list[int]) -> Iterator[list[int]]:
+    """List the words of outputs that are about as deep as a compressor tree."""
+    for word in _output_words(circuit):
+        own = [depths[x >> 1] for x in word]
+        deep = sum(depth > OPERAND_DEPTH for depth in own)
+        if deep >= max(FEWEST_BITS, len(word) // 2) and max(own) <= DEPTH_A_BIT * (deep + FEWEST_BITS):
             yield word
 
 
@@ -99,18 +124,33 @@ def _with_products(circuit: Circuit) -> Rewrite:
     return rewriter.finish()
 
 
-def _sum_behind(word: list[int], descent: Descent, depths: list[int]) -> ColumnSum | None:
+def _sum_behind(circuit: Circuit, word: list[int], descent: Descent, depths: list[int]) -> ColumnSum | None:
     for _ in range(MOST_TRIMS):
         if not descent.follow(word, depths, OPERAND_DEPTH, MOST_OPERAND_DEPTH):
             break
-        columns = descent.columns()
-        latest = accumulate((max(column, default=0) for column in columns), max)
-        # The checker's induction needs each bit to come after its operands, which a low bit may not.
-        early = [place for place, operand in enumerate(latest) if operand >> 1 >= word[place] >> 1]
-        if not early:
-            is_new = any(not compressor.operands for compressor in descent.compressors)
-            is_tall = sum(max(len(column) - 2, 0) for column in columns) >= FEWEST_BITS
-            return ColumnSum(word, columns, descent.compressors) if is_new and is_tall else None
+        found = ColumnSum(word, descent.columns(), descent.compressors)
+        if found.excess < FEWEST_BITS:
+            break
+        found = found._replace(products=_products(circuit, found.columns))
+        if not (early := _early_bits(found)):
+            return found
         if len(word := word[early[-1] + 1 :]) < FEWEST_BITS:
             break
     return None
+
+
+def _products(circuit: Circuit, columns: list[list[int]]) -> Products | None:
+    """Try the inputs as the factors too, because an optimiser may have left other signals with as many readers."""
+    gates = gates_of(circuit)
+    found = products_of(gates, readers_of(circuit), columns, {})
+    if found and not found.others:
+        return found
+    plain = products_over(gates, columns, range(1, circuit.first_gate), min(circuit.gate_count, MOST_OPERANDS))
+    is_product = plain and plain.others < plain.bits < plain.pairs
+    return plain if plain and is_product and not (found and found.units < plain.units) else found
+
+
+def _early_bits(found: ColumnSum) -> list[int]:
+    """The checker's induction needs each bit to come after its operands. List the places of those that do not."""
+    latest = accumulate((max(column, default=0) for column in found.operands), max)
+    return [place for place, operand in enumerate(latest) if operand >> 1 >= found.bits[place] >> 1]

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from affinelogic.compiler.cells.arithmetic import increments
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.writer import over_nodes
 from affinelogic.logic.circuit import TRUE, Op
@@ -45,7 +44,6 @@ class Carries:
 
 
 def offer(offers: Offers) -> None:
-    increments.offer(offers)
     sums = defaultdict(list)
     for node in offers.functions.of_node:
         gate = offers.gates[node]
