@@ -77,5 +77,6 @@ def odd_division(seed):
 
 
 @pytest.mark.parametrize("seed", (3, 16, 120, 193))
-def test_odd_operands(seed):
+def test_odd_operands(seed, monkeypatch):
+    monkeypatch.setattr("affinelogic.compiler.pipeline.is_mostly_division", lambda *_: True)  # no rival may win
     compiled(odd_division(seed))
