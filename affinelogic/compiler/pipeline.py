@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from math import isqrt
 from typing import NamedTuple
 
@@ -34,6 +34,8 @@ MOST_PACKED, FEW_UNITS = 5, 4000
 """Packing can change which of the best few networks wins, and it is quick for small ones."""
 MOST_STARTS = 3
 """So many layouts are rewired at most."""
+MOST_PASSES, LEAST_GAIN, MOST_REMAPPED_UNITS = 4, 0.02, 2500
+"""A rewired network is mapped and rewired again if it lost that share. The units of all passes so far are limited."""
 MOST_REACH = 1 << 20
 """Even in float64, a sum inside a cell stays within this, so that products of weights fit 64 bits."""
 DEEP, LARGE = 50, 50_000
@@ -71,17 +73,12 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
         # A truth table does better for a function of few inputs.
         if networks and heads and default is not BRIEF and not _is_far_from_flat(networks, goal):
             progress("looking for two-level forms")
-            source = portfolio.structures[-1]
-            layouts = (
-                lay_out(each, goal.precision, reach)
-                for each in flat_programs(source.circuit, reach // 2, goal, networks)
-            )
-            flat = [(source, layout) for layout in layouts if layout.fits]
+            flat = _flat(portfolio.structures[-1], reach, goal, networks)
             networks += [network_of(*each) for each in flat]
             for aim in dict.fromkeys([replace(goal, optimize=None, max_depth=None), goal]):
-                if is_worth_rewiring(rival := min(networks, key=aim.rank_of)):
+                if is_worth_rewiring(min(networks, key=aim.rank_of)):
                     progress("rewiring the units")
-                    networks += _rewired(portfolio, flat, aim, rival)
+                    networks += _rewired(portfolio, flat, aim, networks, partial(mapped, reach=reach))
         if networks:
             return networks
     raise InternalError(f"no network fits {goal.precision}")
@@ -97,15 +94,36 @@ def _is_far_from_flat(networks: list[Network], goal: Goal) -> bool:
     return goal.optimize != "depth" and goal.allows(best.depth) and best.depth > DEEP and best.units > LARGE
 
 
-def _rewired(portfolio: Portfolio, flat: list[Start], aim: Goal, rival: Network) -> list[Network]:
-    """Rewire the two-level forms, and the best mappings of the rival's depth or nearly that."""
-    attempts = [each for each in portfolio.best_of_each_depth() if each.mapping.layers <= rival.depth]
-    starts = flat + [(each.source, build(each, aim.precision).layout) for each in attempts[:MOST_STARTS]]
-    starts.sort(key=lambda start: aim.rank_of(network_of(*start)))
-    if (trial := rewire(starts[:MOST_STARTS], aim, rival)) is None or not trial.layout.fits:
-        return []
-    networks = [network_of(trial.source, each.merged()) for each in (trial.layout, trial.layout.packed()) if each]
-    return networks if min(map(aim.rank_of, networks)) < aim.rank_of(rival) and trial.is_provable else []
+def _flat(source: Rewritten, reach: int, goal: Goal, rivals: list[Network]) -> list[Start]:
+    layouts = (lay_out(each, goal.precision, reach) for each in flat_programs(source.circuit, reach // 2, goal, rivals))
+    return [(source, layout) for layout in layouts if layout.fits]
+
+
+def _rewired(
+    portfolio: Portfolio,
+    flat: list[Start],
+    aim: Goal,
+    rivals: list[Network],
+    mapped: Callable[[Portfolio], list[Network]],
+) -> list[Network]:
+    """Rewire the two-level forms and the best mapping of each depth. While that gains, map the result and repeat."""
+    best = min(rivals, key=aim.rank_of)
+    for passes in range(1, 1 + MOST_PASSES):
+        attempts = [each for each in portfolio.best_of_each_depth() if each.mapping.layers <= best.depth]
+        starts = flat + [(each.source, build(each, aim.precision).layout) for each in attempts[:MOST_STARTS]]
+        starts.sort(key=lambda start: aim.rank_of(network_of(*start)))
+        if (trial := rewire(starts[:MOST_STARTS], aim, best)) is None or not trial.layout.fits:
+            break
+        before, layouts = best, (trial.layout, trial.layout.packed())
+        found = min((network_of(trial.source, each.merged()) for each in layouts if each), key=aim.rank_of)
+        if aim.rank_of(found) < aim.rank_of(best) and trial.is_provable:
+            best = found
+        has_gained = best.depth * best.units < (1 - LEAST_GAIN) * before.depth * before.units
+        if not has_gained or best.depth <= 2 or passes == MOST_PASSES or passes * best.units > MOST_REMAPPED_UNITS:
+            break
+        portfolio, flat = Portfolio(trial.structures()), []
+        best = min([best, *mapped(portfolio)], key=aim.rank_of)
+    return [best]
 
 
 def _laid_out(portfolio: Portfolio, precision: str, aim: Goal) -> list[Network]:

@@ -1,7 +1,10 @@
 """Reading a weighted sum as logic: as a decision list, or as an OR of literals that are never true together."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
+
+from affinelogic.logic.graph import Graph
 
 
 class Operand(NamedTuple):
@@ -16,6 +19,13 @@ class DecisionList(NamedTuple):
     tests: list[tuple[int, int]]
     """Pairs of literal and outcome. The first literal that is true gives the outcome."""
     otherwise: int
+
+    def gate(self, graph: Graph) -> int:
+        """Build the list as an OR or a NOR for each run of tests with one outcome."""
+        result = self.otherwise
+        for outcome, block in groupby(reversed(self.tests), key=lambda test: test[1]):
+            result = graph.or_([result ^ 1 ^ outcome, *(literal for literal, _ in block)]) ^ 1 ^ outcome
+        return result
 
 
 def decision_list(constant: int, operands: Iterable[Operand]) -> DecisionList | None:

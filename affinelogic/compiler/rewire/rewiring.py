@@ -1,6 +1,7 @@
 """Choose the layouts to rewire, and share out the work. That is counted, in about nanoseconds, and never timed."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,8 @@ from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.rewire.annealing import Annealer
 from affinelogic.compiler.rewire.lifting import Lifted, lift
 from affinelogic.compiler.rewire.lowering import lower
-from affinelogic.compiler.structures import Rewritten
+from affinelogic.compiler.rewire.regating import regate
+from affinelogic.compiler.structures import Rewritten, extract, structures
 from affinelogic.network.network import Network
 from affinelogic.program.layout import Layout, lay_out
 from affinelogic.proof.hints.lists import ListProver, over_inputs
@@ -25,6 +27,8 @@ GROWTHS = (1.5, 0.0, 4.0)
 """A cell whose covers are larger than it is costs units at first, but lets the search see through it."""
 ROUND_A_UNIT, MOST_ROUND = 150_000, 100_000_000
 """The work of one round. That is about ten moves for each unit."""
+FIRST_ROUNDS = 3
+"""The first rounds go mostly into finding counterexamples, so a small network gets so many to show any gain."""
 RACES = (1, 2, 4)
 """After each race of so many rounds, half of the trials drop out."""
 MOST_ROUNDS, PATIENCE, LEAST_GAIN = 40, 4, 0.005
@@ -69,6 +73,12 @@ class Trial:
         program = lower(self.start.program, self.lifted, self.annealer.network())
         return lay_out(program, self.start.precision, self.start.reach)
 
+    def structures(self) -> list[Rewritten]:
+        """Give the network as gates, in the structures that a source would get."""
+        base = self.source.then(regate, self.start.program, self.lifted, self.annealer.network())
+        found = structures(base.circuit, extract(base.circuit))
+        return [replace(each, rewrites=base.rewrites + each.rewrites) for each in found]
+
     @property
     def is_provable(self) -> bool:
         """Whether the checker will prove the new claims soon. Each move was proved, but it sees only the result."""
@@ -91,7 +101,7 @@ def rewire(starts: Iterable[Start], goal: Goal, rival: Network) -> Trial | None:
     if (best := next(waiting, None)) is None:
         return None
     units = _units(best.layout)
-    best.run(1)
+    best.run(1 if units * ROUND_A_UNIT > MOST_ROUND else FIRST_ROUNDS)
     if _units(best.layout) < (1 - LEAST_GAIN) * units:
         trials = [best, *waiting]
         for rounds in RACES:

@@ -5,7 +5,7 @@ circuit's. It first merges those that look equal in simulation, which keeps each
 """
 
 from collections.abc import Callable
-from itertools import groupby, pairwise
+from itertools import pairwise
 from random import Random
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from affinelogic.logic.circuit import FALSE, Circuit
-from affinelogic.logic.decision_lists import DecisionList, Operand, decision_list, sum_of_literals
+from affinelogic.logic.decision_lists import Operand, decision_list, sum_of_literals
 from affinelogic.logic.graph import Graph, gates_of
 from affinelogic.logic.simulate import gate_value, simulate_packed
 from affinelogic.program.program import ONE, Lists
@@ -95,7 +95,7 @@ class ListProver:
         if self._rectified[value]:
             high = constant + sum(weight * ceiling for weight, _, ceiling in operands if weight > 0)
             found = decision_list(constant, operands)
-            return None if found is None else (self._gate(found), max(high, 1))
+            return None if found is None else (found.gate(graph), max(high, 1))
         if (summed := sum_of_literals(constant, operands)) is None:
             return None
         (literals, is_negated), either, overlaps = summed, FALSE, []
@@ -103,12 +103,6 @@ class ListProver:
             overlaps.append(graph.and_((either, literal)))
             either = graph.or_((either, literal))
         return (either ^ is_negated, 1) if self._are_equal(graph.or_(overlaps), FALSE) else None
-
-    def _gate(self, found: DecisionList) -> int:
-        result = found.otherwise
-        for outcome, block in groupby(reversed(found.tests), key=lambda test: test[1]):
-            result = self._graph.or_([result ^ 1 ^ outcome, *(literal for literal, _ in block)]) ^ 1 ^ outcome
-        return result
 
     def _merged(self, literal: int) -> int:
         """Give an earlier literal that is proved equal to this one, or else the literal itself."""
