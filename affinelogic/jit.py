@@ -30,6 +30,7 @@ SLOW_SECONDS = 20.0
 _POLL_SECONDS = 0.1  # on Windows, only a wait that ends lets Ctrl-C through
 
 _unregistered: list[Callable[..., Any]] = []
+_scalar: set[Callable[..., Any]] = set()
 _loaded: set[Callable[..., Any]] = set()
 _plain_seconds = 0.0
 
@@ -38,6 +39,12 @@ def kernel(function: Function) -> Function:
     """Let compiled kernels call this function. It stays an ordinary Python function."""
     _unregistered.append(function)
     return function
+
+
+def scalar_kernel(function: Function) -> Function:
+    """Mark an outermost kernel that gains nothing from vector instructions. Without them it compiles sooner."""
+    _scalar.add(function)
+    return kernel(function)
 
 
 def compiled(function: Function, when: bool = True) -> Function:
@@ -130,25 +137,31 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
     try:
         dispatcher = numba.njit(function, cache=True, nogil=True, no_cfunc_wrapper=True)
     except RuntimeError:  # neither the package's folder nor the user's cache folder is writable
-        _announce_compilation("no folder is writable to keep it in, so set NUMBA_CACHE_DIR to one")
+        _watch_compilation("no folder is writable to keep it in, so set NUMBA_CACHE_DIR to one")
         return numba.njit(function, nogil=True, no_cfunc_wrapper=True)
-    _announce_compilation("later runs reuse it")
+    _watch_compilation("later runs reuse it")
     return dispatcher
 
 
 @cache
-def _announce_compilation(afterwards: str) -> None:
-    from numba.core import event
+def _watch_compilation(afterwards: str) -> None:
+    """Tell the user of the first compilation, and turn Numba's vectoriser off during that of a scalar kernel."""
+    from numba.core import config, event
+
+    vectorises = config.LOOP_VECTORIZE
 
     class Notice(event.Listener):
         given = False
 
-        def on_start(self, _: Any) -> None:
+        def on_start(self, started: Any) -> None:
+            if started.data["dispatcher"].py_func in _scalar:
+                config.LOOP_VECTORIZE = False
             if not self.given:
                 self.given = True
                 logging.getLogger("affinelogic").warning("Preparing machine code for this computer; %s.", afterwards)
 
-        def on_end(self, _: Any) -> None:
-            pass
+        def on_end(self, ended: Any) -> None:
+            if ended.data["dispatcher"].py_func in _scalar:
+                config.LOOP_VECTORIZE = vectorises
 
     event.register("numba:compile", Notice())

@@ -15,6 +15,8 @@ from affinelogic.search.result import Found
 
 MOST_SEARCHED_INPUTS = 4
 """The census goes this far."""
+MOST_DECODED_INPUTS = 8
+"""A table of so few inputs is quicker to try than the gates."""
 MOST_CHEAP_INPUTS, MOST_TABULATED_INPUTS, MOST_TABLE_BITS = 12, 16, 1 << 22
 """Synthesis from a truth table takes a fraction of a second up to the first size, and a few seconds at the others."""
 
@@ -28,7 +30,7 @@ def compile_circuit(circuit: Circuit, goal: Goal, progress: Callable[[str], None
         from affinelogic.compiler.kept import with_kept_signals
 
         networks = with_kept_signals(circuit, goal, lambda piece, aim: compile_circuit(piece, aim, progress)[0])
-    else:
+    elif not (networks := _as_small_as_outputs(circuit, goal)):
         from affinelogic.compiler.pipeline import from_structure
 
         strategy = BRIEF if _is_tabulated(circuit, goal, MOST_CHEAP_INPUTS) else BALANCED
@@ -56,6 +58,19 @@ def _searched(circuit: Circuit, goal: Goal) -> Found | None:
 def _is_tabulated(circuit: Circuit, goal: Goal, most_inputs: int) -> bool:
     inputs = len(circuit.inputs)
     return 0 < inputs <= most_inputs and 0 < len(circuit.outputs) << inputs <= MOST_TABLE_BITS
+
+
+def _as_small_as_outputs(circuit: Circuit, goal: Goal) -> list[Network]:
+    """A decoder's table may need no more units than it has outputs. Mapping its gates would then be in vain."""
+    from affinelogic.compiler.tables.synthesis import flat_networks
+
+    outputs = len(set(circuit.output_literals.tolist()))
+    is_decoder = _is_tabulated(circuit, goal, MOST_DECODED_INPUTS) and outputs > 2 * len(circuit.inputs)
+    if not is_decoder or goal.optimize or goal.is_piece:
+        return []
+    networks = flat_networks(TruthTable.of(circuit), PRECISIONS[goal.precision].largest, outputs)
+    networks = [network for network in networks if fits(network, goal.precision) and goal.allows(network.depth)]
+    return networks if any(network.depth <= 2 for network in networks) else []
 
 
 def _from_table(circuit: Circuit, goal: Goal, rivals: list[Network], progress: Callable[[str], None]) -> list[Network]:

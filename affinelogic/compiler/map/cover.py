@@ -21,7 +21,7 @@ from affinelogic.compiler.map.cuts import (
     UNITS,
     WIDTH,
 )
-from affinelogic.jit import kernel
+from affinelogic.jit import kernel, scalar_kernel
 
 Array = NDArray[np.int64]
 Counts = NDArray[np.int32]
@@ -38,7 +38,7 @@ MOST_STEPS = 200
 """How far one exact count of a cone may walk."""
 
 
-@kernel
+@scalar_kernel
 def cover(
     pool: Array, order: Array, nodes: Array, outputs: Array, slack: int, horizon: int, chosen: Array
 ) -> tuple[int, int]:

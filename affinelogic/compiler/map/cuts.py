@@ -16,7 +16,7 @@ These kernels call each other, so Numba's cache needs them in one file.
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.jit import kernel
+from affinelogic.jit import kernel, scalar_kernel
 
 Array = NDArray[np.int64]
 
@@ -46,7 +46,7 @@ START, LENGTH, COEFFICIENT, SIGNATURE = range(4)
 """Columns of `cubes`, the sum being simplified."""
 
 
-@kernel
+@scalar_kernel
 def enumerate_cuts(
     order: Array, seeds: Array, seed_starts: Array, small_units: Array, limits: Array, nodes: Array
 ) -> Array:
@@ -74,12 +74,7 @@ def enumerate_cuts(
             own = top
             _copy(seeds, seed, pool, own, seeds[seed + END])
             seed += seeds[seed + END]
-            top = _seal(pool, own, own + pool[own + LEAVES], nodes, small_units, limits)
-            may_grow = (
-                pool[own + DELAY] == 1 and pool[own + KIND] != OFFERED and min(limits[WORK], limits[MOST_UNITS]) > 0
-            )
-            if may_grow and 2 * pool[own + END] < longest:
-                top = _grow(pool, own, beam, found, cubes, literals, nodes, small_units, limits)
+            top = _grow(pool, own, longest, beam, found, cubes, literals, nodes, small_units, limits)
         nodes[node, LAST_CUT] = top
         best = cut = nodes[node, FIRST_CUT]
         while cut < top:
@@ -100,6 +95,7 @@ def enumerate_cuts(
 def _grow(
     pool: Array,
     own: int,
+    longest: int,
     beam: Array,
     found: Array,
     cubes: Array,
@@ -108,8 +104,11 @@ def _grow(
     small_units: Array,
     limits: Array,
 ) -> int:
-    """Substitute cuts for the leaves of `own`, one leaf after another, and store the best results after it."""
-    kind, top = pool[own + KIND], own + pool[own + END]
+    """Seal the seed `own`. Substitute cuts for its leaves, one after another, and store the best results after it."""
+    kind, top = pool[own + KIND], _seal(pool, own, own + pool[own + LEAVES], nodes, small_units, limits)
+    is_allowed = min(limits[WORK], limits[MOST_UNITS]) > 0 and 2 * pool[own + END] < longest
+    if pool[own + DELAY] != 1 or kind == OFFERED or not is_allowed:
+        return top
     beam_end = top - own
     _copy(pool, own, beam, 0, beam_end)
     beam[TIME] = max(beam[TIME] - 1, 1)  # until the end, TIME leaves out the leaves whose turn is yet to come

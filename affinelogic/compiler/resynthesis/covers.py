@@ -1,7 +1,7 @@
 """Covers: a function as an OR of cubes, and then as an OR of fewer threshold functions."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from operator import and_, or_, xor
 
 from affinelogic.compiler.tables.diagrams import Diagrams, TooLargeError
@@ -40,7 +40,10 @@ def prime_cover(diagrams: Diagrams, function: int, literals: list[int], most_cub
             known[on, off] = diagrams.node(level, apply(and_, left0, left), apply(and_, left1, left)), cubes
         return known[on, off]
 
-    return cover(function, apply(xor, function, 1))[1]
+    try:
+        return cover(function, apply(xor, function, 1))[1]
+    finally:
+        del cover  # it refers to itself, and would keep the diagrams until the next collection
 
 
 def path_cover(diagrams: Diagrams, root: int, value: int, literals: list[int], most_cubes: int) -> list[Cube] | None:
@@ -65,7 +68,12 @@ def path_cover(diagrams: Diagrams, root: int, value: int, literals: list[int], m
 
 def threshold_cover(cubes: list[Cube], reach: int) -> list[Threshold]:
     """Group cubes into decision lists such as a (b + c + d (e + f)). Each is a threshold whose sum is within reach."""
-    left, thresholds = [frozenset(cube) for cube in cubes], []
+    return list(_threshold_cover(tuple(map(frozenset, cubes)), reach))
+
+
+@lru_cache(maxsize=1 << 8)
+def _threshold_cover(cubes: tuple[frozenset[int], ...], reach: int) -> list[Threshold]:
+    left, thresholds = list(cubes), []
     while left:
         steps, taken = _decision_list(left[:WINDOW], reach)
         thresholds.append(_weighted(steps)[0])

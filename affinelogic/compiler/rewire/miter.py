@@ -27,7 +27,7 @@ from affinelogic.compiler.rewire.state import (
     WORK,
     Array,
 )
-from affinelogic.jit import kernel
+from affinelogic.jit import kernel, scalar_kernel
 
 VALUE, DEPTH, REASON, PHASE, SEEN, WATCH, _, TRAIL, NODE, VARIABLE, CLAUSE, SIZES, TABLE_ROWS = range(13)
 """Rows of `table`. The first five and WATCH's two have an entry for each variable. VALUE is 0, 1 or UNSET."""
@@ -50,7 +50,7 @@ def solver_for(slots: int, width: int) -> tuple[Array, Array, Array]:
     )
 
 
-@kernel
+@scalar_kernel
 def judge(nodes: Array, tests: Array, values: Array, counters: Array, table: Array, arena: Array, queue: Array) -> int:
     """Prove that the move changed no node but the DIFFERENT ones, or else set the sources' bit ROW to refute that."""
     count, word, bit = len(nodes), counters[ROW] >> 6, counters[ROW] & 63

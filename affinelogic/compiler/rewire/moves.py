@@ -46,7 +46,7 @@ from affinelogic.compiler.rewire.state import (
     Array,
     Search,
 )
-from affinelogic.jit import kernel
+from affinelogic.jit import kernel, scalar_kernel
 
 MOST_BLOCKS = 6
 """A block is a run of tests with one outcome. Each block multiplies the weights, so more would seldom fit."""
@@ -62,7 +62,7 @@ SCRATCH_ROWS = BLOCKS + MOST_BLOCKS + 1
 the rows that need a 0, and those that need a 1."""
 
 
-@kernel
+@scalar_kernel
 def propose(search: Search, verdict: int) -> bool:
     """Act on the verdict on the last move, and make the next that looks right. Returns False once out of work."""
     nodes, tests, values, readers, scratch, counters = search

@@ -29,6 +29,8 @@ ROUND_A_UNIT, MOST_ROUND = 150_000, 100_000_000
 """The work of one round. That is about ten moves for each unit."""
 FIRST_ROUNDS = 3
 """The first rounds go mostly into finding counterexamples, so a small network gets so many to show any gain."""
+HOPE = 6
+"""The search goes on only if so many times its first gain would beat the rival."""
 RACES = (1, 2, 4)
 """After each race of so many rounds, half of the trials drop out."""
 MOST_ROUNDS, PATIENCE, LEAST_GAIN = 40, 4, 0.005
@@ -102,7 +104,8 @@ def rewire(starts: Iterable[Start], goal: Goal, rival: Network) -> Trial | None:
         return None
     units = _units(best.layout)
     best.run(1 if units * ROUND_A_UNIT > MOST_ROUND else FIRST_ROUNDS)
-    if _units(best.layout) < (1 - LEAST_GAIN) * units:
+    gain = units - _units(best.layout)
+    if gain > LEAST_GAIN * units and rank(best.layout, units / max(units - HOPE * gain, 1)) < goal.rank_of(rival):
         trials = [best, *waiting]
         for rounds in RACES:
             for trial in trials if len(trials) > 1 else ():
@@ -118,7 +121,8 @@ def rewire(starts: Iterable[Start], goal: Goal, rival: Network) -> Trial | None:
 def _trials(starts: Iterable[Start]) -> Iterator[Trial]:
     for source, layout in starts:
         seen = set()
-        for growth in GROWTHS if 0 < _units(layout) <= MOST_UNITS else ():
+        is_flat = len(layout.layers) == 2  # then no cell has readers, and seeing through it gains nothing
+        for growth in GROWTHS[: 1 if is_flat else None] if 0 < _units(layout) <= MOST_UNITS else ():
             if len((lifted := lift(layout, source.circuit, growth)).sources) not in seen:
                 seen.add(len(lifted.sources))
                 yield Trial(source, layout, lifted)
