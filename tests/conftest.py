@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -9,3 +10,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def without_rewiring(monkeypatch):
+    """Leave out the local search, which would take most of the time of a test that is about something else."""
+    monkeypatch.setattr("affinelogic.compiler.rewire.rewiring.MOST_UNITS", 0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from math import isqrt
 from typing import NamedTuple
 
@@ -50,36 +50,43 @@ def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Ca
     found = cache(structures)
     summed, prepared, mapper_of = cache(add_in_columns), cache(prepare), cache(Mapper)  # efforts share their stages
 
-    def mapped(portfolio: Portfolio, reach: int) -> list[Network]:
-        sources, networks = portfolio.structures, list[Network]()
-        for strategy, aim in _strategies(default, goal, networks):
-            for effort in portfolio.efforts(strategy, aim):
-                source = summed(sources[effort.structure], reach, effort.counter_span)
-                source = prepared(source, reach, effort.restructure)
-                progress(f"mapping {source.circuit.gate_count:,} gates onto cells of up to {effort.most_units} units")
-                portfolio.map(effort, source, mapper_of(source.circuit, reach, heads, source.divisions))
+    def mapped(portfolio: Portfolio, strategy: Strategy, aim: Goal, reach: int) -> list[Network]:
+        for effort in portfolio.efforts(strategy, aim):
+            source = summed(portfolio.structures[effort.structure], reach, effort.counter_span)
+            source = prepared(source, reach, effort.restructure)
+            progress(f"mapping {source.circuit.gate_count:,} gates onto cells of up to {effort.most_units} units")
+            portfolio.map(effort, source, mapper_of(source.circuit, reach, heads, source.divisions))
+        progress("scheduling the cells")
+        return _laid_out(portfolio, goal.precision, aim)
 
-            progress("scheduling the cells")
-            networks += _laid_out(portfolio, goal.precision, aim)
-        return networks
+    def refined(portfolio: Portfolio, aim: Goal, reach: int, rivals: list[Network]) -> list[Network]:
+        # A truth table does better for a function of few inputs.
+        if not rivals or not heads or default is BRIEF or _is_far_from_flat(rivals, aim):
+            return []
+        progress("looking for two-level forms")
+        flat = _flat(portfolio.structures[-1], reach, aim, rivals)
+        best = min([*rivals, *(network_of(*each) for each in flat)], key=aim.rank_of)
+        if not is_worth_rewiring(best):
+            return [best]
+        progress("rewiring the units")
+        return [_rewired(portfolio, flat, aim, best, lambda again: mapped(again, default, aim, reach))]
+
+    def tried(sources: list[Rewritten], reach: int, may_refine: bool) -> list[Network]:
+        """Start with the default goal, so that no other loses to it."""
+        portfolio, balance = Portfolio(sources), replace(goal, optimize=None, max_depth=None)
+        networks = mapped(portfolio, default, Goal(), reach)
+        strategies = _other_strategies(goal, networks)
+        networks += refined(portfolio, balance, reach, networks) if may_refine else []
+        for strategy in strategies:
+            networks += mapped(portfolio, strategy, goal, reach)
+        return networks + (refined(portfolio, goal, reach, networks) if may_refine and goal != balance else [])
 
     for reach in _reaches(goal.precision):
         divided = with_divisions(circuit, plain, min(reach, isqrt(PRECISIONS[goal.precision].largest_sum)))
-        networks = mapped(Portfolio([divided]), reach) if divided else []
+        networks = tried([divided], reach, False) if divided else []
         if divided and is_mostly_division(divided, plain) and goal.optimize != "depth" and _is_met(goal, networks):
             return networks
-        portfolio = Portfolio(found(circuit, plain))
-        networks += mapped(portfolio, reach)
-        # A truth table does better for a function of few inputs.
-        if networks and heads and default is not BRIEF and not _is_far_from_flat(networks, goal):
-            progress("looking for two-level forms")
-            flat = _flat(portfolio.structures[-1], reach, goal, networks)
-            networks += [network_of(*each) for each in flat]
-            for aim in dict.fromkeys([replace(goal, optimize=None, max_depth=None), goal]):
-                if is_worth_rewiring(min(networks, key=aim.rank_of)):
-                    progress("rewiring the units")
-                    networks += _rewired(portfolio, flat, aim, networks, partial(mapped, reach=reach))
-        if networks:
+        if networks := networks + tried(found(circuit, plain), reach, True):
             return networks
     raise InternalError(f"no network fits {goal.precision}")
 
@@ -103,11 +110,10 @@ def _rewired(
     portfolio: Portfolio,
     flat: list[Start],
     aim: Goal,
-    rivals: list[Network],
+    best: Network,
     mapped: Callable[[Portfolio], list[Network]],
-) -> list[Network]:
+) -> Network:
     """Rewire the two-level forms and the best mapping of each depth. While that gains, map the result and repeat."""
-    best = min(rivals, key=aim.rank_of)
     for passes in range(1, 1 + MOST_PASSES):
         attempts = [each for each in portfolio.best_of_each_depth() if each.mapping.layers <= best.depth]
         starts = flat + [(each.source, build(each, aim.precision).layout) for each in attempts[:MOST_STARTS]]
@@ -123,7 +129,7 @@ def _rewired(
             break
         portfolio, flat = Portfolio(trial.structures()), []
         best = min([best, *mapped(portfolio)], key=aim.rank_of)
-    return [best]
+    return best
 
 
 def _laid_out(portfolio: Portfolio, precision: str, aim: Goal) -> list[Network]:
@@ -181,13 +187,10 @@ def build_with_shared_cubes(attempt: Attempt, precision: str, steps: int) -> Bui
     return Built(attempt, attempt.source, layout) if layout.fits else None
 
 
-def _strategies(default: Strategy, goal: Goal, networks: list[Network]) -> Iterator[tuple[Strategy, Goal]]:
-    """Start with the default, so that no goal loses to it. `networks` fills as the strategies are run."""
-    yield default, Goal()
-    if networks and goal.optimize == "size":
-        yield SMALLEST, goal
-    if networks and (goal.optimize == "depth" or not _is_met(goal, networks)):
-        yield SHALLOWEST, goal
+def _other_strategies(goal: Goal, networks: list[Network]) -> list[Strategy]:
+    """List the strategies that a goal calls for, given the networks of the default."""
+    is_too_deep = goal.optimize == "depth" or not _is_met(goal, networks)
+    return [SMALLEST] * (goal.optimize == "size") + [SHALLOWEST] * is_too_deep if networks else []
 
 
 def _reaches(precision: str) -> Iterator[int]:

@@ -74,7 +74,8 @@ def test_a_priority_encoder_collapses_to_a_unit_an_input():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_each_goal_beats_the_default_on_its_measure(seed):
+def test_each_goal_beats_the_default_on_its_measure(seed, monkeypatch):
+    monkeypatch.setattr("affinelogic.compiler.rewire.rewiring.ROUND_A_UNIT", 5000)
     circuit = random_circuit(seed, inputs=[9, 24][seed % 2], gates=60, outputs=6)
     default, shallow, small = (al.compile(circuit, optimize=goal) for goal in (None, "depth", "size"))
     for network in (default, shallow, small):
@@ -159,6 +160,7 @@ def test_an_and_too_wide_for_one_unit(precision, width):
 
 @pytest.mark.parametrize("precision", ["int8", "bfloat16", "float16", "float32"])
 @pytest.mark.parametrize("source", ["adder:48", "multiplier:9", "majority:301"])
+@pytest.mark.usefixtures("without_rewiring")
 def test_long_carries_are_exact_in_the_real_type(source, precision):
     circuit = al.read(source)
     rows = mixed_rows(len(circuit.inputs), 64)

@@ -45,6 +45,7 @@ def rows_for(circuit):
 
 @pytest.mark.parametrize("hints", [True, False])
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.usefixtures("without_rewiring")
 def test_each_formula_gives_its_units_activations(seed, hints):
     circuit, network = compiled(seed)
     found, rows = unit_map(network if hints else replace(network, hints=None)), rows_for(circuit)

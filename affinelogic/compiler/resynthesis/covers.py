@@ -43,7 +43,7 @@ def prime_cover(diagrams: Diagrams, function: int, literals: list[int], most_cub
     try:
         return cover(function, apply(xor, function, 1))[1]
     finally:
-        del cover  # it refers to itself, and would keep the diagrams until the next collection
+        known.clear()  # `cover` refers to itself, so this would stay until the next collection
 
 
 def path_cover(diagrams: Diagrams, root: int, value: int, literals: list[int], most_cubes: int) -> list[Cube] | None:

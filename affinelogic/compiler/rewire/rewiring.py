@@ -31,8 +31,8 @@ FIRST_ROUNDS = 3
 """The first rounds go mostly into finding counterexamples, so a small network gets so many to show any gain."""
 HOPE = 6
 """The search goes on only if so many times its first gain would beat the rival."""
-RACES = (1, 2, 4)
-"""After each race of so many rounds, half of the trials drop out."""
+RACES = ((1, 1.2), (2, 1.1), (3, 1.03))
+"""After each race of so many rounds, half of the trials drop out. All do, unless so many times fewer units would win."""
 MOST_ROUNDS, PATIENCE, LEAST_GAIN = 40, 4, 0.005
 """The winner goes on for as long as it loses that share of its units within so many rounds."""
 HEAT = 12
@@ -105,16 +105,19 @@ def rewire(starts: Iterable[Start], goal: Goal, rival: Network) -> Trial | None:
     units = _units(best.layout)
     best.run(1 if units * ROUND_A_UNIT > MOST_ROUND else FIRST_ROUNDS)
     gain = units - _units(best.layout)
-    if gain > LEAST_GAIN * units and rank(best.layout, units / max(units - HOPE * gain, 1)) < goal.rank_of(rival):
-        trials = [best, *waiting]
-        for rounds in RACES:
-            for trial in trials if len(trials) > 1 else ():
-                trial.run(rounds)
-            trials = sorted(trials, key=lambda trial: rank(trial.layout))[: (len(trials) + 1) // 2]
-        best = trials[0]
-        while best.is_gaining:
-            best.run(1)
-        best.run(1, heat=0)
+    if gain <= LEAST_GAIN * units or rank(best.layout, units / max(units - HOPE * gain, 1)) >= goal.rank_of(rival):
+        return best
+    trials = [best, *waiting]
+    for rounds, hope in RACES:
+        for trial in trials:
+            trial.run(rounds)
+        trials = sorted(trials, key=lambda trial: rank(trial.layout))[: (len(trials) + 1) // 2]
+        if rank(trials[0].layout, hope) >= goal.rank_of(rival):
+            return trials[0]
+    best = trials[0]
+    while best.is_gaining:
+        best.run(1)
+    best.run(1, heat=0)
     return best
 
 
