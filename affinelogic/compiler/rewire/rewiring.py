@@ -32,7 +32,7 @@ FIRST_ROUNDS = 3
 HOPE = 6
 """The search goes on only if so many times its first gain would beat the rival."""
 RACES = ((1, 1.2), (2, 1.1), (3, 1.03))
-"""After each race of so many rounds, half of the trials drop out. All do, unless so many times fewer units would win."""
+"""After each race of so many rounds, half the trials drop out. All do, unless so many times fewer units would win."""
 MOST_ROUNDS, PATIENCE, LEAST_GAIN = 40, 4, 0.005
 """The winner goes on for as long as it loses that share of its units within so many rounds."""
 HEAT = 12
