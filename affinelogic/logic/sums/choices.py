@@ -36,16 +36,18 @@ def as_sum(graph: Graph, select: int, if_true: Literals, if_false: Literals) -> 
     """Give the common word and the chosen terms, or nothing.
 
     The sum has to wait for the select, and the adders before a multiplexer need not. So there is none where the select
-    reads the common word, as in a division.
+    reads the common word or a side, as in a division or a maximum.
     """
     if select <= TRUE or list(if_true) == list(if_false):
         return []
     ones, zeros = _spellings(graph, if_true), _spellings(graph, if_false)
     common = min((word for word in ones if word in zeros), key=lambda x: len(ones[x]) + len(zeros[x]), default=None)
-    if common is None or _reads(graph, select, common):
+    if common is None:
         return []
     (base, *one), (other, *zero) = ones[common], zeros[common]
-    if max(common) <= TRUE and not (one and zero):
+    own = {bit >> 1 for term in (*one, *zero) for bit in term.word}
+    made = {bit >> 1 for bit in (*if_true, *if_false)} - own | {bit >> 1 for bit in common}
+    if (max(common) <= TRUE and not (one and zero)) or _reads(graph, select, made - {0}):
         return []
     base = base if one else other
     if len(one) == len(zero) == 1 and one[0].factor == zero[0].factor and one[0].signed == zero[0].signed:
@@ -70,9 +72,9 @@ def _spellings(graph: Graph, word: Literals) -> dict[tuple[int, ...], Sequence[S
     return found
 
 
-def _reads(graph: Graph, literal: int, word: Literals) -> bool:
-    """Say whether one of the gates nearest to a literal reads a word."""
+def _reads(graph: Graph, literal: int, wanted: set[int]) -> bool:
+    """Say whether one of the gates nearest to a literal reads any of some nodes."""
     nodes = [literal >> 1]
     for node in islice(nodes, NEAREST_GATES):
         nodes += [fanin >> 1 for fanin in graph.gates[node].fanins]
-    return not {bit >> 1 for bit in word if bit > TRUE}.isdisjoint(nodes)
+    return not wanted.isdisjoint(nodes)

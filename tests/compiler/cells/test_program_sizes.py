@@ -24,7 +24,7 @@ def masked_sum(x):
 
 def gradient(x):
     a, b, c, d, e, f = words(x, 5)
-    return abs(a + 2 * b - c - 2 * d) + abs(b + 2 * e - d - 2 * f) > 60
+    return abs(a + 2 * b - c - 2 * d) + abs(a + 2 * e - c - 2 * f) + e > 60
 
 
 CASES = {

@@ -105,7 +105,7 @@ class Functions:
 
         Equal gates are shared, so such a digit may be one of the integer's own bits, or belong to another sum.
         """
-        if (table := self.table(node, place)) is not None or self.sizes[place] > MOST_RANGE:
+        if (table := self.table(node, place)) is not None or not node or self.sizes[place] > MOST_RANGE:
             return table
         gate, peeled = self.gates[node], self._peel(place)
         if is_bit := node in peeled[0][0].weights:
@@ -184,8 +184,10 @@ class Functions:
         places.update(list(self._digits.get(gate.fanins[-1] >> 1, ()))[-MOST_INTEGERS:] if is_sum(gate) else ())
         given, is_choice = operands, gate.op != Op.THRESHOLD and len(gate.fanins) <= 3
         for place in sorted(places, reverse=True):
-            selected = [x for x in gate.fanins if place in self.of_node.get(x >> 1, ())] if is_choice else ()
-            find = self.adopt if any(self.gates[x >> 1].op == Op.THRESHOLD for x in selected) else self.table
+            known = [x >> 1 for x, each in zip(gate.fanins, given, strict=True) if place in each]
+            is_selected = is_choice and any(self.gates[x].op == _THRESHOLD for x in known)
+            is_word = len(known) >= max(len(given) - MOST_BITS_BESIDE, 2) and is_sum(gate)
+            find = self.adopt if is_selected or is_word else self.table
             tables = (
                 None if place in each else find(x >> 1, place) for x, each in zip(gate.fanins, given, strict=True)
             )

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.compiler.cells.arithmetic.integers import Integer, as_rows, form_of, highest, normalised
+from affinelogic.compiler.cells.arithmetic.integers import Integer, as_rows, as_table, form_of, highest, normalised
 from affinelogic.compiler.cells.arithmetic.piecewise import Piecewise, shapes_of
 from affinelogic.compiler.cells.arithmetic.selected_words import offer_digits, selected_words
 from affinelogic.compiler.cells.offers import Cut, Identity, Offers
@@ -67,11 +67,13 @@ def offer(offers: Offers) -> None:
             expanded = offers.new_node(integer)
             offers.add(Identity(), [offers.read(expansion[0])], [expanded], _cut(offers, expanded, expansion[1].copy))
             offers.add(Identity(), [{ONE: 0, expanded: 1}], [node], list)
-        if [len(group) for group in groups] == [len(integer)]:
+        if groups == [form.weights]:
             groups = []
             if highest(integer) <= offers.reach:
                 word(integer)
-        parts = [Linear.of([2 * bit for bit in group], map(form.weights.pop, group)) for group in groups]
+        parts = [Linear.of((2 * bit for bit in group), group.values()) for group in groups]
+        for part in parts:
+            form.add_multiple(part, -1)
         readout = added((1, {ONE: form.constant} | form.weights), *((1, offers.read(part)) for part in parts))
         offers.add(Identity(), [readout], [node], list)
 
@@ -128,8 +130,8 @@ def _line(terms: tuple[tuple[int, int], ...], size: int) -> tuple[int, int, int]
     return (a, b, c) if b and np.array_equal(values, a + b * t + c * (t & 1)) else None
 
 
-def _groups(offers: Offers, weights: dict[int, int]) -> list[list[int]]:
-    """Split some nodes into words, the largest first, and leave out those that are in none."""
+def _groups(offers: Offers, weights: dict[int, int]) -> list[dict[int, int]]:
+    """Split some weighted nodes into words, the largest first, and leave out those that are in none."""
     members: dict[tuple[bool, int], list[int]] = defaultdict(list)
     for node in (left := dict.fromkeys(weights)):
         for place, function in offers.functions.of_node.get(node, {}).items():
@@ -150,16 +152,34 @@ def _groups(offers: Offers, weights: dict[int, int]) -> list[list[int]]:
             places.append(key[1] if key[0] else None)
             for node in group:
                 del left[node]
-    for group, source in zip(groups if left else (), places, strict=False):
+    words = [{node: weights[node] for node in group} for group in groups]
+    for word, source in zip(words, places, strict=True):
         # Where two values have the same lowest digit, the choice between them has no gate for it.
-        least = min(abs(weights[node]) for node in group)
-        for node in (node for node in left if 2 * abs(weights[node]) == least):
-            is_selected = offers.gates[node].op == Op.SUM_BIT and is_mux(offers.gates[group[0]])
-            if is_selected or (source is not None and offers.functions.adopt(node, source) is not None):
-                group.append(node)
-                del left[node]
-                break
-    return groups
+        if any(is_mux(offers.gates[node]) for node in word):
+            least = min(map(abs, word.values()))
+            lowest = [x for x in left if 2 * abs(weights[x]) == least and offers.gates[x].op == Op.SUM_BIT]
+            if source is not None:
+                word.update(_lowest_digit(offers, word, source, weights))
+            elif lowest:
+                word[lowest[0]] = weights[lowest[0]]
+                del left[lowest[0]]
+    return [{node: weight for node, weight in word.items() if weight} for word in words]
+
+
+def _lowest_digit(offers: Offers, word: dict[int, int], place: int, nodes: Iterable[int]) -> dict[int, int]:
+    """Give the weight of an integer's lowest digit that leaves a word of its functions the fewest breakpoints.
+
+    Several words of a sum may share that digit, so the weight that it has there says nothing.
+    """
+    functions, size = offers.functions, offers.functions.sizes[place]
+    odd = as_table(np.arange(size) & 1)
+    digits = (x for x in (*word, *nodes, (functions.low_bit(place) or 0) >> 1) if x and not is_mux(offers.gates[x]))
+    if not (low := next((x for x in digits if functions.adopt(x, place) in (odd, odd ^ (1 << size) - 1)), 0)):
+        return {}
+    terms = tuple((weight, functions.table(node, place) or 0) for node, weight in word.items() if node != low)
+    rest, digit = _values((0, 0, terms, -1), size), as_rows([functions.table(low, place) or 0], size)[0]
+    half = min(abs(weight) for weight, _ in terms) // 2
+    return {low: min((word.get(low, 0), half, -half), key=lambda x: np.count_nonzero(np.diff(rest + x * digit, 2)))}
 
 
 def _offer_whole(offers: Offers, integer: Integer, node: int) -> None:
