@@ -66,7 +66,7 @@ def _ripple(graph: Graph, a: Literals, b: Literals, carry: int) -> list[int]:
 def add(graph: Graph, a: Literals, b: Literals, carry: int = FALSE) -> list[int]:
     """a + b + carry, one bit wider than the wider operand."""
     first, summands = len(graph.gates), [Summand(1, a), Summand(1, b), Summand(1, [carry])]
-    total = _ripple(graph, a, b, carry)
+    total = graph.own_digits(_ripple(graph, a, b, carry), first)
     remember(graph, Summand(1, total), summands[: 3 if carry else 2])
     return noted(graph, first, Result.DIGITS, total, summands)
 
@@ -75,8 +75,9 @@ def subtract(graph: Graph, a: Literals, b: Literals) -> list[int]:
     """a - b in two's complement, one bit wider than the wider operand. That top bit is the borrow."""
     first, summands = len(graph.gates), [Summand(1, a), Summand(-1, b)]
     *difference, carry = _ripple(graph, a, invert(resize(b, max(len(a), len(b)))), TRUE)
-    remember(graph, Summand(1, [*difference, carry ^ 1], True), summands)
-    return noted(graph, first, Result.DIGITS, [*difference, carry ^ 1], summands)
+    total = graph.own_digits([*difference, carry ^ 1], first)
+    remember(graph, Summand(1, total, True), summands)
+    return noted(graph, first, Result.DIGITS, total, summands)
 
 
 def sum_columns(graph: Graph, columns: Sequence[Literals], width: int) -> list[int]:

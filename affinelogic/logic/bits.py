@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn, Self
 import numpy as np
 
 from affinelogic.errors import AffineLogicError
+from affinelogic.logic.circuit import Op
 from affinelogic.logic.cutting import buffer
-from affinelogic.logic.graph import Graph, Sum, Summand
+from affinelogic.logic.graph import Gate, Graph, Sum, Summand
+from affinelogic.logic.linear import NARROW, significant
 
 if TYPE_CHECKING:
     from affinelogic.logic.words import Operand, Word
@@ -24,8 +26,19 @@ class Trace(Graph):
         super().__init__(inputs)
         self.signals: dict[str, int] = {}
         self.buffered: dict[int, int] = {}
+        self._digits: dict[tuple[int, ...], list[int]] = {}
+        """The digits of each narrow sum, with copies in place of those that were made before it."""
         self.selections: Counter[object] = Counter()
         """How often one of each pair of words has been picked as the larger or the smaller."""
+
+    def own_digits(self, digits: list[int], first_node: int) -> list[int]:
+        """Copy the digits of a narrow sum that are earlier gates, so that it can be collected as a word of its own."""
+        if len(significant(digits)) > NARROW.bit_length() or max(digits, default=0) >> 1 < first_node:
+            return self._digits.get(tuple(digits), digits)
+        earlier = dict.fromkeys(literal for literal in digits if 0 < literal >> 1 < first_node)
+        copies = {literal: 2 * node for node, literal in enumerate(earlier, len(self.gates))}
+        self.gates += [Gate(Op.AND, (literal,), (1,)) for literal in copies]
+        return self._digits.setdefault(tuple(digits), [copies.get(literal, literal) for literal in digits])
 
     def name(self, name: str, literal: int) -> int:
         """Name a literal. Returns a buffer of it, so that what reads the name can be told from what doesn't."""

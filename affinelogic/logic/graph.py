@@ -102,6 +102,10 @@ class Graph:
                 require_memory(BYTES_A_BUILT_GATE * len(self.gates), f"a circuit of over {len(self.gates):,} gates")
         return literal
 
+    def own_digits(self, digits: list[int], first_node: int) -> list[int]:
+        """Give the literals that are to stand for the digits of a sum whose gates start at some node."""
+        return digits
+
     def and_(self, literals: Iterable[int]) -> int:
         match literals:
             case [a, b] if a > TRUE and b > TRUE and a ^ b > 1:  # the usual gate: nothing to fold

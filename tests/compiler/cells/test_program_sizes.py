@@ -36,6 +36,7 @@ CASES = {
     "a running maximum": (lambda x: reduce(larger, words(x, 5)), 40, 6, 30),
     "a comparison with a maximum": (lambda x: x[:6] >= reduce(larger, words(x[6:], 6)), 30, 2, 4),
     "the range of an absolute value": (gradient, 30, 3, 4),
+    "digits of a sum's own": (lambda x: abs(x[:6] - x[6:12]) == abs(x[12:18] - x[18:]), 24, 3, 6),
     "a test for one residue": (lambda x: x % 7 == 0, 32, 3, 11),
     "carries that all look ahead": (lambda x: x[:128] + x[128:], 256, 3, 670),
 }

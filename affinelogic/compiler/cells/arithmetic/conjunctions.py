@@ -1,8 +1,10 @@
 """An AND of comparisons is relu(1 - the amounts by which they fail). An amount takes one unit, and a bit takes two."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import prod
 
 from affinelogic.compiler.cells.arithmetic.integers import Functions
 from affinelogic.compiler.cells.offers import Offers
@@ -14,6 +16,8 @@ from affinelogic.program.program import ONE
 
 MOST_STATES = 1 << 19
 """The checker's diagram has about a vertex for each value of an integer and of the bits that it shares with others."""
+MOST_SUMS = 1 << 15
+"""Whatever they share, it has at most a vertex a bit for each set of values that the integers take together."""
 
 
 @dataclass(frozen=True)
@@ -27,33 +31,40 @@ class Conjunction:
 
 def offer(offers: Offers) -> None:
     functions, gates = offers.functions, offers.gates
-    comparisons = (node for node in functions.of_node if gates[node].op == Op.THRESHOLD)
-    for node in sorted({reader for x in comparisons for reader in offers.readers[x] if gates[reader].op == Op.AND}):
-        margins, others, places = list[Form](), list[int](), dict[int, int]()
+    tests = (node for node in functions.of_node if gates[node].op != Op.SUM_BIT)
+    for node in sorted({reader for x in tests for reader in offers.readers[x] if gates[reader].op == Op.AND}):
+        groups = defaultdict(list)
         for literal in gates[node].fanins:
-            place = next(iter(functions.of_node.get(literal >> 1, ())), -1)
-            if place >= 0 and (bounds := _interval(functions, literal, place, offers.reach)):
-                t, places[literal >> 1] = offers.node_of(functions.integers[place]), place
+            groups[next(reversed(functions.of_node.get(literal >> 1, {-1: None})))].append(literal)
+        margins, others, places = list[Form](), list[int](), dict[int, int]()
+        for place, literals in groups.items():
+            if place >= 0 and (bounds := _interval(functions, literals, place, offers.reach)):
+                t = offers.node_of(functions.integers[place])
+                places.update((literal >> 1, place) for literal in literals)
                 margins += [{ONE: -bounds[0], t: 1}] * (bounds[0] > 0)
                 margins += [{ONE: bounds[1], t: -1}] * (bounds[1] < functions.sizes[place] - 1)
             else:
-                others.append(literal ^ 1)
-        order = list(dict.fromkeys(places.values()))
-        if len(order) + bool(others) > 1 and _is_easily_proved(functions, order):
+                others += [literal ^ 1 for literal in literals]
+        if margins and len(groups) > 1 and _is_easily_proved(functions, list(dict.fromkeys(places.values()))):
             misses = over_nodes(others, [1] * len(others))
             offers.add(Conjunction(), [misses, *margins], [node], partial(_cut, functions, node, places))
 
 
-def _interval(functions: Functions, literal: int, place: int, reach: int) -> tuple[int, int] | None:
-    """Give the first and the last value of an integer at which a literal is true, if it is true all the way between."""
-    table, size = functions.table(literal >> 1, place), functions.sizes[place]
-    if table is None or not (table := table ^ ((1 << size) - 1) * (literal & 1)):
-        return None
+def _interval(functions: Functions, literals: list[int], place: int, reach: int) -> tuple[int, int] | None:
+    """Give the least and the greatest value of an integer that makes some literals true, if all between do too."""
+    size = functions.sizes[place]
+    table = (1 << size) - 1
+    for literal in literals:
+        if (own := functions.table(literal >> 1, place)) is None:
+            return None
+        table &= ~own if literal & 1 else own
     low, high = (table & -table).bit_length() - 1, table.bit_length() - 1
     return (low, high) if table.bit_count() == high - low + 1 and max(low, size - 1 - high) <= reach else None
 
 
 def _is_easily_proved(functions: Functions, places: list[int]) -> bool:
+    if prod(functions.sizes[place] for place in places) <= MOST_SUMS:
+        return True
     last = {literal >> 1: place for place in places for literal, _ in functions.integers[place]}
     shared: set[int] = set()
     for place in places:
