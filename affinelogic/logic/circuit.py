@@ -16,7 +16,7 @@ Weights are positive, and 1 where the op has no use for them.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 FALSE, TRUE = 0, 1
 MAX_TABLE_INPUTS = 4
+_LOGIC = "output_literals", "ops", "starts", "fanins", "weights", "parameters", "dont_cares", "signals", "divided"
+"""The fields of a circuit that depend on how its nodes are numbered."""
 
 
 class Op(IntEnum):
@@ -69,6 +71,17 @@ class Circuit:
     """What the reader assumed, for the user to see: which columns are outputs, latches started at 0."""
     rebuild: "Rebuild | None" = None
     """Builds the source again so that named signals can be forced; see `cutting.py`."""
+    collected_from: "tuple[Circuit, Circuit] | None" = None
+    """The circuit before its sums were collected, and just after."""
+
+    def as_written(self) -> "Circuit":
+        """Give the same function with the sums as the source wrote them, unless the gates were changed since."""
+        if self.collected_from is None:
+            return self
+        before, after = self.collected_from
+        if any(getattr(self, name) is not getattr(after, name) for name in _LOGIC):
+            return self
+        return replace(self, collected_from=None, **{name: getattr(before, name) for name in _LOGIC})
 
     @property
     def node_count(self) -> int:

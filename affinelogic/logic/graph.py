@@ -1,6 +1,7 @@
 """Building a circuit gate by gate, on literals."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cache, lru_cache, partial
 from itertools import accumulate, chain
@@ -219,19 +220,25 @@ class Graph:
 
         Its sums are collected, so of this graph's literals only those that are passed in have a meaning there.
         """
-        if self.sums:
-            from affinelogic.logic.sums.collect import Collector
+        written = self._as_written(outputs, literals := list(literals), details)
+        if not self.sums:
+            return written
+        from affinelogic.logic.sums.collect import Collector
 
-            literals, signals, free = list(literals), details.get("signals", {}), details.get("dont_cares")
-            # A name alone doesn't make a sum's digits needed, but a buffer does.
-            buffers = [literal for literal in signals.values() if self.gates[literal >> 1].op == Op.SUM_BIT]
-            collector = Collector(self, [*literals, *buffers, *([] if free is None else free.tolist())])
-            if collector.changed:
-                literals = collector.images_of(literals)
-                details["dont_cares"] = None if free is None else np.array(collector.images_of(free.tolist()))
-                details["signals"] = dict(zip(signals, collector.images_of(list(signals.values())), strict=True))
-                collector.new.divided = [tuple(map(tuple, map(collector.images_of, words))) for words in self.divided]
-                return collector.new.circuit(outputs, literals, **details)
+        signals, free = written.signals, written.dont_cares
+        # A name alone doesn't make a sum's digits needed, but a buffer does.
+        buffers = [literal for literal in signals.values() if self.gates[literal >> 1].op == Op.SUM_BIT]
+        collector = Collector(self, [*literals, *buffers, *([] if free is None else free.tolist())])
+        if not collector.changed:
+            return written
+        literals = collector.images_of(literals)
+        details["dont_cares"] = None if free is None else np.array(collector.images_of(free.tolist()))
+        details["signals"] = dict(zip(signals, collector.images_of(list(signals.values())), strict=True))
+        collector.new.divided = [tuple(map(tuple, map(collector.images_of, words))) for words in self.divided]
+        collected = collector.new.circuit(outputs, literals, **details)
+        return replace(collected, collected_from=(written, collected))
+
+    def _as_written(self, outputs: Sequence[str], literals: list[int], details: dict[str, Any]) -> Circuit:
         ops, fanins, weights, parameters = zip(*self.gates, strict=True)
         return Circuit(
             self.inputs,

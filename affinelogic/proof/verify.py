@@ -60,6 +60,10 @@ def verify(
     if not isinstance(network, Network | Mlp):
         raise AffineLogicError(f"expected a network to verify, not {type(network).__name__}")
     deadline = Deadline.after(timeout)
+    if isinstance(network, Network) and network.hints and network.hints.rewrites:
+        # The hints in a file of version 1 start from the source's own gates.
+        nodes, written = network.hints.rewrites[0].images.size, circuit.as_written()
+        circuit = written if circuit.node_count != nodes == written.node_count else circuit
     given, network = network, as_classifier(network, circuit)
     pairing = pair(network, circuit)
     state = network.initial_state if isinstance(network, Network) else ()

@@ -13,6 +13,7 @@ from tests.matrices import dense
 
 RELEASED = Path(__file__).parent / "fixtures" / "hints_1"
 """Release 0.1.0 wrote these. They stand for users' files: never write them again."""
+SUMS = al.circuit(lambda a, b, c: 3 * a + 5 * b > 7 * c, a=7, b=7, c=7)
 
 
 def contents(value):
@@ -33,6 +34,7 @@ def contents(value):
         ("shallow_adder", "adder:24"),
         ("multiplier", "multiplier:8"),
         ("counter", "counter:24"),
+        ("sums", SUMS),
         ("../version_1", "multiplier:11"),
     ],
 )
@@ -44,6 +46,11 @@ def test_released_files_are_proved_by_their_hints(name, source, tmp_path, caplog
         assert (verdict.status, verdict.notes) == ("proved", ())
         assert "local proofs" in verdict.method
     assert "hints" not in caplog.text
+
+
+def test_a_circuit_that_was_changed_is_not_checked_as_it_was_written():
+    negated = replace(SUMS, output_literals=SUMS.output_literals ^ 1)
+    assert al.verify(al.load(RELEASED / "sums.npz"), negated).status == "differs"
 
 
 def test_released_files_keep_their_signals_and_state(caplog):
