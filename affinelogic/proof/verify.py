@@ -61,9 +61,9 @@ def verify(
         raise AffineLogicError(f"expected a network to verify, not {type(network).__name__}")
     deadline = Deadline.after(timeout)
     if isinstance(network, Network) and network.hints and network.hints.rewrites:
-        # The hints in a file of version 1 start from the source's own gates.
-        nodes, written = network.hints.rewrites[0].images.size, circuit.as_written()
-        circuit = written if circuit.node_count != nodes == written.node_count else circuit
+        # The hints in a file of version 1 start from the source's own gates. Take the form that is nearer to theirs.
+        nodes = network.hints.rewrites[0].images.size
+        circuit = min(circuit, circuit.as_written(), key=lambda form: abs(form.node_count - nodes))
     given, network = network, as_classifier(network, circuit)
     pairing = pair(network, circuit)
     state = network.initial_state if isinstance(network, Network) else ()

@@ -13,7 +13,7 @@ from tests.matrices import dense
 
 RELEASED = Path(__file__).parent / "fixtures" / "hints_1"
 """Release 0.1.0 wrote these. They stand for users' files: never write them again."""
-SUMS = al.circuit(lambda a, b, c: 3 * a + 5 * b > 7 * c, a=7, b=7, c=7)
+SUMS = al.circuit(lambda a, b, c, d: a * b + c * d, a=6, b=6, c=5, d=5)
 
 
 def contents(value):
