@@ -100,6 +100,8 @@ def with_divisions(circuit: Circuit, plain: Rewritten, reach: int) -> Rewritten 
     noted: list[Operands] = [(a, b) for a, b in circuit.divided if len(a) >= FEWEST_BITS and b]
     if not (divided := noted or guess_operands(plain.circuit)):
         return None
+    if not noted and (written := circuit.as_written()).node_count != circuit.node_count:
+        plain = extract(written)  # the solver can't see into collected sums
     source = prepare(plain, reach, False)
     divided = [(source.images_of(a), source.images_of(b)) for a, b in noted] or divided
     if any(literal < 0 for a, b in divided for literal in (*a, *b)):

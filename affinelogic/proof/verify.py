@@ -61,7 +61,7 @@ def verify(
         raise AffineLogicError(f"expected a network to verify, not {type(network).__name__}")
     deadline = Deadline.after(timeout)
     if isinstance(network, Network) and network.hints and network.hints.rewrites:
-        # The hints in a file of version 1 start from the source's own gates. Take the form that is nearer to theirs.
+        # Hints may start from the source's own gates, as all in files of version 1 do. Take the nearer form.
         nodes = network.hints.rewrites[0].images.size
         circuit = min(circuit, circuit.as_written(), key=lambda form: abs(form.node_count - nodes))
     given, network = network, as_classifier(network, circuit)

@@ -50,6 +50,19 @@ def test_a_square_root_drops_the_limbs_that_its_remainder_never_fills():
         assert sum(int(bit) << place for place, bit in enumerate(bits)) == math.isqrt(number)
 
 
+def test_a_loop_of_subtractions_is_a_square_root_too():
+    def root(x):
+        digits, rest = x[:1] & 0, x[:1] & 0
+        for place in reversed(range(0, 24, 2)):
+            rest, trial = (rest << 2) + x[place : place + 2], (digits << 2) + 1
+            fits = rest >= trial
+            rest, digits = al.mux(fits, (rest - trial)[:14], rest[:14]), ((digits << 1) + fits)[:12]
+        return digits
+
+    network = compiled(al.circuit(root, x=24))
+    assert network.depth * network.units <= 20 * 285
+
+
 def test_a_short_divisor_of_zero_leaves_the_whole_dividend():
     network = compiled(al.circuit(lambda a, b: {"q": a // b, "r": a % b}, a=24, b=5))
     assert network(a=0xABCDEF, b=0) == {"q": 0xFFFFFF, "r": 0xABCDEF}
