@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from math import isqrt
 from typing import NamedTuple
 
@@ -118,7 +119,8 @@ def _rewired(
         attempts = [each for each in portfolio.best_of_each_depth() if each.mapping.layers <= best.depth]
         starts = flat + [(each.source, build(each, aim.precision).layout) for each in attempts[:MOST_STARTS]]
         starts.sort(key=lambda start: aim.rank_of(network_of(*start)))
-        if (trial := rewire(starts[:MOST_STARTS], aim, best)) is None or not trial.layout.fits:
+        firsts = [next(each) for _, each in groupby(starts, key=lambda start: len(start[1].layers))]
+        if (trial := rewire(firsts[:MOST_STARTS], aim, best)) is None or not trial.layout.fits:
             break
         before, layouts = best, (trial.layout, trial.layout.packed())
         found = min((network_of(trial.source, each.merged()) for each in layouts if each), key=aim.rank_of)

@@ -40,7 +40,7 @@ class Annealer:
         readers = np.zeros((count + 1, count // 64 + 1), np.int64)
         scratch = np.zeros((moves.SCRATCH_ROWS, 4 * count + MOST_WORDS), np.int64)
         self._search = state.Search(nodes, tests, values, readers, scratch, counters)
-        self._solver = miter.solver_for(count, width)
+        self._solver = miter.solver_for(count, int(tests[:, 0].sum()))
         self._verdict = state.STARTING
         self.run(-1, 0)
 

@@ -40,9 +40,9 @@ CONFLICTS, CONFLICTS_FOR_GAIN = 50, 1000
 """A move that is harder to prove is given up. One that saves a unit is worth more effort."""
 
 
-def solver_for(slots: int, width: int) -> tuple[Array, Array, Array]:
-    """Allocate the last arguments of `judge`, for so many lists of up to `width` tests."""
-    variables = slots * (4 * width + 3)
+def solver_for(slots: int, tests: int) -> tuple[Array, Array, Array]:
+    """Allocate the last arguments of `judge`, with room for four times so many tests both before and after a move."""
+    variables = _variables_for(slots, 8 * tests + slots)
     return (
         np.zeros((TABLE_ROWS, variables), np.int64),
         np.zeros(16 * variables, np.int64),
@@ -50,12 +50,22 @@ def solver_for(slots: int, width: int) -> tuple[Array, Array, Array]:
     )
 
 
+@kernel
+def _variables_for(slots: int, tests: int) -> int:
+    """Bound the variables: two and a fault for each node, and for each test a fault, a partial OR and a block."""
+    return 3 * (slots + tests) + 1
+
+
 @scalar_kernel
 def judge(nodes: Array, tests: Array, values: Array, counters: Array, table: Array, arena: Array, queue: Array) -> int:
     """Prove that the move changed no node but the DIFFERENT ones, or else set the sources' bit ROW to refute that."""
     count, word, bit = len(nodes), counters[ROW] >> 6, counters[ROW] & 63
     table[SIZES, VARIABLES] = table[SIZES, ASSIGNED] = table[SIZES, PROPAGATED] = table[SIZES, STEPS] = 0
-    table[SIZES, TOP] = 1
+    table[SIZES, TOP], total = 1, 0
+    for row in range(2 * count):
+        total += tests[row, 0]
+    if _variables_for(count, total) > table.shape[1]:
+        return UNDECIDED
     faults = table.shape[1] - 1
     _variable(table, -1)
     table[CLAUSE, 0] = 1

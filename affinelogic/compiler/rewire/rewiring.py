@@ -19,11 +19,13 @@ from affinelogic.proof.limits import GaveUp
 
 FEWEST_UNITS, MOST_UNITS, MOST_LAYERS = 40, 5000, 16
 """A smaller network is not worth the wait for machine code. In a larger or deeper one, each move takes too long."""
+MOST_INPUTS, MOST_NONZEROS = 2000, 100_000
+"""Every node has a bit for each other, and room for the longest list. These limits keep that to a few hundred MB."""
 LEAST_PLAIN_SHARE = 0.4
 """If fewer of its units are bits, a network is arithmetic, and little of it can be lifted."""
 MOST_GAIN = 1.6
 """A layout is tried only if it would win with so many times fewer units."""
-GROWTHS = (1.5, 0.0, 4.0)
+GROWTHS = (1.5, 4.0)
 """A cell whose covers are larger than it is costs units at first, but lets the search see through it."""
 ROUND_A_UNIT, MOST_ROUND = 150_000, 100_000_000
 """The work of one round. That is about ten moves for each unit."""
@@ -45,6 +47,8 @@ Start = tuple[Rewritten, Layout]
 
 def is_worth_rewiring(network: Network) -> bool:
     if not FEWEST_UNITS <= network.units <= MOST_UNITS or network.depth > MOST_LAYERS:
+        return False
+    if len(network.inputs) > MOST_INPUTS or network.nonzeros > MOST_NONZEROS:
         return False
     ceilings = [layer.ceilings for layer in network.layers[:-1] if layer.ceilings is not None]
     return bool(np.mean(np.concatenate(ceilings) == 1) >= LEAST_PLAIN_SHARE)
