@@ -17,14 +17,16 @@ from affinelogic.proof.solvers.polynomials import MOST_CUT, Polynomial, expand
 
 FEWEST_READERS = 6
 """A signal with so many readers is taken for a bit of a factor, or for one of its recoded digits."""
-MOST_OPERANDS = 20_000
-"""Backward rewriting takes memory in proportion to the square of this."""
+MOST_NODES = 60_000
+"""A larger circuit takes too long where the rewriting fails."""
+MOST_GATES_AN_OPERAND = 10
+"""A partial product of radix 8 has six gates. Behind the operands of a tree that was found in part, there are more."""
 WIDEST_AND = 8
 """A wider AND, even if it is spelled as a tree, is a row of a table and no partial product."""
 RECODING_DEPTH, RECODING_FANINS = 4, 4
 """A recoded digit lies at most so many gates above the bits of its factor, and they have so many fan-ins."""
-STEPS_A_GATE = 200
-"""Radix 8 takes about 40 steps of rewriting a gate."""
+STEPS_A_GATE, MOST_STEPS = 200, 1_500_000
+"""Radix 8 takes about 40 steps of rewriting a gate. A million take about a second."""
 PRODUCTS_A_UNIT = 4
 """About so many products of two bits share a unit. Any other term or gate takes one."""
 
@@ -59,11 +61,11 @@ def products_of(
     """
     operands, bits = sorted({literal >> 1 for column in columns for literal in column} - {0}), len(columns)
     # A row of partial products spans half the columns or more, but an optimiser may have hidden some of it.
-    if len(operands) > MOST_OPERANDS or _longest_row(gates, operands) < max(FEWEST_READERS, bits // 3):
+    if len(gates) > MOST_NODES or _longest_row(gates, operands) < max(FEWEST_READERS, bits // 3):
         return None
     shared, inside = _shared_signals(gates, readers, operands, in_words)
     plain = sum(_is_product(gates[node], shared) for node in operands if node in inside)
-    if plain == len(inside):
+    if plain == len(inside) or len(inside) > MOST_GATES_AN_OPERAND * len(operands):
         return None
     best, fewest = None, len(inside) - plain + plain // PRODUCTS_A_UNIT
     nearest, farthest = _narrowest_cuts(gates, shared, in_words)
@@ -87,7 +89,7 @@ def products_over(
                 terms[(literal >> 1,)] += (1 - 2 * (literal & 1)) << place
     bits = len(columns)
     try:
-        polynomial = expand(gates, terms, set(leaves), bits, STEPS_A_GATE * gate_count)
+        polynomial = expand(gates, terms, set(leaves), bits, min(STEPS_A_GATE * gate_count, MOST_STEPS))
     except GaveUp:
         return None
     if max(map(len, polynomial), default=0) > MOST_CUT:

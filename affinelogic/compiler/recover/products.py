@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, combinations, groupby
 
 from affinelogic.compiler.extract.adders import MOST_TRIMS, ColumnSum
-from affinelogic.compiler.extract.products import MOST_OPERANDS, Products, products_of, products_over
+from affinelogic.compiler.extract.products import Products, products_of, products_over
 from affinelogic.compiler.recover.guesses import in_level_order, levels_of
 from affinelogic.compiler.recover.luts import MOST_LEAVES
 from affinelogic.compiler.recover.relations import Descent
@@ -31,10 +31,10 @@ def complete_outputs(circuit: Circuit, sums: list[ColumnSum]) -> list[ColumnSum]
         nodes = {bit >> 1 for bit in word}
         part = max(sums, key=lambda found: len(nodes.intersection(bit >> 1 for bit in found.bits)))
         missing = nodes.difference(bit >> 1 for bit in part.bits)
-        if not part.products or not 1 < len(missing) <= len(word) // 4 or circuit.gate_count > MOST_OPERANDS:
+        if not part.products or not 1 < len(missing) <= len(word) // 4:
             continue
         columns = [[bit] for bit in word]
-        products = products_over(gates_of(circuit), columns, part.products.leaves, len(part.compressors))
+        products = products_over(gates_of(circuit), columns, part.products.leaves, 2 * len(part.compressors))
         if products and products.others <= part.products.others + len(missing):
             whole = ColumnSum(word, columns, [], products)
             sums = sums if _early_bits(whole) else with_others([whole], sums)
@@ -145,7 +145,7 @@ def _products(circuit: Circuit, columns: list[list[int]]) -> Products | None:
     found = products_of(gates, readers_of(circuit), columns, {})
     if found and not found.others:
         return found
-    plain = products_over(gates, columns, range(1, circuit.first_gate), min(circuit.gate_count, MOST_OPERANDS))
+    plain = products_over(gates, columns, range(1, circuit.first_gate), circuit.gate_count)
     is_product = plain and plain.others < plain.bits < plain.pairs
     return plain if plain and is_product and not (found and found.units < plain.units) else found
 

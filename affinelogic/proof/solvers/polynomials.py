@@ -22,6 +22,8 @@ Polynomial = dict[tuple[int, ...], int]
 MOST_CUT = 10
 """Small cones are replaced whole, by their truth tables, so that terms which are always 0 never arise. A partial
 product with Booth's recoding reads 8 signals, or 9."""
+MOST_MULTIPLES = 10_000
+"""A node is in a dozen terms for each row of a product, or briefly in thousands. Past this, terms no longer cancel."""
 
 
 def expand(
@@ -34,33 +36,31 @@ def expand(
 ) -> Polynomial:
     """Write the terms over the leaves and the inputs, modulo 2^bits. A step is one product of two terms."""
     cuts = _cuts(gates, {node for term in terms for node in term}, leaves)
-    # A product is a set of bits, one for each node, and is filed under its highest. The leaves have the lowest.
+    # Nodes get ranks from 1 up, the leaves first. A product is a set of ranks, and is filed under its highest.
     inner = sorted(node for node in cuts if node not in leaves and gates[node].fanins)
-    nodes = sorted(cuts.keys() - inner) + inner
-    masks, modulus = {node: 1 << place for place, node in enumerate(nodes)}, 1 << bits
-    files: list[dict[int, int]] = [defaultdict(int) for _ in range(len(nodes) + 1)]
+    nodes = [0, *sorted(cuts.keys() - inner), *inner]
+    ranks, modulus = {node: rank for rank, node in enumerate(nodes)}, 1 << bits
+    files: list[dict[frozenset[int], int]] = [defaultdict(int) for _ in nodes]
     for term, weight in terms.items():
-        product = sum(masks[node] for node in set(term))
-        files[product.bit_length()][product] += weight
+        product = frozenset(ranks[node] for node in term)
+        files[max(product, default=0)][product] += weight
     for node in reversed(inner):
-        multiples = [(product ^ masks[node], weight) for product, weight in files.pop().items() if weight % modulus]
+        multiples = [(product - {ranks[node]}, weight) for product, weight in files.pop().items() if weight % modulus]
         if not multiples:
             continue
         if deadline:
             deadline.check()
-        cut, subsets = cuts[node], [0]
-        for leaf in cut:
-            subsets += [subset | masks[leaf] for subset in subsets]
-        own = _coefficients(_table(gates, node, cut), len(cut))
-        if (most_steps := most_steps - len(own) * len(multiples)) < 0:
+        cut = [ranks[leaf] for leaf in cuts[node]]
+        own = _coefficients(_table(gates, node, cuts[node]), len(cut))
+        if (most_steps := most_steps - len(own) * len(multiples)) < 0 or len(multiples) > MOST_MULTIPLES:
             raise GaveUp("a polynomial grew too large")
-        for row, factor in own:
-            subset = subsets[row]
+        for places, factor in own:
+            subset = frozenset([cut[place] for place in places])
             for rest, weight in multiples:
                 product = rest | subset
-                files[product.bit_length()][product] += factor * weight
+                files[max(product) if product else 0][product] += factor * weight
     found = ((product, weight % modulus) for file in files for product, weight in file.items())
-    return {tuple(nodes[place] for place in _places(product)): weight for product, weight in found if weight}
+    return {tuple([nodes[rank] for rank in sorted(product)]): weight for product, weight in found if weight}
 
 
 def _cuts(gates: Sequence[Gate], roots: Iterable[int], leaves: Container[int]) -> dict[int, list[int]]:
@@ -109,18 +109,11 @@ def _columns(count: int) -> list[int]:
 
 
 @lru_cache(maxsize=1 << 12)
-def _coefficients(table: int, count: int) -> list[tuple[int, int]]:
-    """List the rows whose products are in a table's polynomial, with their coefficients: its Möbius transform."""
+def _coefficients(table: int, count: int) -> list[tuple[list[int], int]]:
+    """List the variables and the coefficient of each term of a table's polynomial, by its Möbius transform."""
     values = unpack([table], 1 << count).ravel().astype(np.int64)
     for place in range(count):
         halves = values.reshape(-1, 2, 1 << place)
         halves[:, 1] -= halves[:, 0]
-    return [(row, int(values[row])) for row in np.flatnonzero(values).tolist()]
-
-
-def _places(product: int) -> list[int]:
-    places = []
-    while product:
-        places.append((product & -product).bit_length() - 1)
-        product &= product - 1
-    return places
+    rows = np.flatnonzero(values).tolist()
+    return [([place for place in range(count) if row >> place & 1], int(values[row])) for row in rows]
