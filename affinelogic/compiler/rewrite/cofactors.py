@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from affinelogic.compiler.cells.selects import is_mux
 from affinelogic.compiler.recover.guesses import cut_or_inputs
-from affinelogic.compiler.rewriter import Rewriter, count_uses, cut_below
+from affinelogic.compiler.rewriter import Rewriter, cut_below, uses_of
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit, Op
 from affinelogic.logic.graph import Gate, gates_of
 from affinelogic.program.hints import Rewrite
@@ -21,13 +21,13 @@ MOST_FORK = 8
 """A chain may fork, if the branches meet again within so many links."""
 
 
-class Place(NamedTuple):
-    """Where a node stands in its chain. Every path from the start of the chain to the node passes `before`."""
+class Places(NamedTuple):
+    """Where each node stands in its chain. Every path from the start of the chain to a node passes the one before."""
 
-    level: int
-    before: int = 0
-    links: int = 0
-    obstacles: int = 0
+    levels: list[int]
+    befores: list[int]
+    links: list[int]
+    obstacles: list[int]
     """The links so far, and those of them that no threshold can hold."""
 
 
@@ -35,7 +35,7 @@ def select_cofactors(circuit: Circuit) -> list[Rewrite]:
     """Return one rewrite for each level of the tree of choices, or none if there is no long chain of mixed gates."""
     rewrites: list[Rewrite] = []
     while True:
-        uses = count_uses(gates_of(circuit), circuit.output_literals.tolist())
+        uses = uses_of(circuit)
         places = _places(gates_of(circuit), uses)
         if not (starts := _blocks(places)):
             return rewrites
@@ -49,46 +49,53 @@ def select_cofactors(circuit: Circuit) -> list[Rewrite]:
         circuit = rewrites[-1].circuit
 
 
-def _places(gates: list[Gate], uses: list[int]) -> list[Place]:
+def _places(gates: list[Gate], uses: list[int]) -> Places:
     """Link each gate to the dominator of its latest fan-ins. A whole chain counts as one level."""
-    places = [Place(0)] * len(gates)
+    levels, befores, links, obstacles = ([0] * len(gates) for _ in range(4))
     for node, (op, fanins, weights, _) in enumerate(gates):
         if not fanins or not uses[node]:
             continue
-        level = max([places[x >> 1].level for x in fanins])
-        late = {x >> 1 for x in fanins if places[x >> 1].level == level}
-        is_obstacle = len(late) > 1 or not (op == Op.AND or (op == Op.THRESHOLD and max(weights) == 1))
-        for _ in range(MOST_FORK):
-            if len(late) == 1 or 0 in late:
-                break
+        level, late = -1, set[int]()
+        for literal in fanins:
+            if levels[literal >> 1] > level:
+                level, late = levels[literal >> 1], {literal >> 1}
+            elif levels[literal >> 1] == level:
+                late.add(literal >> 1)
+        is_fork, steps = len(late) > 1, 0
+        while len(late) > 1 and 0 not in late and steps < MOST_FORK:
             late.remove(last := max(late))
-            late.add(places[last].before)
+            late.add(befores[last])
+            steps += 1
         if len(late) == 1 and level and op != Op.SUM_BIT and (before := late.pop()):
-            places[node] = Place(level, before, places[before].links + 1, places[before].obstacles + is_obstacle)
+            is_obstacle = is_fork or not (op == Op.AND or (op == Op.THRESHOLD and max(weights) == 1))
+            levels[node], befores[node] = level, before
+            links[node], obstacles[node] = links[before] + 1, obstacles[before] + is_obstacle
         else:
-            places[node] = Place(level + 1)
-    return places
+            levels[node] = level + 1
+    return Places(levels, befores, links, obstacles)
 
 
-def _blocks(places: list[Place]) -> dict[int, int]:
+def _blocks(places: Places) -> dict[int, int]:
     """Map the end of each block to its start, in the chains that are worth it. The first block of a chain stays."""
+    if max(places.obstacles) < FEWEST_OBSTACLES:
+        return {}
     worthy, blocks = set[int](), {}
-    for node in reversed(range(len(places))):
-        _, before, links, obstacles = places[node]
+    for node in reversed(range(len(places.links))):
+        before, links, obstacles = places.befores[node], places.links[node], places.obstacles[node]
         if node in worthy or FEWEST_OBSTACLES <= obstacles >= links / MOST_LINKS_AN_OBSTACLE:
             worthy.add(before)
             if node in worthy and links > BLOCK and links % BLOCK == 0:
                 for _ in range(BLOCK - 1):
-                    before = places[before].before
+                    before = places.befores[before]
                 blocks[node] = before
     return blocks
 
 
-def _select(rewriter: Rewriter, end: int, start: int, places: list[Place]) -> None:
+def _select(rewriter: Rewriter, end: int, start: int, places: Places) -> None:
     gates, graph = rewriter.gates, rewriter.graph
     block, pending = set[int](), [end]
     while pending:
-        if (node := pending.pop()) != start and node not in block and places[node].level == places[end].level:
+        if (node := pending.pop()) != start and node not in block and places.levels[node] == places.levels[end]:
             block.add(node)
             pending += [literal >> 1 for literal in gates[node].fanins]
     cut, cofactors, built = cut_below(gates, block), list[int](), list[int]()
