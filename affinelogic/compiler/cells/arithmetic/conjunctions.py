@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import repeat
 from math import prod
 
-from affinelogic.compiler.cells.arithmetic.integers import Functions
+from affinelogic.compiler.cells.arithmetic.integers import Functions, Integer, highest
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.writer import over_nodes
 from affinelogic.compiler.rewriter import cut_below
@@ -15,9 +16,9 @@ from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
 
 MOST_STATES = 1 << 19
-"""The checker's diagram has about a vertex for each value of an integer and of the bits that it shares with others."""
-MOST_SUMS = 1 << 15
-"""Whatever they share, it has at most a vertex a bit for each set of values that the integers take together."""
+"""The checker's diagram may be this wide: the values of one integer, times what it must remember for later ones."""
+MOST_OVERLAPPING = 64
+"""Past so many integers, only the bits that they share are counted, and not their partial sums."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,18 @@ def offer(offers: Offers) -> None:
                 margins += [{ONE: bounds[1], t: -1}] * (bounds[1] < functions.sizes[place] - 1)
             else:
                 others += [literal ^ 1 for literal in literals]
-        if margins and len(groups) > 1 and _is_easily_proved(functions, list(dict.fromkeys(places.values()))):
-            misses = over_nodes(others, [1] * len(others))
-            offers.add(Conjunction(), [misses, *margins], [node], partial(_cut, functions, node, places))
+        if not margins or len(groups) == 1:
+            continue
+        integers = [functions.integers[place] for place in dict.fromkeys(places.values())]
+        # A comparison at the end of its range has become a cube, and is its own amount.
+        cubes = [x for x in others if not x & 1 and gates[x >> 1].op == Op.AND and offers.uses[x >> 1] == 1]
+        for fanins in (gates[cube >> 1].fanins for cube in cubes):
+            margins.append(over_nodes(fanins, repeat(-1), len(fanins) - 1))
+            integers.insert(0, tuple((literal, 1) for literal in fanins))
+        if _is_easily_proved(integers):
+            misses = over_nodes(sorted(set(others).difference(cubes)), repeat(1))
+            opened = {node, *(cube >> 1 for cube in cubes)}
+            offers.add(Conjunction(), [misses, *margins], [node], partial(_cut, functions, opened, places))
 
 
 def _interval(functions: Functions, literals: list[int], place: int, reach: int) -> tuple[int, int] | None:
@@ -62,19 +72,22 @@ def _interval(functions: Functions, literals: list[int], place: int, reach: int)
     return (low, high) if table.bit_count() == high - low + 1 and max(low, size - 1 - high) <= reach else None
 
 
-def _is_easily_proved(functions: Functions, places: list[int]) -> bool:
-    if prod(functions.sizes[place] for place in places) <= MOST_SUMS:
-        return True
-    last = {literal >> 1: place for place in places for literal, _ in functions.integers[place]}
-    shared: set[int] = set()
-    for place in places:
-        before = len(shared)
-        shared = {x for x in shared.union(literal >> 1 for literal, _ in functions.integers[place]) if last[x] != place}
-        if functions.sizes[place] << max(before, len(shared)) > MOST_STATES:
+def _is_easily_proved(integers: list[Integer]) -> bool:
+    """Go through the integers in turn. Of the bits so far, the rest need those that they share, or their own sums."""
+    last = {literal >> 1: turn for turn, integer in enumerate(integers) for literal, _ in integer}
+    shared, before = set[int](), 1
+    for turn, integer in enumerate(integers):
+        shared = {x for x in shared.union(literal >> 1 for literal, _ in integer) if last[x] > turn}
+        states = 1 << len(shared)
+        if shared and len(integers) <= MOST_OVERLAPPING:
+            parts = {tuple(term for term in later if term[0] >> 1 in shared) for later in integers[turn + 1 :]}
+            states = min(states, prod(highest(part) + 1 for part in parts))
+        if (highest(integer) + 1) * max(before, states) > MOST_STATES:
             return False
+        before = states
     return True
 
 
-def _cut(functions: Functions, node: int, places: dict[int, int]) -> list[int]:
-    opened = {node}.union(*(functions.between([fanin], place) for fanin, place in places.items()))
+def _cut(functions: Functions, opened: set[int], places: dict[int, int]) -> list[int]:
+    opened = opened.union(*(functions.between([fanin], place) for fanin, place in places.items()))
     return cut_below(functions.gates, opened)
