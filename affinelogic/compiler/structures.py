@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from affinelogic.compiler.division.array import Division, Operands
 from affinelogic.compiler.division.guess import FEWEST_BITS, guess_operands
 from affinelogic.compiler.division.recovery import hollowed, recover_divisions
+from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.extract.adders import AdderTrees, ColumnSum
 from affinelogic.compiler.extract.dropped_halves import with_dropped_sums, with_top_carries
 from affinelogic.compiler.extract.factor import factor_ands
@@ -43,6 +44,10 @@ MOST_RIPPLED_GATES = 3000
 """A second mapping of a circuit this small is quick."""
 LARGE_DIVISION = 500
 """An array of more gates, which is one of about 13 bits, does far better as one cell than in any other way."""
+MOST_FULL_ADDERS = 100
+"""A sum that takes more is never best as full adders, so an effort that asks for them repeats the first."""
+REBUILT_GATES_AN_ADDER = 6
+"""Products that replace so many gates for each XOR or majority that is left leave little else to recover."""
 COVER_WIDTH = 2.5
 """ANDs of more fan-ins than this on average are the cubes of lookup tables."""
 FEWEST_CARRIES, GATES_A_CARRY = 6, 80
@@ -166,13 +171,16 @@ def _has_adders(circuit: Circuit) -> bool:
 
 
 def _is_all_products(source: Rewritten) -> bool:
-    """Say whether the circuit has products, and hardly an adder that rebuilding its sums would leave."""
+    """Say whether the circuit has products, and few adders that rebuilding its sums would leave."""
     if not _has_adders(source.circuit) or not any(found.products for found in source.sums[1]):
         return False
     whole, sums = source.sums
+    if any(found.products and 2 * found.products.others > found.products.pairs for found in sums):
+        return False  # so many terms of higher degree show that part of a product was missed
     gates = gates_of(whole.circuit)
-    left = sum(gates[node].op in (Op.XOR, Op.THRESHOLD) for node in kept_gates(whole.circuit, sums))
-    return left * GATES_A_CARRY <= source.circuit.gate_count
+    kept = kept_gates(whole.circuit, sums)
+    left = sum(gates[node].op in (Op.XOR, Op.THRESHOLD) for node in kept)
+    return left * REBUILT_GATES_AN_ADDER <= whole.circuit.node_count - len(kept)
 
 
 def _is_smaller(new: Rewritten, old: Rewritten) -> bool:
@@ -198,8 +206,15 @@ def extract(circuit: Circuit) -> Rewritten:
 
 def add_in_columns(source: Rewritten, reach: int, counter_span: int) -> Rewritten:
     """Rebuild each tree of adders as a compressor tree and one adder."""
-    if not counter_span or source.divisions:
+    if source.divisions:
         return source
+    if counter_span <= 1 and any(found.excess > MOST_FULL_ADDERS for found in source.sums[1]):
+        counter_span = Effort().counter_span
+    return _in_columns(source, reach, counter_span) if counter_span else source
+
+
+@lru_cache(maxsize=1)
+def _in_columns(source: Rewritten, reach: int, counter_span: int) -> Rewritten:
     whole, sums = source.sums
     rebuilt = whole.then(rebuild_sums, sums, reach, counter_span)
     return source if rebuilt is whole else rebuilt

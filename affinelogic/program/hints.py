@@ -5,6 +5,7 @@ proves every claim, and trusts none. `formats/networks/stored_hints.py` says how
 
 A *cut* is a set of nodes to treat as free variables. A claim holds "over a cut" if it holds for every
 value of those nodes, with every other node that it reaches replaced by its gate.
+A cut of node 0 alone leaves only the inputs free. It asks the checker to read the value as plain logic, and to use SAT.
 """
 
 from dataclasses import dataclass

@@ -188,6 +188,7 @@ def test_a_choice_of_two_comparisons_is_one_comparison():
 
 
 @pytest.mark.parametrize(("length", "taps", "depth", "units"), [(1000, False, 10, 3000), (150, True, 7, 1500)])
+@pytest.mark.usefixtures("without_rewiring")
 def test_a_chain_of_any_gates_is_shallow(length, taps, depth, units):
     network = proved(mixed_chain(length, taps))
     assert network.depth <= depth

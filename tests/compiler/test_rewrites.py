@@ -151,6 +151,7 @@ def test_splitting(seed):
     assert all(sum(weights[fanins.count(1) :]) <= 7 for _, fanins, weights, _ in gates_of(rewrites[-1].circuit))
 
 
+@pytest.mark.usefixtures("without_rewiring")
 def test_a_match_through_a_leaf_of_the_wider_gate_can_be_checked():
     circuit = random_circuit(9330, inputs=21, gates=50, outputs=40)  # it holds one
     verdict = al.verify(al.compile(circuit), circuit)

@@ -31,7 +31,10 @@ def factor_ands(circuit: Circuit) -> list[Rewrite]:
     trees, inner = _trees(gates, uses)
     signals = {leaves for node, leaves in trees.items() if node not in inner}
     pairs: set[Leaves] = {leaves for leaves in trees.values() if len(leaves) == 2}
-    factors = {leaves: _factors(leaves, signals, pairs, gates) for leaves in signals if len(leaves) > 2}
+    halves = _halves_of_majorities(trees, inner)
+    factors = {
+        leaves: _factors(leaves, signals, pairs, gates, halves.get(leaves)) for leaves in signals if len(leaves) > 2
+    }
     if not any(factors.values()):
         return []
 
@@ -39,7 +42,7 @@ def factor_ands(circuit: Circuit) -> list[Rewrite]:
         parts = factors.get(leaves) or []
         rest = set(leaves).difference(*parts)
         images = [*map(build, parts), *rewriter.images_of(rest)]
-        if len(images) > 2 and (half := _half_of_majority(rest, pairs, gates)):
+        if len(images) > 2 and (half := halves.get(leaves, 0)) in rest:
             images.remove(image := rewriter.images_of([half])[0])
             images = [image, rewriter.graph.and_(images)]
         return rewriter.graph.and_(images)
@@ -70,7 +73,9 @@ def _trees(gates: list[Gate], uses: list[int]) -> tuple[dict[int, Leaves], set[i
     return trees, inner
 
 
-def _factors(leaves: Leaves, signals: set[Leaves], pairs: set[Leaves], gates: list[Gate]) -> list[Leaves]:
+def _factors(
+    leaves: Leaves, signals: set[Leaves], pairs: set[Leaves], gates: list[Gate], half: int | None
+) -> list[Leaves]:
     """Choose disjoint groups of the leaves that are worth a node, or none if the tree has them all already."""
     chosen: list[Leaves] = []
     free = set(leaves)
@@ -78,10 +83,9 @@ def _factors(leaves: Leaves, signals: set[Leaves], pairs: set[Leaves], gates: li
         if free.issuperset(group):
             chosen.append(group)
             free.difference_update(group)
-    is_majority = _half_of_majority(free, pairs, gates)
-    if all(group in pairs and group not in signals for group in chosen) and not is_majority:
+    if all(group in pairs and group not in signals for group in chosen) and half not in free:
         return []
-    free.discard(is_majority)
+    free -= {half}
     for pair in combinations(leaves, 2):  # keep what the tree had: it may be part of a majority
         if pair in pairs and free.issuperset(pair):
             chosen.append(pair)
@@ -89,13 +93,16 @@ def _factors(leaves: Leaves, signals: set[Leaves], pairs: set[Leaves], gates: li
     return chosen or [(min(free),)]
 
 
-def _half_of_majority(leaves: set[int], pairs: set[Leaves], gates: list[Gate]) -> int:
-    """Find a leaf a | b whose a & b is a gate too, else 0. In a & b | (a | b) & c, the other leaves make up c."""
-    for leaf in sorted(leaves):
-        op, fanins, _, _ = gates[leaf >> 1]
-        if leaf & 1 and op == Op.AND and len(fanins) == 2 and (fanins[0] ^ 1, fanins[1] ^ 1) in pairs:
-            return leaf
-    return 0
+def _halves_of_majorities(trees: dict[int, Leaves], inner: set[int]) -> dict[Leaves, int]:
+    """Find each tree (a | b) & c whose reader is a & b | (a | b) & c, with its leaf a | b. The others make up c."""
+    halves = {}
+    for node, leaves in trees.items():
+        if len(leaves) == 2 and leaves[0] & leaves[1] & 1 and node not in inner:
+            both, either = sorted((trees.get(leaf >> 1, ()) for leaf in leaves), key=len)
+            for leaf in either if len(both) == 2 < len(either) else ():
+                if leaf & 1 and trees.get(leaf >> 1) == (both[0] ^ 1, both[1] ^ 1):
+                    halves[either] = leaf
+    return halves
 
 
 def _groups(leaves: Leaves, signals: set[Leaves], gates: list[Gate]) -> Iterator[Leaves]:
