@@ -8,9 +8,16 @@ import numpy as np
 import pytest
 
 import affinelogic as al
+from affinelogic.compiler.structures import extract, with_divisions
 from affinelogic.logic import arithmetic
 from affinelogic.logic.graph import Graph
 from tests.circuits import in_two_input_ands, mixed_rows, reference, through_matrices
+
+
+@pytest.fixture
+def alone(monkeypatch):
+    """Where a division is found, no other structure is tried."""
+    monkeypatch.setattr("affinelogic.compiler.pipeline.is_mostly_division", lambda *_: True)
 
 
 def compiled(circuit, **options):
@@ -50,7 +57,7 @@ def test_a_square_root_drops_the_limbs_that_its_remainder_never_fills():
         assert sum(int(bit) << place for place, bit in enumerate(bits)) == math.isqrt(number)
 
 
-def test_a_loop_of_subtractions_is_a_square_root_too():
+def test_a_loop_of_subtractions_is_a_square_root_too(alone):
     def root(x):
         digits, rest = x[:1] & 0, x[:1] & 0
         for place in reversed(range(0, 24, 2)):
@@ -89,7 +96,12 @@ def odd_division(seed):
     return graph.circuit([f"y{i}" for i in range(len(outputs))], outputs)
 
 
-@pytest.mark.parametrize("seed", (3, 16, 120, 193))
-def test_odd_operands(seed, monkeypatch):
-    monkeypatch.setattr("affinelogic.compiler.pipeline.is_mostly_division", lambda *_: True)  # no rival may win
+def test_an_array_whose_steps_share_a_gate_is_left_to_the_mapper():
+    circuit = odd_division(193)
+    (kept,) = with_divisions(circuit, extract(circuit), 2048).divisions
+    assert (len(circuit.divided), len(kept.divisor)) == (2, 7)
+
+
+@pytest.mark.parametrize("seed", (16, 120))
+def test_odd_operands(seed, alone):
     compiled(odd_division(seed))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.proof.limits import Deadline, GaveUp, absolute
-from affinelogic.proof.solvers import diagrams, one_sum
+from affinelogic.proof.solvers import diagrams, one_sum, sampling
 from affinelogic.proof.solvers.cones import nearer_cone, whole_cone
 from affinelogic.proof.solvers.formula import (
     BIT,
@@ -81,6 +81,7 @@ def _attempts(formula: Formula, deadline: Deadline) -> Iterator[Callable[[], Row
         yield partial(diagrams.violation, formula, levels, capacity, deadline)
     if not many:
         yield partial(one_sum.violation, formula)
+    yield partial(sampling.violation, formula)
     while capacity < _VERTICES_BEFORE_SAT:
         capacity = min(8 * capacity, _VERTICES_BEFORE_SAT)
         for levels in _orders(formula):

@@ -26,6 +26,15 @@ Integers = NDArray[np.int64]
 VARIABLE, SUM, RELU, STEP, BIT, TABLE, CLAIM = range(7)
 KIND, PARAMETER, BIAS, START, STOP = range(5)
 SOURCE, WEIGHT = range(2)
+FUNCTIONS = {
+    SUM: lambda t, _: t,
+    RELU: lambda t, _: np.maximum(t, 0),
+    STEP: lambda t, _: t >= 0,
+    BIT: lambda t, p: t >> p & 1,
+    TABLE: lambda t, p: p >> t & 1,
+    CLAIM: lambda t, p: t % (1 << p) if p else t,
+}
+"""The table above, for arrays of t."""
 
 _KIND_OF_OP = np.array([SUM, VARIABLE, STEP, BIT, STEP, BIT, TABLE])
 

@@ -10,18 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.proof.limits import GaveUp, absolute, check_magnitudes
-from affinelogic.proof.solvers.formula import BIT, CLAIM, KIND, RELU, STEP, SUM, TABLE, VARIABLE, Formula, Integers
+from affinelogic.proof.solvers.formula import (
+    BIT,
+    CLAIM,
+    FUNCTIONS,
+    KIND,
+    SUM,
+    VARIABLE,
+    Formula,
+    Integers,
+)
 
 _MAX_PARTS, _MAX_VALUES = 1 << 22, 1 << 25
 """The most nodes x variables, and nodes x values of the sum."""
-_FUNCTIONS = {
-    SUM: lambda t, _: t,
-    RELU: lambda t, _: np.maximum(t, 0),
-    STEP: lambda t, _: t >= 0,
-    BIT: lambda t, p: t >> p & 1,
-    TABLE: lambda t, p: p >> t & 1,
-    CLAIM: lambda t, p: t % (1 << p) if p else t,
-}
 
 
 class _Node(NamedTuple):
@@ -113,6 +114,6 @@ def _failures(nodes: list[_Node], multiples: Integers, sums: Integers) -> NDArra
     values, reach = np.zeros((len(nodes), len(sums)), np.int64), np.zeros(len(nodes))
     for index, (kind, parameter, bias, sources, weights) in enumerate(nodes):
         check_magnitudes(absolute(weights) @ reach[sources] + abs(bias))
-        values[index] = _FUNCTIONS[kind](weights @ values[sources] + bias + multiples[index] * sums, parameter)
+        values[index] = FUNCTIONS[kind](weights @ values[sources] + bias + multiples[index] * sums, parameter)
         reach[index] = np.abs(values[index]).max()
     return np.count_nonzero(values[[node.kind == CLAIM for node in nodes]], axis=0) > 0
