@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import affinelogic as al
+from affinelogic.compiler.building import build, build_with_shared_cubes
 from affinelogic.compiler.cells.exclusive import exclusive_ors
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.map.mapper import Mapper
-from affinelogic.compiler.pipeline import build, build_with_shared_cubes
 from affinelogic.compiler.portfolio import Attempt
 from affinelogic.compiler.structures import extract, prepare
 from affinelogic.logic.graph import Graph

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import affinelogic as al
+from affinelogic.compiler.building import network_of
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.map.mapper import Mapper
-from affinelogic.compiler.pipeline import network_of
 from affinelogic.compiler.rewire.lifting import lift
 from affinelogic.compiler.rewire.rewiring import Trial
 from affinelogic.compiler.structures import extract, prepare

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import affinelogic as al
+from affinelogic.compiler.building import network_of
 from affinelogic.compiler.goal import Goal
-from affinelogic.compiler.pipeline import network_of
 from affinelogic.compiler.resynthesis.flat import flat_programs
 from affinelogic.compiler.structures import extract
 from affinelogic.logic.graph import Graph
