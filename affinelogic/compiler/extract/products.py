@@ -21,6 +21,8 @@ MOST_NODES = 60_000
 """A larger circuit takes too long where the rewriting fails."""
 MOST_GATES_AN_OPERAND = 10
 """A partial product of radix 8 has six gates. Behind the operands of a tree that was found in part, there are more."""
+OPERANDS_A_CARRY = 50
+"""Majority gates behind the operands are another sign of that, unless they are as rare as this."""
 WIDEST_AND = 8
 """A wider AND, even if it is spelled as a tree, is a row of a table and no partial product."""
 RECODING_DEPTH, RECODING_FANINS = 4, 4
@@ -65,7 +67,10 @@ def products_of(
         return None
     shared, inside = _shared_signals(gates, readers, operands, in_words)
     plain = sum(_is_product(gates[node], shared) for node in operands if node in inside)
+    carries = sum(gates[node].op == Op.THRESHOLD for node in inside)
     if plain == len(inside) or len(inside) > MOST_GATES_AN_OPERAND * len(operands):
+        return None
+    if carries > 1 + len(operands) // OPERANDS_A_CARRY:
         return None
     best, fewest = None, len(inside) - plain + plain // PRODUCTS_A_UNIT
     nearest, farthest = _narrowest_cuts(gates, shared, in_words)

@@ -14,6 +14,8 @@ from affinelogic.compiler.rewrite.compressors import Compressor, Placed
 from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import Graph
 
+NARROW_SUM = 128
+"""A sum that is at most this is better as one integer."""
 WIDEST_LIMB = 8
 """The digits of a wider limb cost more than another carry."""
 ROUNDS = (1, 2, 3)
@@ -40,9 +42,11 @@ class Plan(NamedTuple):
 
 
 def plan_limbs(graph: Graph, columns: list[list[int]], is_read: Iterable[bool], reach: int) -> Plan | None:
-    """Choose the limbs and the rounds of least depth times units. There is no plan for very tall columns."""
+    """Choose the limbs and the rounds of least depth times units. A narrow or a very tall sum has no plan."""
     has_constant = any(TRUE in column for column in columns)  # it counts in every column, so that sums share a plan
     heights = tuple(len(column) - column.count(TRUE) + has_constant for column in columns)
+    if sum(height << place for place, height in enumerate(heights)) <= NARROW_SUM:
+        return None
     products = tuple(sum(graph.gates[x >> 1].op == Op.AND for x in column) for column in columns)
     return _best_plan(Columns(heights, products, tuple(is_read)), reach)
 
