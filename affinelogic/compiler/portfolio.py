@@ -21,6 +21,8 @@ REWRITING_A_GATE, WORK_AN_OFFER, BASE_LAYOUT = 30, 50, 8000
 SHARING_STEPS_A_UNIT, MOST_SHARED_RECORDS = 60, 1_000_000
 """Annealing takes this many steps in a unit of work. In a larger mapping, each cube would get too few of them."""
 
+MOST_SHRINKING = 40
+"""Adders that shrink by more than this as sums of columns are not mapped as they were written."""
 MOST_ERROR = 1.4
 """One estimate of units is seldom too high by this much more than another."""
 MOST_UNITS = 20_000_000
@@ -57,7 +59,10 @@ class Portfolio:
         for change in strategy.changes[1:]:
             if self._last_work > self._spare_work():
                 return
-            yield self._best_effort()._replace(**change)
+            best = self._ranked()[0]
+            gates = self.structures[best.effort.structure].circuit.gate_count
+            if change.get("counter_span") != 0 or gates <= MOST_SHRINKING * best.source.circuit.gate_count:
+                yield best.effort._replace(**change)
 
     def map(self, effort: Effort, source: Rewritten, mapper: Mapper) -> None:
         """Map a circuit with the work that is left, and keep the results."""
