@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from affinelogic.errors import AffineLogicError
 from affinelogic.files import read_text
 from affinelogic.formats.separated import COMMENT, DIALECTS, RULE, SplitRows
-from affinelogic.formats.tables.values import BLANK, EITHER, EXPECTED, ONE, TEXT, ZERO, kinds_of
+from affinelogic.formats.tables.values import BITS, BLANK, EITHER, EXPECTED, ONE, TEXT, ZERO, kinds_of
 
 MAX_CHARACTERS = 1 << 27  # a table of 20 inputs and 40 outputs
 
@@ -183,13 +183,15 @@ def _numbers_columns(row: TableRow, next_row: TableRow) -> bool | None:
 
 
 def _is_header(row: TableRow, next_row: TableRow, uses: dict[str, int]) -> bool:
-    """Whether a row such as `x,y,f` holds names, though x and f could be values."""
+    """Whether a row such as `x,y,f` or `x0,x1,y` holds names, though x and f could be values, and x0 a bus's."""
     values = [(cell, kind) for cell, kind in zip(row.cells, row.kinds, strict=True) if kind < BLANK]
-    words = [cell.strip().lower() for cell, _ in values]
-    if not all(word.isalpha() for word in words) or len(set(words)) < len(words):
+    words = [cell.strip() for cell, _ in values]
+    if not all(word.isalpha() or re.fullmatch("[xX][01]+", word) for word in words) or len(set(words)) < len(words):
         return False
     if any(kind == TEXT and below < BLANK for kind, below in zip(row.kinds, next_row.kinds, strict=False)):
         return True
+    if buses := [below == BITS for kind, below in zip(row.kinds, next_row.kinds, strict=False) if kind == BITS]:
+        return not all(buses)
     if any(cell.strip() in ("0", "1") for cell in next_row.cells):
         return True
     is_lone = any(kind < EITHER and uses[cell] == 1 for cell, kind in values)  # the F of `X,Y,F` above rows of Y and N
