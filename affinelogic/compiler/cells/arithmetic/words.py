@@ -27,6 +27,8 @@ MOST_CASES, MOST_SELECTS = 128, 8
 """One cell chooses among this many words, by this many signals. Two layers of cells are smaller beyond that."""
 BASE_WORDS, GATES_A_WORD = 1000, 32
 """The words behind a shifter double with each stage, so their number is limited."""
+PRODUCTS_A_WORD = 4
+"""A row of partial products is a word with no words behind it, so more are allowed for a circuit's ANDs."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ def offer(offers: Offers) -> None:
 
     for integer in selected_words(offers):
         offer_digits(offers, integer, word(integer))
-    most = BASE_WORDS + offers.circuit.gate_count // GATES_A_WORD
+    products = int((offers.circuit.ops == Op.AND).sum())
+    most = BASE_WORDS + offers.circuit.gate_count // GATES_A_WORD + products // PRODUCTS_A_WORD
     for integer in offers.integers:
         form, node = form_of(integer), offers.node_of(integer)
         groups = _groups(offers, form.weights) if len(whole) < most else []
