@@ -104,8 +104,8 @@ class AdderTrees:
                 break
             self.inner -= left
             known = {tuple(w.bits): w for w in words if left.isdisjoint(c.results[0][0] >> 1 for c in w.compressors)}
-        long = (word for word in words if len(word.bits) >= FEWEST_FACTOR_BITS)
-        in_words = {bit >> 1: word.is_tall for word in long for bit in word.bits}
+        long = ((word.bits, word.is_tall) for word in words if len(word.bits) >= FEWEST_FACTOR_BITS)
+        in_words = {bit >> 1: is_tall for bits, is_tall in long for bit in bits}
         return [found for word in words if (found := self._trimmed(word, in_words))]
 
     def _words(self) -> Iterator[list[int]]:

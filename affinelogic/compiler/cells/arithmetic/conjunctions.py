@@ -19,6 +19,8 @@ MOST_STATES = 1 << 19
 """The checker's diagram may be this wide: the values of one integer, times what it must remember for later ones."""
 MOST_OVERLAPPING = 64
 """Past so many integers, only the bits that they share are counted, and not their partial sums."""
+MOST_BITS = 4096
+"""The checker's time grows with the square of the bits that one cell compares, and is three seconds for so many."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def _interval(functions: Functions, literals: list[int], place: int, reach: int)
 
 def _is_easily_proved(integers: list[Integer]) -> bool:
     """Go through the integers in turn. Of the bits so far, the rest need those that they share, or their own sums."""
+    if sum(map(len, integers)) > MOST_BITS:
+        return False
     last = {literal >> 1: turn for turn, integer in enumerate(integers) for literal, _ in integer}
     shared, before = set[int](), 1
     for turn, integer in enumerate(integers):
