@@ -7,7 +7,7 @@ from typing import NamedTuple
 from affinelogic.logic.graph import Graph
 
 
-class Operand(NamedTuple):
+class WeightedLiteral(NamedTuple):
     """A term of a sum. Its value runs from 0 to the ceiling, and is positive exactly where the literal is true."""
 
     weight: int
@@ -28,7 +28,7 @@ class DecisionList(NamedTuple):
         return result
 
 
-def decision_list(constant: int, operands: Iterable[Operand]) -> DecisionList | None:
+def decision_list(constant: int, operands: Iterable[WeightedLiteral]) -> DecisionList | None:
     """Find the list that says whether a sum is positive, if each weight can overrule all the lighter ones."""
     ordered = sorted(operands, key=lambda operand: (-abs(operand.weight), -operand.ceiling))
     low = constant + sum(weight * ceiling for weight, _, ceiling in ordered if weight < 0)
@@ -55,7 +55,7 @@ def decision_list(constant: int, operands: Iterable[Operand]) -> DecisionList | 
     return DecisionList(tests, otherwise)
 
 
-def sum_of_literals(constant: int, operands: list[Operand]) -> tuple[list[int], int] | None:
+def sum_of_literals(constant: int, operands: list[WeightedLiteral]) -> tuple[list[int], int] | None:
     """Write a sum as one of literals (0), or as 1 minus such a sum (1). Returns the literals and which it is."""
     if all(abs(weight) == ceiling == 1 for weight, _, ceiling in operands):
         for negated, sign in enumerate((1, -1)):

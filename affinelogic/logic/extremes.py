@@ -12,7 +12,7 @@ from typing import NamedTuple
 from affinelogic.logic import arithmetic
 from affinelogic.logic.bits import CONSTANTS, Bit, Order, common_trace
 from affinelogic.logic.sums.choices import as_sum, choice
-from affinelogic.logic.words import Facts, Word, aligned, range_of, summand_of, width_of
+from affinelogic.logic.words import Word, WordFacts, aligned, range_of, summand_of, width_of
 
 MOST_CANDIDATES = 32
 """A loop compares each word with all before it, so past this many it compares with the best."""
@@ -108,19 +108,19 @@ def _selected(select: Bit, if_true: Word, if_false: Word) -> Word:
     trace, signed, (ones, zeros) = aligned((if_true, if_false))
     trace, level = common_trace((trace, select.trace)), max(if_true.facts.level, if_false.facts.level)
     if summands := as_sum(trace, select.literal, ones, zeros):
-        facts = Facts(_hull(range_of(if_true), range_of(if_false)), level)
+        facts = WordFacts(_hull(range_of(if_true), range_of(if_false)), level)
         return Word(trace, choice(trace, select.literal, ones, zeros, summands), signed, facts)
     low, high = _hull(range_of(if_true), range_of(if_false))
     if CONSTANTS in (if_true.trace, if_false.trace):  # the compiler knows the larger of two by all of their digits
         low, high = _hull(_range_where(select, if_true), _range_where(~select, if_false))
     digits = arithmetic.mux(trace, select.literal, *(side[: width_of(low, high)] for side in (ones, zeros)))
-    return _extended(Word(trace, digits, low < 0, Facts(level=level + 1)), len(ones), signed)
+    return _extended(Word(trace, digits, low < 0, WordFacts(level=level + 1)), len(ones), signed)
 
 
 def _extended(word: Word, width: int, signed: bool) -> Word:
     """Extend a word, and keep the range of its own bits. A tighter one would not be that of its linear form."""
     literals = arithmetic.resize(word.literals, width, word.signed)
-    return Word(word.trace, literals, signed, Facts(range_of(word), word.facts.level))
+    return Word(word.trace, literals, signed, WordFacts(range_of(word), word.facts.level))
 
 
 def _range_where(condition: Bit, word: Word) -> tuple[int, int]:

@@ -21,7 +21,7 @@ MAX_WIDTH = 1 << 20
 MAX_PARTIAL_PRODUCTS = 1 << 20
 
 
-class Facts(NamedTuple):
+class WordFacts(NamedTuple):
     """What is known of a word beyond its bits, from the way that it was made."""
 
     bounds: tuple[int, int] | None = None
@@ -35,7 +35,7 @@ class Facts(NamedTuple):
     extreme: "Extreme | None" = None
 
 
-_NO_FACTS = Facts()
+_NO_FACTS = WordFacts()
 
 
 class Word(Signal):
@@ -48,7 +48,9 @@ class Word(Signal):
 
     __slots__ = ("facts", "literals", "signed")
 
-    def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False, facts: Facts = _NO_FACTS) -> None:
+    def __init__(
+        self, trace: Trace, literals: Iterable[int], signed: bool = False, facts: WordFacts = _NO_FACTS
+    ) -> None:
         self.trace, self.literals, self.signed, self.facts = trace, tuple(literals), signed, facts
 
     @staticmethod
@@ -143,7 +145,7 @@ class Word(Signal):
         fill = self.literals[-1] if self.signed else FALSE
         result = Word(trace, arithmetic.shift_right(trace, self.literals, selects, fill), self.signed)
         if self.facts.bounds and not isinstance(amount, Signal) and amount < len(self):
-            result.facts = Facts(level=self.facts.level, quotient=(copy(self), 1 << int(amount)))
+            result.facts = WordFacts(level=self.facts.level, quotient=(copy(self), 1 << int(amount)))
         return result
 
     def __rlshift__(self, other: int) -> "Word":
@@ -184,7 +186,7 @@ class Word(Signal):
         if CONSTANTS in (a.trace, b.trace):
             low, *_, high = sorted(i * j for i in range_of(a) for j in range_of(b))
             digits = arithmetic.resize(digits[: width_of(low, high)], width, low < 0)
-            facts = Facts((low, high), max(a.facts.level, b.facts.level))
+            facts = WordFacts((low, high), max(a.facts.level, b.facts.level))
         return Word(trace, digits, a.signed or b.signed, facts)
 
     __radd__, __rmul__ = __add__, __mul__
@@ -222,9 +224,9 @@ class Word(Signal):
         quotient, remainder = arithmetic.divide(trace, self.literals, divisor.literals)
         whole, rest = Word(trace, quotient), Word(trace, remainder)
         if value:
-            rest.facts = Facts(remainder=(significant(self.literals), value))
+            rest.facts = WordFacts(remainder=(significant(self.literals), value))
             whole.facts = (
-                Facts(quotient=(copy(self), value)) if self.facts.bounds or value.bit_count() > 1 else _NO_FACTS
+                WordFacts(quotient=(copy(self), value)) if self.facts.bounds or value.bit_count() > 1 else _NO_FACTS
             )
         return whole, rest
 
@@ -272,7 +274,7 @@ class Word(Signal):
         needed = width_of(low, high)
         a, b = (arithmetic.resize(word.literals, needed, word.signed) for word in (self, other))
         total = Word(trace, arithmetic.resize(operation(trace, a, b)[:needed], width, low < 0), signed or any_signed)
-        total.facts = Facts((low, high), max(self.facts.level, other.facts.level))
+        total.facts = WordFacts((low, high), max(self.facts.level, other.facts.level))
         arithmetic.remember(trace, summand_of(total), [summand_of(self), summand_of(other, -1 if signed else 1)])
         return total
 

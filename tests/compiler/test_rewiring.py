@@ -11,7 +11,7 @@ from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.compiler.rewire.lifting import lift
 from affinelogic.compiler.rewire.rewiring import Trial
 from affinelogic.compiler.structures import extract, prepare
-from affinelogic.logic.decision_lists import Operand, decision_list
+from affinelogic.logic.decision_lists import WeightedLiteral, decision_list
 from affinelogic.logic.graph import Graph
 from affinelogic.program.builder import ProgramBuilder
 from affinelogic.program.layout import lay_out
@@ -24,7 +24,9 @@ from tests.circuits import KINDS, mixed_rows, random_circuit, reference
 def test_a_list_is_found_only_if_it_has_the_sign_of_the_sum():
     rng, found = random.Random(0), 0
     for _ in range(500):
-        operands = [Operand(rng.choice([-9, -4, -2, -1, 1, 2, 3, 8]), 2 * i, rng.choice([1, 1, 3])) for i in range(3)]
+        operands = [
+            WeightedLiteral(rng.choice([-9, -4, -2, -1, 1, 2, 3, 8]), 2 * i, rng.choice([1, 1, 3])) for i in range(3)
+        ]
         if made := decision_list(constant := rng.randint(-6, 6), operands):
             found += 1
             for row in product(*(range(operand.ceiling + 1) for operand in operands)):

@@ -40,7 +40,7 @@ class Limb(NamedTuple):
     """The carry out as a plain ripple gives it."""
 
 
-class Step(NamedTuple):
+class Subtraction(NamedTuple):
     limbs: Sequence[Limb]
     """The limbs from the one that holds the subtrahend's lowest bit upwards."""
     places: Sequence[int]
@@ -56,7 +56,7 @@ class Division:
 
     dividend: Literals
     divisor: Literals
-    steps: Sequence[Step]
+    steps: Sequence[Subtraction]
     limb_bits: int
     remainder: Sequence[Literals]
     """The limbs that are left at the end, from the lowest."""
@@ -87,7 +87,7 @@ class Division:
             bits = images_of([limb.carry_in, limb.carry_out, limb.greater, limb.at_least, limb.rippled])
             return Limb(limb.place, minuend, subtrahend, difference, *bits)
 
-        steps = [Step([*map(limb_of, s.limbs)], s.places, *images_of([s.is_short, s.fits])) for s in self.steps]
+        steps = [Subtraction([*map(limb_of, s.limbs)], s.places, *images_of([s.is_short, s.fits])) for s in self.steps]
         dividend, divisor, *remainder = map(images_of, (self.dividend, self.divisor, *self.remainder))
         return Division(dividend, divisor, steps, self.limb_bits, remainder)
 
@@ -108,7 +108,7 @@ def add_array(graph: Graph, dividend: Literals, divisor: Literals, reach: int) -
     width, limb_bits = len(dividend), min(reach.bit_length() - 2, MOST_LIMB_BITS)
     starts = [0, *range((width - 1) % limb_bits + 1, width + 1, limb_bits)]  # the short limb is the lowest
     zero_from = [*accumulate(invert(divisor[::-1]), lambda a, b: graph.and_((a, b)), initial=TRUE)][::-1]
-    remainder, steps, invariants = list(dividend), list[Step](), []
+    remainder, steps, invariants = list(dividend), list[Subtraction](), []
     for shift in reversed(range(0, width, 1 if divisor else 2)):
         root = [step.fits for step in steps]
         if divisor:
@@ -123,7 +123,7 @@ def add_array(graph: Graph, dividend: Literals, divisor: Literals, reach: int) -
                 subtrahend = [bits.get(place, FALSE) for place in range(start, stop)]
                 limbs.append(_subtracted(graph, start, remainder[start:stop], subtrahend, limbs))
         is_short = zero_from[len(places)] if divisor else TRUE
-        steps.append(Step(limbs, places, is_short, fits := graph.and_((limbs[-1].carry_out, is_short))))
+        steps.append(Subtraction(limbs, places, is_short, fits := graph.and_((limbs[-1].carry_out, is_short))))
         difference = [bit for limb in limbs for bit in limb.difference]
         remainder[limbs[0].place :] = mux(graph, fits, difference, remainder[limbs[0].place :])
         # A remainder is less than the divisor unless that is 0, and it is at most twice the root.

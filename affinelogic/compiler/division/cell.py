@@ -13,9 +13,9 @@ from affinelogic.compiler.cells.arithmetic.integers import normalised
 from affinelogic.compiler.cells.arithmetic.selected_words import offer_digits
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.writer import complement, over_nodes
-from affinelogic.compiler.division.array import Division, Limb, Step, nodes_of, word_of
+from affinelogic.compiler.division.array import Division, Limb, Subtraction, nodes_of, word_of
 from affinelogic.compiler.division.subtrahend import Subtrahend
-from affinelogic.compiler.division.values import Values
+from affinelogic.compiler.division.values import ClaimedValues
 from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.linear import Linear
 from affinelogic.program.builder import Form, ProgramBuilder, added
@@ -35,7 +35,7 @@ def offer(offers: Offers) -> None:
             offer_digits(offers, word, node)
 
 
-class Choice(NamedTuple):
+class PendingLimb(NamedTuple):
     """A limb of the remainder before it is chosen."""
 
     cases: Sequence[tuple[Form, Form]]
@@ -53,10 +53,10 @@ class Restoring:
     limbs: tuple[int, ...]
 
     def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:
-        division, values = self.division, Values(builder)
+        division, values = self.division, ClaimedValues(builder)
         for literal, form in zip(division.operands, operands, strict=True):
             values.note(literal, form)
-        subtrahend, choices = Subtrahend(values, division), dict[int, Choice]()
+        subtrahend, choices = Subtrahend(values, division), dict[int, PendingLimb]()
         for step in division.steps:
             subtrahend.advance(step)
             choices = _step(values, step, subtrahend, choices)
@@ -69,11 +69,13 @@ class Restoring:
         return results
 
 
-def _step(values: Values, step: Step, subtrahend: Subtrahend, before: dict[int, Choice]) -> dict[int, Choice]:
+def _step(
+    values: ClaimedValues, step: Subtraction, subtrahend: Subtrahend, before: dict[int, PendingLimb]
+) -> dict[int, PendingLimb]:
     """Build one step from the choices that the step before left, by the places of their limbs. Return its own."""
     signs, compared, carry, halves = list[Form](), list[int](), {ONE: 1}, list[tuple[Form, Form]]()
     for limb in step.limbs:
-        choice = before.get(limb.place) or Choice([(values.of(word_of(limb.minuend)), {})], nodes_of(limb.minuend))
+        choice = before.get(limb.place) or PendingLimb([(values.of(word_of(limb.minuend)), {})], nodes_of(limb.minuend))
         taken, is_top = subtrahend.limb(limb), limb is step.limbs[-1]
         minuend = _rectified(values.builder, choice, {}, subtrahend.base)
         minuend = values.integer(minuend, word_of(limb.minuend), choice.cut)
@@ -101,13 +103,15 @@ def _step(values: Values, step: Step, subtrahend: Subtrahend, before: dict[int, 
     for limb, (minuend, difference) in zip(step.limbs, halves, strict=True):
         selects = [limb.carry_out, step.is_short] if limb is step.limbs[-1] else [step.fits]
         cut = nodes_of([*limb.minuend, *limb.difference, *selects])
-        choices[limb.place] = Choice([(minuend, carry), (difference, complement(carry))], cut)
+        choices[limb.place] = PendingLimb([(minuend, carry), (difference, complement(carry))], cut)
         if step.fits == FALSE:  # the divisor has a constant 1 that is still to come
-            choices[limb.place] = Choice([(minuend, {})], nodes_of(limb.minuend))
+            choices[limb.place] = PendingLimb([(minuend, {})], nodes_of(limb.minuend))
     return choices
 
 
-def _compared(values: Values, step: Step, limb: Limb, choice: Choice, taken: Form, subtrahend: Subtrahend) -> Form:
+def _compared(
+    values: ClaimedValues, step: Subtraction, limb: Limb, choice: PendingLimb, taken: Form, subtrahend: Subtrahend
+) -> Form:
     """Build 1 plus the sign of a limb's difference t, which is relu(t + 1) - relu(t - 1).
 
     The lowest limb has no borrow to pass on, so relu(t + 1) - relu(t) is enough for it.
@@ -122,13 +126,13 @@ def _compared(values: Values, step: Step, limb: Limb, choice: Choice, taken: For
     return values.integer(added((1, high), (-1, low)), outcome, cut)
 
 
-def _rectified(builder: ProgramBuilder, choice: Choice, plus: Form, penalty: int) -> Form:
+def _rectified(builder: ProgramBuilder, choice: PendingLimb, plus: Form, penalty: int) -> Form:
     """Build relu(limb + plus), where that sum is never more than the penalty."""
     sums = (added((1, value), (1, plus), (-penalty, miss)) for value, miss in choice.cases)
     return added(*((1, {builder.relu(total): 1}) for total in sums))
 
 
-def _carry(values: Values, signs: list[Form], literal: int, cut: Sequence[int]) -> Form:
+def _carry(values: ClaimedValues, signs: list[Form], literal: int, cut: Sequence[int]) -> Form:
     """Build the bit that is 0 only where the last of some signs that is not 0 is negative."""
     total = values.builder.shared(added(*((1 << place, sign) for place, sign in enumerate(signs))))
     return values.integer(values.builder.step(total, 0, 1), word_of([literal]), nodes_of(cut))

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from affinelogic.compiler.cells.windows import gates_within
-from affinelogic.compiler.division.array import Division, Limb, Operands, Step, add_array, nodes_of, word_of
+from affinelogic.compiler.division.array import Division, Limb, Operands, Subtraction, add_array, nodes_of, word_of
 from affinelogic.compiler.division.guess import ROWS, Sample
 from affinelogic.compiler.recover.guesses import GuessingRewriter
 from affinelogic.compiler.resynthesis.cones import cone_of
@@ -143,7 +143,7 @@ def _whole(circuit: Circuit, divisions: tuple[Division, ...]) -> list[Division]:
     return [each for each in kept if all(_are_apart(circuit, *steps) for steps in pairwise(each.steps))]
 
 
-def _are_apart(circuit: Circuit, before: Step, step: Step) -> bool:
+def _are_apart(circuit: Circuit, before: Subtraction, step: Subtraction) -> bool:
     """Say whether a step's comparisons share no gate with the step before, as they can where operands repeat a bit.
 
     The cell's claims take the signals of the step before as free, and so could not look inside such a gate.

@@ -7,8 +7,8 @@ limbs is split. The digits of a divisor that are still to come wait in *queues*,
 from collections import defaultdict
 
 from affinelogic.compiler.cells.writer import complement
-from affinelogic.compiler.division.array import Division, Limb, Step, nodes_of, word_of
-from affinelogic.compiler.division.values import Values
+from affinelogic.compiler.division.array import Division, Limb, Subtraction, nodes_of, word_of
+from affinelogic.compiler.division.values import ClaimedValues
 from affinelogic.logic.arithmetic import Literals
 from affinelogic.logic.circuit import FALSE
 from affinelogic.logic.linear import Linear
@@ -19,7 +19,7 @@ CHUNK = 3
 
 
 class Subtrahend:
-    def __init__(self, values: Values, division: Division) -> None:
+    def __init__(self, values: ClaimedValues, division: Division) -> None:
         self.base, length = 1 << division.limb_bits, division.limb_bits - 1
         self._values, self._digits, self._is_rising = values, division.digits, bool(division.divisor)
         self.division = division
@@ -39,7 +39,7 @@ class Subtrahend:
         """The digits that have come in. A limb may read a few beyond its own, in the chunks that it shares."""
         return self._digits[: len(self._places)]
 
-    def advance(self, step: Step) -> None:
+    def advance(self, step: Subtraction) -> None:
         """Move on to a step."""
         values, before = self._values, len(self._places)
         if before and before % CHUNK == 0 and before // CHUNK - 1 not in self._chunks:

@@ -10,7 +10,7 @@ from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
 
 
-class Values:
+class ClaimedValues:
     """Each claim bounds its value tightly, and lets the checker take the claims after it on their own."""
 
     def __init__(self, builder: ProgramBuilder) -> None:

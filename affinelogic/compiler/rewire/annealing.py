@@ -39,7 +39,7 @@ class Annealer:
         counters[[state.REACH, state.SEED, state.ROW]] = reach, 1, 64 * FIRST_WORDS - 1
         readers = np.zeros((count + 1, count // 64 + 1), np.int64)
         scratch = np.zeros((moves.SCRATCH_ROWS, 4 * count + MOST_WORDS), np.int64)
-        self._search = state.Search(nodes, tests, values, readers, scratch, counters)
+        self._search = state.AnnealingState(nodes, tests, values, readers, scratch, counters)
         self._solver = miter.solver_for(count, int(tests[:, 0].sum()))
         self._verdict = state.STARTING
         self.run(-1, 0)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from affinelogic.compiler.rewire.lists import INNER, SINK, SOURCE, ListNetwork, ListNode, weigh
-from affinelogic.logic.decision_lists import Operand, decision_list
+from affinelogic.logic.decision_lists import WeightedLiteral, decision_list
 
 
 class Covers(NamedTuple):
@@ -22,7 +22,7 @@ class Covers(NamedTuple):
         return self.ors[side] if self.ors else self.exclusive if side != self.is_negated else None
 
 
-class Draft:
+class ListDraft:
     """A list network under construction. A *value literal* is twice a value, plus 1 for the claim that it is 0."""
 
     def __init__(self, ceilings: list[int], last_layers: list[int], reach: int) -> None:
@@ -52,7 +52,7 @@ class Draft:
         """Add the unit that is the AND of some value literals."""
         return self._nor(2 * layer, self._gathered([literal ^ 1 for literal in literals], layer - 1))
 
-    def threshold(self, constant: int, operands: list[Operand], layer: int) -> int | None:
+    def threshold(self, constant: int, operands: list[WeightedLiteral], layer: int) -> int | None:
         """Add the unit that says whether a sum of value literals is positive, if that is a list within reach."""
         if (found := decision_list(constant, operands)) is None or not found.tests:
             return None

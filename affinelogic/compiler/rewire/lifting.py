@@ -11,10 +11,10 @@ import numpy as np
 
 from affinelogic.compiler.resynthesis.cones import cone_of
 from affinelogic.compiler.rewire.cell_covers import cell_covers
-from affinelogic.compiler.rewire.draft import Covers, Draft
+from affinelogic.compiler.rewire.draft import Covers, ListDraft
 from affinelogic.compiler.rewire.lists import INNER, ListNetwork, fan_in_cone
 from affinelogic.logic.circuit import TRUE, Circuit
-from affinelogic.logic.decision_lists import Operand, sum_of_literals
+from affinelogic.logic.decision_lists import WeightedLiteral, sum_of_literals
 from affinelogic.logic.graph import gates_of
 from affinelogic.program.builder import Form, added
 from affinelogic.program.layout import Layout
@@ -91,7 +91,7 @@ class _Cells:
             layout.reach,
             growth,
         )
-        self.draft = Draft(self._high, schedule.last.tolist(), layout.reach)
+        self.draft = ListDraft(self._high, schedule.last.tolist(), layout.reach)
         self._is_integer = ((program.literals < 0) & (np.diff(program.cuts.starts) > 0)).tolist()
         self._read = set(program.forms.indices.tolist())
         self._expansions: dict[int, Form | None] = {}
@@ -126,14 +126,14 @@ class _Cells:
             self._expansions[value] = {x: weight for x, weight in added(*parts).items() if weight or x == ONE}
         return self._expansions[value]
 
-    def _operands(self, form: Form) -> list[Operand] | None:
+    def _operands(self, form: Form) -> list[WeightedLiteral] | None:
         """List the terms of a form, if every ReLU among them is a decision list."""
         for value in form:
             if value != ONE and value not in self.draft.covers:
                 if (covers := self._relu(value)) is None:
                     return None
                 self.draft.covers[value] = covers
-        return [Operand(weight, 2 * value, self._high[value]) for value, weight in form.items() if value != ONE]
+        return [WeightedLiteral(weight, 2 * value, self._high[value]) for value, weight in form.items() if value != ONE]
 
     def _relu(self, value: int) -> Covers | None:
         if (form := self._expanded(value)) is None or (operands := self._operands(form)) is None:
@@ -172,7 +172,9 @@ class _Cells:
         ors: tuple[list[int], list[int]] = [], []
         for literals, cover in zip(ors, (found.zeros, found.ones), strict=True):
             for constant, terms in cover:
-                if (unit := self.draft.threshold(constant, [Operand(w, moved(x)) for x, w in terms], layer)) is None:
+                if (
+                    unit := self.draft.threshold(constant, [WeightedLiteral(w, moved(x)) for x, w in terms], layer)
+                ) is None:
                     return covers
                 literals.append(unit)
         return covers._replace(ors=ors)

@@ -43,8 +43,8 @@ from affinelogic.compiler.rewire.state import (
     UNTOUCHED,
     WORDS,
     WORK,
+    AnnealingState,
     Array,
-    Search,
 )
 from affinelogic.jit import kernel, scalar_kernel
 
@@ -63,7 +63,7 @@ the rows that need a 0, and those that need a 1."""
 
 
 @scalar_kernel
-def propose(search: Search, verdict: int) -> bool:
+def propose(search: AnnealingState, verdict: int) -> bool:
     """Act on the verdict on the last move, and make the next that looks right. Returns False once out of work."""
     nodes, tests, values, readers, scratch, counters = search
     while True:
@@ -90,7 +90,7 @@ def propose(search: Search, verdict: int) -> bool:
 
 
 @kernel
-def _settle(search: Search, verdict: int) -> None:
+def _settle(search: AnnealingState, verdict: int) -> None:
     """Keep or undo the last move, and simulate the row that refuted it. At the start, count and simulate all."""
     nodes, tests, values, readers, scratch, counters = search
     count = len(nodes)
@@ -127,7 +127,7 @@ def _pick(nodes: Array, tests: Array, counters: Array) -> tuple[int, int]:
 
 
 @kernel
-def _avoid(search: Search, node: int, banned: int) -> bool:
+def _avoid(search: AnnealingState, node: int, banned: int) -> bool:
     """Learn a list again without one of the nodes that it reads, if need be after making a stand-in for that."""
     nodes, tests, values, _, scratch, counters = search
     words, test, learner, flip, attempts = counters[WORDS], 0, node, 0, 0
@@ -188,7 +188,7 @@ def _stand_in(nodes: Array, tests: Array, counters: Array, node: int, test: int)
 
 
 @kernel
-def _propagate(search: Search, first: int, is_simulated: bool) -> int:
+def _propagate(search: AnnealingState, first: int, is_simulated: bool) -> int:
     """Follow a node's trial values to the sinks, and fill WRONG. Returns the number of nodes in VISITED."""
     nodes, tests, values, readers, scratch, counters = search
     count, words, visited, node = len(nodes), counters[WORDS], 0, first
@@ -249,7 +249,7 @@ def _simulate(
 
 
 @kernel
-def _learn(search: Search, node: int) -> bool:
+def _learn(search: AnnealingState, node: int) -> bool:
     """Find a list with the WANTED values, and put it in LIST. If there is none, LEFT has the rows that were left over.
 
     A literal is *pure* if all the rows left on which it is true want one outcome. Taking every pure literal, for each
@@ -362,7 +362,7 @@ def _cover(values: Array, scratch: Array, counters: Array, block: int, outcome: 
 
 
 @kernel
-def _replace(search: Search, node: int) -> bool:
+def _replace(search: AnnealingState, node: int) -> bool:
     """Give a node the tests of LIST, and simulate all that changes. Says whether the sinks are still right."""
     nodes, tests, values, readers, scratch, counters = search
     count, words, length = len(nodes), counters[WORDS], scratch[LIST, 0]

@@ -26,7 +26,7 @@ STARTING, PROVED, REFUTED, UNDECIDED = range(4)
 """The verdicts on a move. The first stands for none, before any move was made."""
 
 
-class Search(NamedTuple):
+class AnnealingState(NamedTuple):
     nodes: Array
     tests: Array
     """A row has the length of a list and then its tests. A second set of rows has the lists before the move."""

@@ -24,7 +24,7 @@ DIRECT_DIGITS = 3
 """Digits that read the chain of carries directly leave it the reach of their sums, less so many digits."""
 
 
-class Columns(NamedTuple):
+class ColumnHeights(NamedTuple):
     """How many literals each column has, how many of them are products, and whether its bit of the sum is read."""
 
     heights: tuple[int, ...]
@@ -32,7 +32,7 @@ class Columns(NamedTuple):
     is_read: tuple[bool, ...]
 
 
-class Plan(NamedTuple):
+class LimbPlan(NamedTuple):
     """Where each limb starts, and the estimated size."""
 
     layers: int
@@ -41,23 +41,23 @@ class Plan(NamedTuple):
     starts: tuple[int, ...]
 
 
-def plan_limbs(graph: Graph, columns: list[list[int]], is_read: Iterable[bool], reach: int) -> Plan | None:
+def plan_limbs(graph: Graph, columns: list[list[int]], is_read: Iterable[bool], reach: int) -> LimbPlan | None:
     """Choose the limbs and the rounds of least depth times units. A narrow or a very tall sum has no plan."""
     has_constant = any(TRUE in column for column in columns)  # it counts in every column, so that sums share a plan
     heights = tuple(len(column) - column.count(TRUE) + has_constant for column in columns)
     if sum(height << place for place, height in enumerate(heights)) <= NARROW_SUM:
         return None
     products = tuple(sum(graph.gates[x >> 1].op == Op.AND for x in column) for column in columns)
-    return _best_plan(Columns(heights, products, tuple(is_read)), reach)
+    return _best_plan(ColumnHeights(heights, products, tuple(is_read)), reach)
 
 
 @lru_cache(maxsize=256)
-def _best_plan(columns: Columns, reach: int) -> Plan | None:
+def _best_plan(columns: ColumnHeights, reach: int) -> LimbPlan | None:
     plans = [_plan(columns, reach, *choice) for choice in product(ROUNDS, (False, True))]
     return min(filter(None, plans), key=lambda plan: (plan.layers + 1) * plan.units, default=None)
 
 
-def _plan(columns: Columns, reach: int, rounds: int, is_direct: bool) -> Plan | None:
+def _plan(columns: ColumnHeights, reach: int, rounds: int, is_direct: bool) -> LimbPlan | None:
     """Cut the columns into limbs by dynamic programming. Direct digits save a layer, but allow only a few limbs."""
     count = len(columns.heights)
     # For a column, and the number of limbs below it if that matters: the fewest units, and where those limbs start.
@@ -72,10 +72,12 @@ def _plan(columns: Columns, reach: int, rounds: int, is_direct: bool) -> Plan | 
     if not (found := [best[key] for key in best if key[0] == count]):
         return None
     units, starts = min(found)
-    return Plan(any(columns.products) + rounds + 3 - is_direct, units, rounds, starts[:-1])
+    return LimbPlan(any(columns.products) + rounds + 3 - is_direct, units, rounds, starts[:-1])
 
 
-def _limbs_from(columns: Columns, low: int, reach: int, rounds: int, is_direct: bool) -> Iterator[tuple[int, float]]:
+def _limbs_from(
+    columns: ColumnHeights, low: int, reach: int, rounds: int, is_direct: bool
+) -> Iterator[tuple[int, float]]:
     """List the ends of the limbs that may start at a column, and estimate their units.
 
     A row of products takes one unit in each limb. `cells/arithmetic/increments.py` has the cells of the digits.
@@ -92,7 +94,7 @@ def _limbs_from(columns: Columns, low: int, reach: int, rounds: int, is_direct: 
             yield high, units + digits * any(columns.is_read[low:high])
 
 
-def add_in_limbs(graph: Graph, columns: list[list[int]], plan: Plan) -> tuple[list[int], list[Compressor]]:
+def add_in_limbs(graph: Graph, columns: list[list[int]], plan: LimbPlan) -> tuple[list[int], list[Compressor]]:
     """Return the bits of a sum, as many as it has columns, and the compressors used."""
     width, compressors = len(columns), []
     spans = list(pairwise([*plan.starts, width]))

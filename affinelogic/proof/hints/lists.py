@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from affinelogic.logic.circuit import FALSE, Circuit
-from affinelogic.logic.decision_lists import Operand, decision_list, sum_of_literals
+from affinelogic.logic.decision_lists import WeightedLiteral, decision_list, sum_of_literals
 from affinelogic.logic.graph import Graph, gates_of
 from affinelogic.logic.simulate import gate_value, simulate_packed
 from affinelogic.program.program import ONE, Lists
@@ -91,7 +91,7 @@ class ListProver:
             return (self._signs[unit][0], 1) if unit in self._signs else None
         if not all(operand in self._signs for operand in terms):
             return None
-        operands = [Operand(weight, *self._signs[operand]) for operand, weight in terms.items()]
+        operands = [WeightedLiteral(weight, *self._signs[operand]) for operand, weight in terms.items()]
         if self._rectified[value]:
             high = constant + sum(weight * ceiling for weight, _, ceiling in operands if weight > 0)
             found = decision_list(constant, operands)
