@@ -1,6 +1,6 @@
 """Integers as linear forms of literals, with exact ranges."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -90,6 +90,11 @@ class Linear:
     def positive_terms(self) -> dict[int, int]:
         """Return the literals and positive weights that add up to the value less `low`."""
         return {2 * node + (weight < 0): abs(weight) for node, weight in self.weights.items()}
+
+
+def word_of(literals: Sequence[int]) -> Linear:
+    """Give the unsigned value of a word of literals, least significant first."""
+    return Linear.of(literals, (1 << place for place in range(len(literals))))
 
 
 def columns_of(weights: Mapping[int, int], constant: int, width: int) -> list[list[int]]:

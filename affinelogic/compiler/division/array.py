@@ -13,7 +13,6 @@ from typing import NamedTuple
 from affinelogic.logic.arithmetic import Literals, invert, mux
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
-from affinelogic.logic.linear import Linear
 
 Operands = tuple[Literals, Literals]
 """A dividend and a divisor, which is empty for a square root."""
@@ -90,10 +89,6 @@ class Division:
         steps = [Subtraction([*map(limb_of, s.limbs)], s.places, *images_of([s.is_short, s.fits])) for s in self.steps]
         dividend, divisor, *remainder = map(images_of, (self.dividend, self.divisor, *self.remainder))
         return Division(dividend, divisor, steps, self.limb_bits, remainder)
-
-
-def word_of(literals: Sequence[int]) -> Linear:
-    return Linear.of(literals, (1 << place for place in range(len(literals))))
 
 
 def nodes_of(literals: Iterable[int]) -> set[int]:

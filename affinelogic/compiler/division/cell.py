@@ -13,11 +13,11 @@ from affinelogic.compiler.cells.arithmetic.integers import normalised
 from affinelogic.compiler.cells.arithmetic.selected_words import offer_digits
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.writer import complement, over_nodes
-from affinelogic.compiler.division.array import Division, Limb, Subtraction, nodes_of, word_of
+from affinelogic.compiler.division.array import Division, Limb, Subtraction, nodes_of
 from affinelogic.compiler.division.subtrahend import Subtrahend
 from affinelogic.compiler.division.values import ClaimedValues
 from affinelogic.logic.circuit import FALSE
-from affinelogic.logic.linear import Linear
+from affinelogic.logic.linear import Linear, word_of
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from affinelogic.compiler.cells.windows import gates_within
-from affinelogic.compiler.division.array import Division, Limb, Operands, Subtraction, add_array, nodes_of, word_of
+from affinelogic.compiler.division.array import Division, Limb, Operands, Subtraction, add_array, nodes_of
 from affinelogic.compiler.division.guess import ROWS, Sample
 from affinelogic.compiler.recover.guesses import GuessingRewriter
 from affinelogic.compiler.resynthesis.cones import cone_of
@@ -20,6 +20,7 @@ from affinelogic.compiler.rewriter import Rewriter, readers_of
 from affinelogic.logic.arithmetic import Literals
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit, Op
 from affinelogic.logic.graph import Graph, gates_of
+from affinelogic.logic.linear import word_of
 from affinelogic.program.hints import Rewrite
 
 LEAST_REACH = 32

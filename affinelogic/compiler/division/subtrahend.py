@@ -7,11 +7,11 @@ limbs is split. The digits of a divisor that are still to come wait in *queues*,
 from collections import defaultdict
 
 from affinelogic.compiler.cells.writer import complement
-from affinelogic.compiler.division.array import Division, Limb, Subtraction, nodes_of, word_of
+from affinelogic.compiler.division.array import Division, Limb, Subtraction, nodes_of
 from affinelogic.compiler.division.values import ClaimedValues
 from affinelogic.logic.arithmetic import Literals
 from affinelogic.logic.circuit import FALSE
-from affinelogic.logic.linear import Linear
+from affinelogic.logic.linear import Linear, word_of
 from affinelogic.program.builder import Form, added
 
 CHUNK = 3

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from affinelogic.compiler.cells.writer import complement
-from affinelogic.compiler.division.array import nodes_of, word_of
+from affinelogic.compiler.division.array import nodes_of
 from affinelogic.logic.arithmetic import Literals
-from affinelogic.logic.linear import Linear
+from affinelogic.logic.linear import Linear, word_of
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
 

@@ -4,7 +4,7 @@ from itertools import repeat
 
 from affinelogic.logic.arithmetic import Literals, constant, equal, multiply, noted, subtract, sum_columns
 from affinelogic.logic.graph import Graph, Residue, Summand
-from affinelogic.logic.linear import NARROW, Linear, columns_of
+from affinelogic.logic.linear import NARROW, Linear, columns_of, word_of
 from affinelogic.logic.sums.choices import is_total
 from affinelogic.logic.sums.digits import digits_of
 from affinelogic.logic.sums.signs import is_negative, is_zero
@@ -38,7 +38,7 @@ def _divided(graph: Graph, word: Literals, divisor: int) -> tuple[list[int], lis
         return _short_quotient(graph, high, odd, ((1 << len(high)) - 1) // odd), low + _noted_residue(
             graph, high, Residue(odd)
         )
-    if odd.bit_length() + CHUNK >= NARROW.bit_length() or reduced(_form_of(high), odd).span > NARROW:
+    if odd.bit_length() + CHUNK >= NARROW.bit_length() or reduced(word_of(high), odd).span > NARROW:
         return _by_reciprocal(graph, high, odd), low + _noted_residue(graph, high, Residue(odd))
     # Long division, in which each remainder comes straight from the bits above it and so waits for no other.
     quotient = []
@@ -78,7 +78,7 @@ def _has_few_multiples(form: Linear, modulus: int) -> bool:
 def _noted_residue(graph: Graph, word: Literals, residue: Residue) -> list[int]:
     """Note a residue if it comes straight from one sum, so that a sum in place of the word needs no digits."""
     first, notes, results = len(graph.gates), len(graph.sums), _residue(graph, word, residue)
-    small, modulus = reduced(_form_of(word), residue.modulus), residue.modulus
+    small, modulus = reduced(word_of(word), residue.modulus), residue.modulus
     if modulus >> len(word) or not (_is_narrow(small) or _has_few_multiples(small, modulus)):
         return results
     del graph.sums[notes:]  # this one note stands for all of its gates
@@ -90,10 +90,6 @@ def _short_quotient(graph: Graph, word: Literals, divisor: int, most: int) -> li
     weights = [1 << place for place in range(len(word))]
     reached = [graph.threshold(word, weights, count * divisor) for count in range(1, most + 1)]
     return [graph.xor(reached[(1 << place) - 1 :: 1 << place]) for place in range(most.bit_length())]
-
-
-def _form_of(word: Literals) -> Linear:
-    return Linear.of(word, (1 << place for place in range(len(word))))
 
 
 def reduced(form: Linear, modulus: int) -> Linear:
@@ -112,7 +108,7 @@ def _residue(graph: Graph, word: Literals, residue: Residue) -> list[int]:
     modulus, wanted = residue
     if modulus >> len(word):
         remainder = list(word)
-    elif _is_narrow(form := reduced(_form_of(word), modulus)) or form.high.bit_length() < len(word):
+    elif _is_narrow(form := reduced(word_of(word), modulus)) or form.high.bit_length() < len(word):
         width = form.high.bit_length()
         total = sum_columns(graph, columns_of(form.weights, form.constant, width), width)
         return (_tables if _is_narrow(form) else _residue)(graph, total, residue)

@@ -9,7 +9,7 @@ from affinelogic.compiler.cells.arithmetic.integers import Integer, as_table, hi
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.selects import branches, is_mux, selects_of
 from affinelogic.logic.circuit import TRUE, Op
-from affinelogic.logic.linear import Linear
+from affinelogic.logic.linear import Linear, word_of
 from affinelogic.logic.simulate import gate_value
 from affinelogic.program.program import ONE
 
@@ -56,7 +56,7 @@ def selected_words(offers: Offers) -> list[Integer]:
         forms = [Linear.of(group.values(), group) for group in groups.values()]
         packs = [loose[start : start + PACKED_BITS] for start in range(0, len(loose), PACKED_BITS)]
         packs += [loose] * (len(packs) == 2)
-        forms += [Linear.of(pack, (1 << place for place in range(len(pack)))) for pack in packs]
+        forms += map(word_of, packs)
         words += [normalised(form)[0] for form in forms if len(form.weights) > 1]
     return [word for word in words if highest(word) <= offers.reach]
 
