@@ -11,7 +11,7 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.formats import readers
 from affinelogic.formats.expressions import hex_table
 from affinelogic.library import catalogue
-from affinelogic.logic import tracing
+from affinelogic.logic.builder import tracing
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.garbage import collector_paused
 from affinelogic.logic.truth_table import TruthTable

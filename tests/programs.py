@@ -3,9 +3,9 @@
 import random
 from functools import reduce
 
-from affinelogic.logic.combinators import mux
-from affinelogic.logic.tracing import circuit
-from affinelogic.logic.words import Word, as_word
+from affinelogic.logic.builder.combinators import mux
+from affinelogic.logic.builder.tracing import circuit
+from affinelogic.logic.builder.words import Word, as_word
 
 ON_INTEGERS = {
     "low": lambda x, width: x % (1 << width),

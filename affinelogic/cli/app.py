@@ -58,7 +58,8 @@ class _Commands(Mapping[str, Any]):
         from affinelogic.cli.options import with_reading_options
 
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        single.command(name, cls=_Command)(with_reading_options(import_module(f"affinelogic.cli.{name}").command))
+        module = import_module(f"affinelogic.cli.commands.{name}")
+        single.command(name, cls=_Command)(with_reading_options(module.command))
         return typer.main.get_command(single)
 
     def __iter__(self) -> Iterator[str]:

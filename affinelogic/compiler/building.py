@@ -10,7 +10,7 @@ from affinelogic.compiler.structures import (
     Rewritten,
 )
 from affinelogic.network.network import Network
-from affinelogic.program.layout import Layout, lay_out
+from affinelogic.program.backend.layout import Layout, lay_out
 
 MOST_PACKED, FEW_UNITS = 5, 4000
 """Packing can change which of the best few networks wins, and it is quick for small ones."""

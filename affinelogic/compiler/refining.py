@@ -12,7 +12,7 @@ from affinelogic.compiler.structures import (
     Rewritten,
 )
 from affinelogic.network.network import Network
-from affinelogic.program.layout import lay_out
+from affinelogic.program.backend.layout import lay_out
 
 MOST_STARTS = 3
 """So many layouts are rewired at most."""

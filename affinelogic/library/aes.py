@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from affinelogic.logic.builder.combinators import choose, concat, parity
+from affinelogic.logic.builder.tracing import circuit
+from affinelogic.logic.builder.words import Word, as_word
 from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.combinators import choose, concat, parity
-from affinelogic.logic.tracing import circuit
-from affinelogic.logic.words import Word, as_word
 
 ROUNDS = 10
 MODULUS = 0x11B

@@ -13,8 +13,8 @@ from affinelogic.library import datapath, gates
 from affinelogic.library.aes import aes128
 from affinelogic.library.keccak import keccak
 from affinelogic.library.sha256 import sha256
+from affinelogic.logic.builder.words import Word
 from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.words import Word
 
 # The largest N, by how the number of gates grows with it.
 LINEAR, LOGLINEAR, QUADRATIC = 65_536, 4_096, 512

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from affinelogic.logic.bits import Bit
+from affinelogic.logic.builder.bits import Bit
+from affinelogic.logic.builder.combinators import mux
+from affinelogic.logic.builder.tracing import circuit
+from affinelogic.logic.builder.words import Word
 from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.combinators import mux
-from affinelogic.logic.tracing import circuit
-from affinelogic.logic.words import Word
 
 
 def adder(width: int) -> Circuit:

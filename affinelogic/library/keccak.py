@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from affinelogic.logic.builder.combinators import concat, parity
+from affinelogic.logic.builder.tracing import circuit
+from affinelogic.logic.builder.words import Word
 from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.combinators import concat, parity
-from affinelogic.logic.tracing import circuit
-from affinelogic.logic.words import Word
 
 ROUNDS = 24
 LANES = [(x, y) for y in range(5) for x in range(5)]

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from math import isqrt
 
+from affinelogic.logic.builder.combinators import bitwise_mux, concat, majority, parity
+from affinelogic.logic.builder.tracing import circuit
+from affinelogic.logic.builder.words import Word
 from affinelogic.logic.circuit import Circuit
-from affinelogic.logic.combinators import bitwise_mux, concat, majority, parity
-from affinelogic.logic.tracing import circuit
-from affinelogic.logic.words import Word
 
 
 def sha256() -> Circuit:

@@ -1,1 +1,1 @@
-"""The back end: a program of sums and ReLUs is scheduled, packed and multiplied out into matrices."""
+"""The Program, the back end that turns it into matrices, the composer, and the record of hints."""

@@ -16,12 +16,12 @@ from affinelogic.network.bounds import Range, ranges
 from affinelogic.network.forward import LARGEST
 from affinelogic.network.labels import Label
 from affinelogic.network.layer import Layer
-from affinelogic.program.emission import emit
-from affinelogic.program.intervals import form_bounds, value_bounds
+from affinelogic.program.backend.emission import emit
+from affinelogic.program.backend.intervals import form_bounds, value_bounds
+from affinelogic.program.backend.scheduling import schedule
+from affinelogic.program.backend.taps import Tap, Tapped, label_of
 from affinelogic.program.joining import Chain, program_of
 from affinelogic.program.program import Program
-from affinelogic.program.scheduling import schedule
-from affinelogic.program.taps import Tap, Tapped, label_of
 
 MAX_UNITS = 20_000_000
 MOST_REACH = 1 << 11

@@ -9,13 +9,13 @@ from itertools import product
 from random import Random
 
 from affinelogic.library.datapath import multiplier
-from affinelogic.logic.bits import Bit
-from affinelogic.logic.combinators import concat
+from affinelogic.logic.builder.bits import Bit
+from affinelogic.logic.builder.combinators import concat
+from affinelogic.logic.builder.tracing import circuit
+from affinelogic.logic.builder.words import Word
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.ports import bit_names
 from affinelogic.logic.simulate import simulate
-from affinelogic.logic.tracing import circuit
-from affinelogic.logic.words import Word
 from affinelogic.program.compose import wire
 from affinelogic.properties.answer import Answer
 from affinelogic.properties.property import Compile, Property

@@ -12,8 +12,8 @@ from affinelogic.errors import InternalError
 from affinelogic.logic.truth_table import all_rows
 from affinelogic.network.layer import Activation, Layer
 from affinelogic.network.network import Network
+from affinelogic.program.backend.layout import as_written
 from affinelogic.program.joining import program_of
-from affinelogic.program.layout import as_written
 from affinelogic.program.program import Program
 from affinelogic.search.problem import Constraints, Head, Target
 

@@ -7,17 +7,11 @@ import pytest
 
 import affinelogic as al
 from affinelogic.logic import arithmetic
-from affinelogic.logic.graph import Graph
 from tests.circuits import in_two_input_ands, random_circuit
+from tests.compiler.checks import built
 
 SLACK = 1.07
 """A change may cost this much. Leaving out the pass that wins least, packing, costs twice that."""
-
-
-def built(inputs, outputs_of):
-    graph = Graph([f"x{i}" for i in range(inputs)])
-    literals = outputs_of(graph, graph.input_literals)
-    return graph.circuit([f"y{i}" for i in range(len(literals))], literals)
 
 
 def balanced_parity(graph, xs):

@@ -16,8 +16,8 @@ from affinelogic.compiler.rewire.lists import INNER, ListNetwork, fan_in_cone
 from affinelogic.logic.circuit import TRUE, Circuit
 from affinelogic.logic.decision_lists import WeightedLiteral, sum_of_literals
 from affinelogic.logic.graph import gates_of
+from affinelogic.program.backend.layout import Layout
 from affinelogic.program.builder import Form, added
-from affinelogic.program.layout import Layout
 from affinelogic.program.program import ONE
 from affinelogic.proof.hints.lists import forms_of, stepped
 from affinelogic.proof.solvers.tseitin import is_opaque

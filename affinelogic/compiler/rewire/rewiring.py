@@ -13,7 +13,7 @@ from affinelogic.compiler.rewire.lowering import lower
 from affinelogic.compiler.rewire.regating import regate
 from affinelogic.compiler.structures import Rewritten, extract, structures
 from affinelogic.network.network import Network
-from affinelogic.program.layout import Layout, lay_out
+from affinelogic.program.backend.layout import Layout, lay_out
 from affinelogic.proof.hints.lists import ListProver, over_inputs
 from affinelogic.proof.limits import GaveUp
 

@@ -16,7 +16,7 @@ from affinelogic.compiler.tables.layers import three_layers, two_layers
 from affinelogic.compiler.tables.prune import SMALL_JOB, prune
 from affinelogic.logic.truth_table import TruthTable
 from affinelogic.network.network import Network
-from affinelogic.program.layout import as_written
+from affinelogic.program.backend.layout import as_written
 from affinelogic.search.cubes import one_matrix
 from affinelogic.search.problem import Target
 

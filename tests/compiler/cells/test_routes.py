@@ -7,8 +7,8 @@ import pytest
 import affinelogic as al
 from affinelogic.logic import arithmetic
 from tests.circuits import in_two_input_ands
-from tests.compiler.test_division import compiled
-from tests.compiler.test_quality import SLACK, built
+from tests.compiler.checks import built, proved
+from tests.compiler.test_quality import SLACK
 
 
 def decoded_rotator(graph, xs):
@@ -37,7 +37,7 @@ def inner_shifter(graph, xs):
     ],
 )
 def test_sizes(source, depth, units):
-    network = compiled(source())
+    network = proved(source())
     assert network.depth * network.units <= SLACK * depth * units
 
 
@@ -56,4 +56,4 @@ def odd_rotator(seed):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_odd_words_are_routed_exactly(seed):
-    compiled(odd_rotator(seed), precision=("float32", "float16")[seed % 2])
+    proved(odd_rotator(seed), precision=("float32", "float16")[seed % 2])

@@ -10,7 +10,7 @@ from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.resynthesis.flat import flat_programs
 from affinelogic.compiler.structures import extract
 from affinelogic.logic.graph import Graph
-from affinelogic.program.layout import lay_out
+from affinelogic.program.backend.layout import lay_out
 from tests.circuits import mixed_rows, random_circuit, reference
 
 

@@ -4,13 +4,13 @@ from functools import reduce
 import pytest
 
 from affinelogic.logic import arithmetic
+from affinelogic.logic.builder.combinators import mux
+from affinelogic.logic.builder.tracing import circuit
 from affinelogic.logic.circuit import Op
-from affinelogic.logic.combinators import mux
 from affinelogic.logic.cutting import Cut
 from affinelogic.logic.graph import gates_of
 from affinelogic.logic.simulate import simulate
 from affinelogic.logic.sums import collect, digits, division, signs
-from affinelogic.logic.tracing import circuit
 from tests.programs import ON_INTEGERS, cases_of, circuit_of, function_of, random_program
 from tests.words import run_words
 

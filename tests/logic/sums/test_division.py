@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from affinelogic.logic.tracing import circuit
+from affinelogic.logic.builder.tracing import circuit
 from tests.words import run_words
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from affinelogic.logic.truth_table import TruthTable
-from affinelogic.program.layout import as_written
+from affinelogic.program.backend.layout import as_written
 from affinelogic.search.census import lookup as census
 from affinelogic.search.minimal import at_once
 from affinelogic.search.survey import keys, search_class

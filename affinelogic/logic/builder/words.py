@@ -1,0 +1,361 @@
+"""Integers made of signals."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from numbers import Integral
+from typing import TYPE_CHECKING, NamedTuple, Self, overload
+
+from affinelogic.errors import AffineLogicError
+from affinelogic.logic import arithmetic
+from affinelogic.logic.builder.bits import CONSTANTS, Bit, Signal, Trace, common_trace
+from affinelogic.logic.circuit import FALSE
+from affinelogic.logic.graph import Graph, Summand
+from affinelogic.logic.linear import significant
+from affinelogic.logic.ports import bit_names
+from affinelogic.logic.sums.division import has_remainder
+
+if TYPE_CHECKING:
+    from affinelogic.logic.builder.extremes import Extreme
+
+MAX_WIDTH = 1 << 20
+MAX_PARTIAL_PRODUCTS = 1 << 20
+
+
+class WordFacts(NamedTuple):
+    """What is known of a word beyond its bits, from the way that it was made."""
+
+    bounds: tuple[int, int] | None = None
+    """Its least and its greatest value."""
+    level: int = 0
+    """How many choices it waits for, one after another."""
+    remainder: tuple[Sequence[int], int] | None = None
+    """A dividend's literals and a constant, if it is their remainder."""
+    quotient: "tuple[Word, int] | None" = None
+    """A dividend and a constant, if it is their quotient and the dividend is better to compare."""
+    extreme: "Extreme | None" = None
+
+
+_NO_FACTS = WordFacts()
+
+
+class Word(Signal):
+    """An integer of a fixed width. Bit 0 is the least significant, and slices count from it.
+
+    An operator gives the value that it would for Python's integers, in a word wide enough to hold it: nothing
+    overflows. Wrap around with a slice, as in `(a + b)[:32]`. The exception is `~`, which flips the bits that the
+    word has. Inputs and slices are unsigned; a difference is signed, in two's complement.
+    """
+
+    __slots__ = ("facts", "literals", "signed")
+
+    def __init__(
+        self, trace: Trace, literals: Iterable[int], signed: bool = False, facts: WordFacts = _NO_FACTS
+    ) -> None:
+        self.trace, self.literals, self.signed, self.facts = trace, tuple(literals), signed, facts
+
+    @staticmethod
+    def constant(value: int, width: int | None = None) -> "Word":
+        """An integer as a word, by default of the least width that holds it."""
+        least = (~value).bit_length() + 1 if value < 0 else max(value.bit_length(), 1)
+        if width is not None and width < least:
+            raise AffineLogicError(f"{value} does not fit in {width} bits")
+        return Word(CONSTANTS, arithmetic.constant(value, checked_width(width or least)), value < 0)
+
+    def __repr__(self) -> str:
+        return f"<Word of {len(self)} bits{', signed' * self.signed}>"
+
+    def named(self, name: str) -> Self:
+        """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
+        result = copy(self) if all(map(self.trace.has_name, self.literals)) else self
+        result.literals = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals))
+        result.facts = _NO_FACTS  # its bits may be forced to any value
+        return result
+
+    def __len__(self) -> int:
+        return len(self.literals)
+
+    def __iter__(self) -> Iterator[Bit]:
+        return (Bit(self.trace, literal) for literal in self.literals)
+
+    @overload
+    def __getitem__(self, index: slice) -> "Word": ...
+    @overload
+    def __getitem__(self, index: "Operand") -> Bit: ...
+    def __getitem__(self, index: "slice | Operand") -> "Word | Bit":
+        """A slice, or one bit. An index that is itself a signal makes a multiplexer, which gives 0 past the end."""
+        if isinstance(index, slice):
+            return self._slice(index)
+        if isinstance(index, Signal):
+            trace, selects = self._control(index, "an index")
+            return Bit(trace, arithmetic.choose(trace, selects, [[x] for x in self.literals or [FALSE]])[0])
+        if not -len(self) <= index < len(self):
+            raise AffineLogicError(f"a word of {len(self)} bits has no bit {index}")
+        return Bit(self.trace, self.literals[index])
+
+    def resize(self, width: int) -> "Word":
+        """Drop the high bits, or extend the word without changing its value."""
+        return Word(self.trace, arithmetic.resize(self.literals, checked_width(width), self.signed), self.signed)
+
+    def as_signed(self) -> "Word":
+        """The same bits, read in two's complement."""
+        return Word(self.trace, self.literals, signed=len(self) > 0)
+
+    def all(self) -> Bit:
+        return Bit(self.trace, self.trace.and_(self.literals))
+
+    def any(self) -> Bit:
+        return Bit(self.trace, arithmetic.equal(self.trace, self.literals, ()) ^ 1)
+
+    def parity(self) -> Bit:
+        return Bit(self.trace, self.trace.xor(self.literals))
+
+    def at_least(self, count: int) -> Bit:
+        """Whether `count` or more of the bits are 1."""
+        return Bit(self.trace, self.trace.threshold(self.literals, [1] * len(self), count))
+
+    def popcount(self) -> "Word":
+        return Word(self.trace, arithmetic.popcount(self.trace, self.literals))
+
+    def rotate_right(self, amount: "Operand") -> "Word":
+        if not self.literals:
+            return self
+        if isinstance(amount, Signal):
+            trace, selects = self._control(amount, "a rotation")
+            return Word(trace, arithmetic.rotate_right(trace, self.literals, selects))
+        step = amount % len(self)
+        return Word(self.trace, self.literals[step:] + self.literals[:step])
+
+    def rotate_left(self, amount: "Operand") -> "Word":
+        return self[::-1].rotate_right(amount)[::-1]
+
+    def __lshift__(self, amount: "Operand") -> "Word":
+        trace, selects = self._control(amount, "a shift")
+        if not isinstance(amount, Signal):
+            checked_width(len(self) + int(amount))
+            return Word(trace, (FALSE,) * amount + self.literals, self.signed)
+        width = len(self) + (1 << len(selects)) - 1
+        if width > MAX_WIDTH >> 4:
+            raise AffineLogicError(
+                f"a shift by a word of {len(selects)} bits makes too wide a result; slice the amount, as in x << n[:5]"
+            )
+        return Word(trace, arithmetic.shift_left(trace, self.resize(width).literals, selects), self.signed)
+
+    def __rshift__(self, amount: "Operand") -> "Word":
+        trace, selects = self._control(amount, "a shift")
+        fill = self.literals[-1] if self.signed else FALSE
+        result = Word(trace, arithmetic.shift_right(trace, self.literals, selects, fill), self.signed)
+        if self.facts.bounds and not isinstance(amount, Signal) and amount < len(self):
+            result.facts = WordFacts(level=self.facts.level, quotient=(copy(self), 1 << int(amount)))
+        return result
+
+    def __rlshift__(self, other: int) -> "Word":
+        return as_word(other) << self
+
+    def __rrshift__(self, other: int) -> "Word":
+        return as_word(other) >> self
+
+    def __invert__(self) -> "Word":
+        return Word(self.trace, arithmetic.invert(self.literals), self.signed)
+
+    def __and__(self, other: "Word | int") -> "Word":
+        both = self._bitwise(Graph.and_, other)
+        return both[:-1] if self.signed != as_word(other).signed else both  # an unsigned operand clears the sign
+
+    def __or__(self, other: "Word | int") -> "Word":
+        return self._bitwise(Graph.or_, other)
+
+    def __xor__(self, other: "Word | int") -> "Word":
+        return self._bitwise(Graph.xor, other)
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
+
+    def __add__(self, other: "Operand") -> "Word":
+        (low, high), (other_low, other_high) = range_of(self), range_of(as_word(other))
+        return self._sum(arithmetic.add, as_word(other), low + other_low, high + other_high, signed=False)
+
+    def __sub__(self, other: "Operand") -> "Word":
+        (low, high), (other_low, other_high) = range_of(self), range_of(as_word(other))
+        return self._sum(arithmetic.subtract, as_word(other), low - other_high, high - other_low, signed=True)
+
+    def __mul__(self, other: "Operand") -> "Word":
+        a, b = self, as_word(other)
+        trace, width = common_trace((a.trace, b.trace)), len(a) + len(b)
+        x, y = (word.resize(width) if word.signed else word for word in (a, b))
+        _check_product(len(x), len(y))
+        digits, facts = arithmetic.multiply(trace, x.literals, y.literals, width), _NO_FACTS
+        if CONSTANTS in (a.trace, b.trace):
+            low, *_, high = sorted(i * j for i in range_of(a) for j in range_of(b))
+            digits = arithmetic.resize(digits[: width_of(low, high)], width, low < 0)
+            facts = WordFacts((low, high), max(a.facts.level, b.facts.level))
+        return Word(trace, digits, a.signed or b.signed, facts)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __rsub__(self, other: int) -> "Word":
+        return as_word(other) - self
+
+    def __neg__(self) -> "Word":
+        return 0 - self
+
+    def __abs__(self) -> "Word":
+        from affinelogic.logic.builder.extremes import magnitude
+
+        return magnitude(self) if self.signed else self
+
+    def __divmod__(self, other: "Operand") -> tuple["Word", "Word"]:
+        """Dividing by zero gives all ones, and leaves the dividend. A signed word needs a constant divisor."""
+        divisor = as_word(other)
+        if not any(divisor.literals):
+            raise AffineLogicError("division by the constant zero")
+        value = arithmetic.value_of(divisor.literals)
+        if divisor.signed or (self.signed and not value):
+            raise AffineLogicError(
+                "// and % take unsigned words, or a signed word and a positive constant; take a slice or abs() first"
+            )
+        if value and self.signed:  # adding multiples of the divisor makes it unsigned
+            multiples = max(-(range_of(self)[0] // value), 0)
+            raised = self + multiples * value
+            whole, rest = divmod(raised[: max(range_of(raised)[1].bit_length(), 1)], value)
+            whole -= multiples
+            whole.facts = whole.facts._replace(quotient=(copy(self), value))
+            return whole, rest
+        _check_product(len(self), max(len(self), len(divisor)))
+        trace = common_trace((self.trace, divisor.trace))
+        quotient, remainder = arithmetic.divide(trace, self.literals, divisor.literals)
+        whole, rest = Word(trace, quotient), Word(trace, remainder)
+        if value:
+            rest.facts = WordFacts(remainder=(significant(self.literals), value))
+            whole.facts = (
+                WordFacts(quotient=(copy(self), value)) if self.facts.bounds or value.bit_count() > 1 else _NO_FACTS
+            )
+        return whole, rest
+
+    def __floordiv__(self, other: "Operand") -> "Word":
+        return divmod(self, other)[0]
+
+    def __mod__(self, other: "Operand") -> "Word":
+        return divmod(self, other)[1]
+
+    def __rfloordiv__(self, other: int) -> "Word":
+        return as_word(other) // self
+
+    def __rmod__(self, other: int) -> "Word":
+        return as_word(other) % self
+
+    def __eq__(self, other: "Operand") -> Bit:  # type: ignore[override]
+        if (remainder := self.facts.remainder) and isinstance(other, int) and 0 <= other < remainder[1]:
+            return Bit(self.trace, has_remainder(self.trace, *remainder, other))
+        if bool(self.facts.quotient) != bool(as_word(other).facts.quotient):
+            return (self <= other) & (self >= other)
+        trace, signed, (a, b) = aligned((self, other))
+        return Bit(trace, arithmetic.equal(trace, a, b, signed))
+
+    def __ne__(self, other: "Operand") -> Bit:  # type: ignore[override]
+        return ~(self == other)
+
+    def __lt__(self, other: "Operand") -> Bit:
+        from affinelogic.logic.builder.extremes import less
+
+        return less(self, as_word(other))
+
+    def __gt__(self, other: "Operand") -> Bit:
+        return as_word(other) < self
+
+    def __le__(self, other: "Operand") -> Bit:
+        return ~(self > other)
+
+    def __ge__(self, other: "Operand") -> Bit:
+        return ~(self < other)
+
+    def _sum(self, operation: Callable[..., list[int]], other: "Word", low: int, high: int, signed: bool) -> "Word":
+        """Add or subtract. The result is a bit wider than the operands, but has gates only as far as its range goes."""
+        trace, any_signed = common_trace((self.trace, other.trace)), self.signed or other.signed
+        width = 1 + max(len(word) + (any_signed and not word.signed) for word in (self, other))
+        needed = width_of(low, high)
+        a, b = (arithmetic.resize(word.literals, needed, word.signed) for word in (self, other))
+        total = Word(trace, arithmetic.resize(operation(trace, a, b)[:needed], width, low < 0), signed or any_signed)
+        total.facts = WordFacts((low, high), max(self.facts.level, other.facts.level))
+        arithmetic.remember(trace, summand_of(total), [summand_of(self), summand_of(other, -1 if signed else 1)])
+        return total
+
+    def _slice(self, bits: slice) -> "Word":
+        """Past its width a word goes on with zeros or its sign, so `[:n]` always has n bits."""
+        start, stop = bits.start or 0, bits.stop
+        if stop is not None and 0 <= stop < start and bits.step is None:
+            raise AffineLogicError(f"slices go up, as in Python: for a[{start}:{stop}], write a[{stop}:{start + 1}]")
+        word = self.resize(stop) if stop is not None and stop > len(self) else self
+        return Word(self.trace, word.literals[bits])
+
+    def _bitwise(self, gate: Callable[[Graph, Iterable[int]], int], other: "Word | int") -> "Word":
+        if isinstance(other, Bit) and len(self) > 1:
+            raise AffineLogicError(
+                "&, | and ^ between a Word and a Bit could mean one bit or all of them; "
+                "for all, use al.mux(bit, word, 0) and the like; for the lowest, use al.concat(bit)"
+            )
+        trace, signed, (a, b) = aligned((self, other))
+        return Word(trace, [gate(trace, pair) for pair in zip(a, b, strict=True)], signed)
+
+    def _control(self, amount: "Operand", role: str) -> tuple[Trace, Sequence[int]]:
+        word = as_word(amount)
+        if word.signed:
+            raise AffineLogicError(f"{role} can't be negative; make a signed word unsigned with a slice")
+        return common_trace((self.trace, word.trace)), word.literals
+
+
+Operand = Word | Bit | int
+
+
+def as_word(value: object) -> Word:
+    if isinstance(value, Word):
+        return value
+    if isinstance(value, Bit):
+        return Word(value.trace, (value.literal,))
+    if isinstance(value, Integral):
+        return Word.constant(int(value))
+    raise AffineLogicError(f"expected a Word, a Bit or an integer, but got a {type(value).__name__}")
+
+
+def aligned(operands: Iterable[Operand]) -> tuple[Trace, bool, list[list[int]]]:
+    """The operands' trace, whether any is signed, and their literals in one width that holds them all."""
+    words = [as_word(operand) for operand in operands]
+    signed = any(word.signed for word in words)
+    width = max(len(word) + (signed and not word.signed) for word in words)
+    literals = [arithmetic.resize(word.literals, width, word.signed) for word in words]
+    return common_trace(word.trace for word in words), signed, literals
+
+
+def range_of(word: Word) -> tuple[int, int]:
+    """Give the least and the greatest value that a word may have."""
+    if word.facts.bounds:
+        return word.facts.bounds
+    if word.trace is CONSTANTS:
+        value = (arithmetic.value_of(word.literals) or 0) - (word.signed and word.literals[-1] << len(word))
+        return value, value
+    if word.signed:
+        return -(1 << len(word) - 1), (1 << len(word) - 1) - 1
+    return 0, (1 << len(significant(word.literals))) - 1
+
+
+def width_of(low: int, high: int) -> int:
+    """Count the digits that a range needs, with a sign if it goes below 0."""
+    return max(high, ~low, 0).bit_length() + (low < 0)
+
+
+def summand_of(word: Word, factor: int = 1) -> Summand:
+    """Give a multiple of a word, without the bits that only extend it."""
+    low, high = range_of(word)
+    return Summand(factor, word.literals[: width_of(low, high)], low < 0)
+
+
+def checked_width(width: int) -> int:
+    if not isinstance(width, Integral) or not 1 <= width <= MAX_WIDTH:
+        raise AffineLogicError(f"a word has from 1 to {MAX_WIDTH:,} bits, not {width!r}")
+    return width
+
+
+def _check_product(rows: int, columns: int) -> None:
+    if rows * columns > MAX_PARTIAL_PRODUCTS:
+        raise AffineLogicError(
+            f"a product or quotient of {rows:,} by {columns:,} bits is past the limit of 1,024 by 1,024; "
+            "words grow with each operation, so slice them, as in (a * b)[:32]"
+        )
