@@ -17,7 +17,6 @@ Weights are positive, and 1 where the op has no use for them.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,7 +31,9 @@ _LOGIC = "output_literals", "ops", "starts", "fanins", "weights", "parameters", 
 """The fields of a circuit that depend on how its nodes are numbered."""
 
 
-class Op(IntEnum):
+class Op:
+    """The kinds of node. They are plain integers, because every pass tests them and an enumeration is slow to read."""
+
     FALSE = 0
     INPUT = 1
     AND = 2

@@ -17,8 +17,6 @@ _CHECKED_EVERY = 1 << 17
 """A growing circuit is checked against the memory at every so many literals, which is about every 20 MB."""
 EXACT = 1 << 30
 """A width that stands for no modulus at all, such as that of a comparison or a residue."""
-_AND, _XOR, _THRESHOLD, _SUM_BIT, _TABLE = map(int, (Op.AND, Op.XOR, Op.THRESHOLD, Op.SUM_BIT, Op.TABLE))
-"""Looking up a member of an enumeration takes a tenth of the time of adding a gate."""
 
 
 class Gate(NamedTuple):
@@ -110,14 +108,14 @@ class Graph:
     def and_(self, literals: Iterable[int]) -> int:
         match literals:
             case [a, b] if a > TRUE and b > TRUE and a ^ b > 1:  # the usual gate: nothing to fold
-                return self.add((_AND, (a, b) if a < b else (b, a), (1, 1), 0))
+                return self.add((Op.AND, (a, b) if a < b else (b, a), (1, 1), 0))
         distinct = set(literals)
         distinct.discard(TRUE)
         if len(distinct) <= 1:
             return distinct.pop() if distinct else TRUE
         if FALSE in distinct or not distinct.isdisjoint([literal ^ 1 for literal in distinct]):
             return FALSE
-        return self.add((_AND, tuple(sorted(distinct)), (1,) * len(distinct), 0))
+        return self.add((Op.AND, tuple(sorted(distinct)), (1,) * len(distinct), 0))
 
     def or_(self, literals: Iterable[int]) -> int:
         return self.and_([literal ^ 1 for literal in literals]) ^ 1
@@ -125,7 +123,7 @@ class Graph:
     def xor(self, literals: Iterable[int]) -> int:
         match literals:
             case [a, b] if a > TRUE and b > TRUE and a ^ b > 1:
-                return self.add((_XOR, (a & ~1, b & ~1) if a < b else (b & ~1, a & ~1), (1, 1), 0)) ^ (a ^ b) & 1
+                return self.add((Op.XOR, (a & ~1, b & ~1) if a < b else (b & ~1, a & ~1), (1, 1), 0)) ^ (a ^ b) & 1
         odd: set[int] = set()
         negated = 0
         for literal in literals:
@@ -134,7 +132,7 @@ class Graph:
         odd.discard(FALSE)
         if len(odd) <= 1:
             return (odd.pop() if odd else FALSE) ^ negated
-        return self.add((_XOR, tuple(sorted(odd)), (1,) * len(odd), 0)) ^ negated
+        return self.add((Op.XOR, tuple(sorted(odd)), (1,) * len(odd), 0)) ^ negated
 
     def majority(self, a: int, b: int, c: int) -> int:
         a, b, c = sorted((a, b, c))
@@ -145,7 +143,7 @@ class Graph:
         if a <= TRUE:
             return self.or_((b, c)) if a == TRUE else self.and_((b, c))
         flip = a & 1  # majority is self-dual
-        return self.add((_THRESHOLD, (a ^ flip, b ^ flip, c ^ flip), (1, 1, 1), 2)) ^ flip
+        return self.add((Op.THRESHOLD, (a ^ flip, b ^ flip, c ^ flip), (1, 1, 1), 2)) ^ flip
 
     def threshold(self, literals: Iterable[int], weights: Iterable[int], bound: int) -> int:
         """Whether sum(weight * literal) >= bound, for integer weights of either sign."""
@@ -165,7 +163,7 @@ class Graph:
             return self.and_(terms)
         if len(terms) == total == 3:
             return self.majority(*terms)
-        return self.add((_THRESHOLD, tuple(terms), tuple(terms.values()), bound))
+        return self.add((Op.THRESHOLD, tuple(terms), tuple(terms.values()), bound))
 
     def sum_bit(self, literals: Iterable[int], weights: Iterable[int], bit: int) -> int:
         """One bit of sum(weight * literal), for positive weights."""
@@ -173,7 +171,7 @@ class Graph:
         if sum(weight for _, weight in terms) < 1 << bit:
             return FALSE
         fanins, positive = zip(*terms, strict=True)
-        return self.add((_SUM_BIT, fanins, positive, bit))
+        return self.add((Op.SUM_BIT, fanins, positive, bit))
 
     def mux(self, select: int, if_true: int, if_false: int) -> int:
         if select & 1:
@@ -189,12 +187,12 @@ class Graph:
             one = if_false in (TRUE, select ^ 1)
             return self.or_((select ^ 1, if_true)) if one else self.and_((select, if_true))
         flip = if_false & 1
-        return self.add((_TABLE, (select, if_true ^ flip, if_false ^ flip), (1, 1, 1), MUX_TABLE)) ^ flip
+        return self.add((Op.TABLE, (select, if_true ^ flip, if_false ^ flip), (1, 1, 1), MUX_TABLE)) ^ flip
 
     def table(self, literals: Sequence[int], table: int) -> int:
         """Any function: bit i of `table` is its value where literal j is `(i >> j) & 1`."""
         if len(literals) <= MAX_TABLE_INPUTS and len({0, *(literal >> 1 for literal in literals)}) > len(literals) > 1:
-            return self.add((_TABLE, tuple(literals), (1,) * len(literals), table))
+            return self.add((Op.TABLE, tuple(literals), (1,) * len(literals), table))
         cofactors = list(map(int, reversed(f"{table:0{1 << len(literals)}b}")))
         for literal in literals:  # most pairs of cofactors in a long table are repeats
             cofactors = list(map(cache(partial(self.mux, literal)), cofactors[1::2], cofactors[::2]))
@@ -203,13 +201,13 @@ class Graph:
     def like(self, gate: Gate, literals: Sequence[int]) -> int:
         """Add a gate of the same function on other fan-ins. The parameter of an AND or an XOR negates it."""
         op, _, weights, parameter = gate
-        if op == _AND:
+        if op == Op.AND:
             return self.and_(literals) ^ parameter
-        if op == _XOR:
+        if op == Op.XOR:
             return self.xor(literals) ^ parameter
-        if op == _SUM_BIT:
+        if op == Op.SUM_BIT:
             return self.sum_bit(literals, weights, parameter)
-        if op == _TABLE:
+        if op == Op.TABLE:
             is_mux = parameter == MUX_TABLE and len(literals) == 3
             return self.mux(*literals) if is_mux else self.table(literals, parameter)
         is_majority = weights == (1, 1, 1) and parameter == 2

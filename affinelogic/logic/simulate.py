@@ -13,7 +13,6 @@ from affinelogic.logic.graph import Gate, gates_of
 
 MOST_SPARE_BITS = 1 << 22
 """The values that nothing will read again are dropped each time that so many bits have been made."""
-_AND, _XOR = int(Op.AND), int(Op.XOR)
 
 
 def simulate(circuit: Circuit, rows: ArrayLike, literals: Sequence[int] | None = None) -> NDArray[np.uint8]:
@@ -37,9 +36,9 @@ def simulate_packed(circuit: Circuit, columns: Sequence[int], row_count: int, li
     for (start, end), (first, stop) in zip(pairwise(bounds), pairwise(ends), strict=True):
         for gate in gates[start:end]:
             op, fanins, _, _ = gate
-            if op <= _XOR and len(fanins) == 2:
+            if op <= Op.XOR and len(fanins) == 2:
                 x, y = values[fanins[0] >> 1] ^ masks[fanins[0] & 1], values[fanins[1] >> 1] ^ masks[fanins[1] & 1]
-                values.append(x ^ y if op == _XOR else x & y)
+                values.append(x ^ y if op == Op.XOR else x & y)
             else:
                 values.append(gate_value(gate, [values[x >> 1] ^ masks[x & 1] for x in fanins], masks[1]))
         for node in expiry[first:stop].tolist():
@@ -61,9 +60,9 @@ def unpack(columns: Sequence[int], row_count: int) -> NDArray[np.uint8]:
 def gate_value(gate: Gate, operands: list[int], ones: int) -> int:
     """Evaluate a gate on all rows at once. `ones` has a 1 for each row."""
     op, _, weights, parameter = gate
-    if op == _AND:
+    if op == Op.AND:
         return reduce(and_, operands, ones)
-    if op == _XOR:
+    if op == Op.XOR:
         return reduce(xor, operands, 0)
     if weights == (1, 1, 1) and parameter == 2 and op == Op.THRESHOLD:
         x, y, z = operands

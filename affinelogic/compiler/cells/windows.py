@@ -23,7 +23,7 @@ BASE_FRONTIER, MOST_FRONTIER = 40, 4096
 """A walk gives up once its frontier passes the first size. In a tree of multiplexers, each adds one to that."""
 FREE_STEPS, STEPS_A_SKIP = 50_000, 8
 """Past the first steps that find nothing, every few more owe one skipped root. That keeps the work linear."""
-_TABLE = int(Op.TABLE)
+_TABLE = Op.TABLE  # a kernel can read a global, but not the attribute of a class
 
 
 @lru_cache(maxsize=1)

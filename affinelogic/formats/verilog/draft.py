@@ -173,7 +173,7 @@ def _clauses(gate: Gate, output: int, fanins: list[int], spare: Iterator[int]) -
         parities = [fanins[0], *islice(spare, len(fanins) - 2), output]
         links = zip(parities, fanins[1:], parities[1:], strict=False)
         return [clause for a, b, y in links for clause in ([a, b, -y], [a, -b, y], [-a, b, y], [-a, -b, -y])]
-    table = {Op.TABLE: gate.parameter, Op.THRESHOLD: _MAJORITY_TABLE}[Op(gate.op)]
+    table = {Op.TABLE: gate.parameter, Op.THRESHOLD: _MAJORITY_TABLE}[gate.op]
     return [
         [output if table >> row & 1 else -output, *(-x if row >> place & 1 else x for place, x in enumerate(fanins))]
         for row in range(1 << len(fanins))

@@ -5,7 +5,9 @@ read-outs of the operands that are handed over there. Each slot's unit is the Re
 """
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import pairwise
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -72,15 +74,18 @@ def emit(program: Program, schedule: Schedule, widest: int | None = None, taps: 
     # The columns are the constant, the inputs, and then the units in order.
     shape = len(slot_value), 1 + inputs + len(shift)
     given, constants = np.arange(1, 1 + inputs), forms.row[~is_edge]
-    readouts = more = _matrix(
+    own = _matrix(
         np.concatenate([base[given], held, held, base[constants] + ready[constants]]),
         np.pad(np.arange(1, 1 + inputs + len(held)), (0, len(held) + len(constants))),
         np.concatenate([np.ones(inputs + len(held), np.int64), -shift[: len(held)], forms.data[~is_edge]]),
         shape,
     )
     handed = _matrix(base[readers] + handover, base[operands] + handover, weights, (shape[0], shape[0]))
-    while (more := handed @ more).nnz:
-        readouts = readouts + more
+    parts = [own]
+    while (more := handed @ parts[-1]).nnz:
+        more.sort_indices()  # SciPy adds matrices several times as fast if both are sorted
+        parts.append(more)
+    readouts = reduce(add, reversed(parts))  # the last are the smallest
 
     incoming = _plus_constants(readouts[np.append(held - 1, base[outputs] + depth - 1)], shift)
     layer = np.append(layer, np.full(len(outputs), depth))

@@ -1,5 +1,6 @@
 """Deciding a formula by the cheapest method that can."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -20,6 +21,7 @@ from affinelogic.proof.solvers.formula import (
     STOP,
     SUM,
     TABLE,
+    VARIABLE,
     WEIGHT,
     Formula,
     Integers,
@@ -108,11 +110,9 @@ def _orders(formula: Formula) -> Iterator[Integers]:
 
 
 def _is_long_sum(formula: Formula) -> bool:
-    gates = np.isin(formula.nodes[:, KIND], (STEP, TABLE)).sum()
-    if len(formula.nodes) <= _MANY_OPERANDS or gates > len(formula.variables):
-        return False
-    has_digit = (formula.nodes[:, KIND] == BIT).any()
-    return len(formula.variables) > (_MANY_OPERANDS if has_digit else _MANY_VARIABLES)
+    kinds = Counter(formula.nodes[:, KIND].tolist())
+    most = _MANY_OPERANDS if kinds[BIT] else _MANY_VARIABLES
+    return kinds[VARIABLE] > most and kinds[VARIABLE] >= kinds[STEP] + kinds[TABLE]
 
 
 def _heaviest_first(formula: Formula) -> Integers:

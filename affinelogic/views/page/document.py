@@ -26,6 +26,7 @@ from affinelogic.views.renderers.html import element
 from affinelogic.views.renderers.markup import asset, serialised, tag
 from affinelogic.views.reports.network import matrices, summary
 
+_OP_NAMES = {op: name for name, op in vars(Op).items() if name.isupper()}
 MAX_EDITABLE_SIDE, MAX_EDITABLE_ENTRIES = 32, 2000  # the browser checks every row again on each key stroke
 MAX_SOURCE_FANINS = 200_000  # the browser simulates the source on every row when the page opens
 MAX_RUNNABLE_NONZEROS, MAX_RUNNABLE_PORTS = 300_000, 2048  # this keeps the file to a few megabytes
@@ -158,7 +159,7 @@ def _checks(subject: Subject) -> dict[str, Any]:
 
 def _source(circuit: Circuit) -> dict[str, Any]:
     return {
-        "gates": [(Op(op).name, *rest) for op, *rest in gates_of(circuit)[circuit.first_gate :]],
+        "gates": [(_OP_NAMES[op], *rest) for op, *rest in gates_of(circuit)[circuit.first_gate :]],
         "outputs": circuit.output_literals.tolist(),
         "free": None if circuit.dont_cares is None else circuit.dont_cares.tolist(),
     }

@@ -32,7 +32,6 @@ MOST_TABULATED = 1 << 10
 """The bits of a word with up to this many values count as functions of it."""
 MOST_INTEGERS = 3
 """A gate is kept as a function of this many integers at most: its own sum, and those behind that."""
-_AND, _XOR, _THRESHOLD, _SUM_BIT = map(int, (Op.AND, Op.XOR, Op.THRESHOLD, Op.SUM_BIT))
 
 
 def normalised(form: Linear) -> tuple[Integer, int, int]:
@@ -84,9 +83,9 @@ class Functions:
                 found = self._composed(gate)
             if adds:
                 found = self._own(gate, most_range) | found
-            elif len(gate.fanins) > 2 and self.integers and gate.op == _AND:
+            elif len(gate.fanins) > 2 and self.integers and gate.op == Op.AND:
                 found = self._end_of_sum(gate) | found
-            if gate.parameter == 0 and (gate.op == _SUM_BIT or (len(gate.fanins) > 3 and gate.op == _XOR)):
+            if gate.parameter == 0 and (gate.op == Op.SUM_BIT or (len(gate.fanins) > 3 and gate.op == Op.XOR)):
                 odd = [literal for literal, weight in zip(gate.fanins, gate.weights, strict=True) if weight & 1]
                 self._parities.setdefault(frozenset(x >> 1 for x in odd) - {0}, 2 * node + sum(odd) % 2)
             if found:
@@ -185,7 +184,7 @@ class Functions:
         given, is_choice = operands, gate.op != Op.THRESHOLD and len(gate.fanins) <= 3
         for place in sorted(places, reverse=True):
             known = [x >> 1 for x, each in zip(gate.fanins, given, strict=True) if place in each]
-            is_selected = is_choice and any(self.gates[x].op == _THRESHOLD for x in known)
+            is_selected = is_choice and any(self.gates[x].op == Op.THRESHOLD for x in known)
             is_word = len(known) >= max(len(given) - MOST_BITS_BESIDE, 2) and is_sum(gate)
             find = self.adopt if is_selected or is_word else self.table
             tables = (
@@ -215,9 +214,9 @@ class Functions:
 
 def is_sum(gate: Gate) -> bool:
     """Whether a gate is worth seeing as a function of the sum of its fan-ins. A majority of three is not."""
-    if gate.op == _THRESHOLD:
+    if gate.op == Op.THRESHOLD:
         return sum(gate.weights) > 3
-    return gate.op == _SUM_BIT or (gate.op == _XOR and len(gate.fanins) >= FEWEST_XOR_OPERANDS)
+    return gate.op == Op.SUM_BIT or (gate.op == Op.XOR and len(gate.fanins) >= FEWEST_XOR_OPERANDS)
 
 
 def _odd_fanins(gate: Gate) -> list[int]:
