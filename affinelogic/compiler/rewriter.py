@@ -41,8 +41,8 @@ class Rewriter:
 
         The parameter of such an AND or XOR negates it.
         """
-        source = gate or self.gates[node]
-        self.images[node] = self.graph.like(source, self.images_of(source.fanins))
+        source, images = gate or self.gates[node], self.images
+        images[node] = self.graph.like(source, [images[literal >> 1] ^ literal & 1 for literal in source.fanins])
         if gate:
             self.cuts[node] = [literal >> 1 for literal in gate.fanins]
 

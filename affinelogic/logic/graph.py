@@ -94,8 +94,8 @@ class Graph:
 
     def add(self, fields: GateFields) -> int:
         """A gate exactly as given."""
-        literal = self._literals.setdefault(fields, 2 * len(self.gates))
-        if literal == 2 * len(self.gates):
+        literal = self._literals.setdefault(fields, new := 2 * len(self.gates))
+        if literal == new:
             self.gates.append(_as_gate(fields))
             if not literal % _CHECKED_EVERY:
                 require_memory(BYTES_A_BUILT_GATE * len(self.gates), f"a circuit of over {len(self.gates):,} gates")
@@ -124,6 +124,8 @@ class Graph:
         match literals:
             case [a, b] if a > TRUE and b > TRUE and a ^ b > 1:
                 return self.add((Op.XOR, (a & ~1, b & ~1) if a < b else (b & ~1, a & ~1), (1, 1), 0)) ^ (a ^ b) & 1
+            case [a, b, c] if a > TRUE and b > TRUE and c > TRUE and a ^ b > 1 and a ^ c > 1 and b ^ c > 1:
+                return self.add((Op.XOR, tuple(sorted((a & ~1, b & ~1, c & ~1))), (1, 1, 1), 0)) ^ (a ^ b ^ c) & 1
         odd: set[int] = set()
         negated = 0
         for literal in literals:

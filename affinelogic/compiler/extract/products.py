@@ -70,7 +70,7 @@ def products_of(
     carries = sum(gates[node].op == Op.THRESHOLD for node in inside)
     if plain == len(inside) or len(inside) > MOST_GATES_AN_OPERAND * len(operands):
         return None
-    if carries > 1 + len(operands) // OPERANDS_A_CARRY:
+    if carries > 1 + len(operands) // OPERANDS_A_CARRY or all(gates[node].op == Op.XOR for node in inside):
         return None
     best, fewest = None, len(inside) - plain + plain // PRODUCTS_A_UNIT
     nearest, farthest = _narrowest_cuts(gates, shared, in_words)

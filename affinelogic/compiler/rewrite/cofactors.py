@@ -55,18 +55,22 @@ def _places(gates: list[Gate], uses: list[int]) -> Places:
     for node, (op, fanins, weights, _) in enumerate(gates):
         if not fanins or not uses[node]:
             continue
-        level, late = -1, set[int]()
+        level, first, are_apart = 0, 0, False
         for literal in fanins:
-            if levels[literal >> 1] > level:
-                level, late = levels[literal >> 1], {literal >> 1}
-            elif levels[literal >> 1] == level:
-                late.add(literal >> 1)
+            if (own := levels[literal >> 1]) > level:
+                level, first, are_apart = own, literal >> 1, False
+            elif own == level and first != literal >> 1 and not befores[first] and not befores[literal >> 1]:
+                are_apart = True
+        if are_apart or not level:  # the starts of two chains have no dominator in common
+            levels[node] = level + 1
+            continue
+        late = {literal >> 1 for literal in fanins if levels[literal >> 1] == level}
         is_fork, steps = len(late) > 1, 0
         while len(late) > 1 and 0 not in late and steps < MOST_FORK:
             late.remove(last := max(late))
             late.add(befores[last])
             steps += 1
-        if len(late) == 1 and level and op != Op.SUM_BIT and (before := late.pop()):
+        if len(late) == 1 and op != Op.SUM_BIT and (before := late.pop()):
             is_obstacle = is_fork or not (op == Op.AND or (op == Op.THRESHOLD and max(weights) == 1))
             levels[node], befores[node] = level, before
             links[node], obstacles[node] = links[before] + 1, obstacles[before] + is_obstacle
