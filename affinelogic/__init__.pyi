@@ -3,6 +3,7 @@
 from .api import compile as compile
 from .api import intervene as intervene
 from .api import minimal as minimal
+from .api import table as table
 from .api import verify as verify
 from .errors import AffineLogicError as AffineLogicError
 from .errors import NotProvedError as NotProvedError
@@ -15,7 +16,6 @@ from .learn.perceptron import to_relu as to_relu
 from .lesson import explain as explain
 from .lesson import page as page
 from .lesson import plot as plot
-from .lesson import table as table
 from .lesson import train as train
 from .logic.builder.bits import Bit as Bit
 from .logic.builder.combinators import bitwise_mux as bitwise_mux

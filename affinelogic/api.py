@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from affinelogic.errors import InternalError, NotProvedError
+from affinelogic.library.catalogue import GATES
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.garbage import collector_paused
 from affinelogic.logic.truth_table import TruthTable
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
     from affinelogic.proof.verdict import Verdict
     from affinelogic.search.result import Found
+    from affinelogic.views.renderers.report import Report
 
 
 @dataclass(frozen=True)
@@ -130,3 +133,18 @@ def verify(
     from affinelogic.storage import as_network
 
     return check(as_network(network), read(source), timeout, keep=keep, threshold=threshold, progress=progress)
+
+
+def table(
+    *sources: Source, folder: Path | None = None, progress: Callable[[str], None] = lambda stage: None
+) -> "Report":
+    """Tabulate the matrices of some sources, or of the seven gates.
+
+    If the table will be saved as Markdown in a `folder` that has symbols/GATE.svg, it links to those.
+    """
+    from affinelogic.views.renderers.report import Report
+    from affinelogic.views.reports.compile import record
+    from affinelogic.views.reports.gate_table import gate_table
+
+    entries = [compilation(source, progress=progress) for source in sources or GATES]
+    return Report(gate_table(entries, folder), list(map(record, entries)))

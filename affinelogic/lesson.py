@@ -1,4 +1,4 @@
-"""The lesson from Python: pictures, the page, explanations, training and the table of gates.
+"""The lesson from Python: pictures, the page, explanations and training.
 
 The commands of the same names call these functions. A notebook displays what each of them returns.
 """
@@ -15,7 +15,6 @@ from affinelogic.extras import require
 from affinelogic.learn import training
 from affinelogic.learn.perceptron import Perceptron, centred_perceptrons
 from affinelogic.learn.training import Recipe, Training
-from affinelogic.library.catalogue import GATES
 from affinelogic.logic.circuit import Circuit
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
@@ -28,7 +27,6 @@ from affinelogic.views.renderers.report import Report
 from affinelogic.views.reports import compile as compile_report
 from affinelogic.views.reports import perceptron as perceptron_report
 from affinelogic.views.reports import walkthrough
-from affinelogic.views.reports.gate_table import gate_table
 from affinelogic.views.reports.network import size
 
 if TYPE_CHECKING:
@@ -123,15 +121,6 @@ def train(
         circuit, recipe, runs, lambda epoch, loss: progress(f"epoch {epoch:,} of {epochs:,}, loss {loss:.4f}")
     )
     return replace(fitted, exact=api.compilation(circuit, progress=progress).network)
-
-
-def table(*sources: Source, folder: Path | None = None, progress: Progress = _quiet) -> Report:
-    """Tabulate the matrices of some sources, or of the seven gates.
-
-    If the table will be saved as Markdown in a `folder` that has symbols/GATE.svg, it links to those.
-    """
-    entries = [api.compilation(source, progress=progress) for source in sources or GATES]
-    return Report(gate_table(entries, folder), [compile_report.record(entry) for entry in entries])
 
 
 def _is_source(topic: Topic) -> bool:

@@ -23,7 +23,6 @@ from affinelogic.network.layer import Layer
 from affinelogic.network.mlp import Mlp
 from affinelogic.network.network import Network
 from affinelogic.network.ports import distinct
-from affinelogic.proof.hints.readouts import labels_of
 from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.ports import pair, same_state
 from affinelogic.proof.rows import rows_around
@@ -65,6 +64,8 @@ def verify_with_signals(
     verdict = verify(network, circuit, _seconds(deadline), progress=progress)
     if verdict.status == "differs" or not (asked or (verdict and claimed)):
         return verdict
+    from affinelogic.proof.hints.readouts import labels_of
+
     progress("forcing the signals")
     cut = Cut.of(circuit, asked or claimed)
     labels = labels_of(network)

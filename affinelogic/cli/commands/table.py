@@ -23,14 +23,14 @@ def command(
       affinelogic table -o gates.md
       affinelogic table half_adder full_adder "a -> b"
     """
-    from affinelogic import lesson
+    from affinelogic import api
     from affinelogic.views.renderers import markdown
 
     options.check_out(out, REPORT_FORMATS, sources or ())
     folder = out.parent if out and out.suffix.lower() == ".md" else None
     with progress("compiling") as tell:
         circuits = [options.read_source(source, reading) for source in sources or ()]
-        report = lesson.table(*circuits, folder=folder, progress=tell)
+        report = api.table(*circuits, folder=folder, progress=tell)
     if out:
         show(report.blocks, out)
     if as_json:
