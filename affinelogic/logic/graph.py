@@ -105,6 +105,13 @@ class Graph:
         """Give the literals that are to stand for the digits of a sum whose gates start at some node."""
         return digits
 
+    def copy_of(self, literal: int) -> int:
+        """Add a gate that equals a literal, and that is not shared. Copying it with `like` gives the literal again."""
+        if literal <= TRUE:
+            return literal
+        self.gates.append(Gate(Op.AND, (literal,), (1,)))
+        return 2 * len(self.gates) - 2
+
     def and_(self, literals: Iterable[int]) -> int:
         match literals:
             case [a, b] if a > TRUE and b > TRUE and a ^ b > 1:  # the usual gate: nothing to fold

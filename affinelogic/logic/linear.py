@@ -92,9 +92,12 @@ class Linear:
         return {2 * node + (weight < 0): abs(weight) for node, weight in self.weights.items()}
 
 
-def word_of(literals: Sequence[int]) -> Linear:
-    """Give the unsigned value of a word of literals, least significant first."""
-    return Linear.of(literals, (1 << place for place in range(len(literals))))
+def word_of(literals: Sequence[int], signed: bool = False) -> Linear:
+    """Give the value of a word of literals, least significant first."""
+    weights = [1 << place for place in range(len(literals))]
+    if signed and weights:
+        weights[-1] *= -1
+    return Linear.of(literals, weights)
 
 
 def columns_of(weights: Mapping[int, int], constant: int, width: int) -> list[list[int]]:

@@ -10,15 +10,15 @@ import numpy as np
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.ports import PortNames
+from affinelogic.logic.builder.bits import Trace
 from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.cutting import buffer, rebuildable
-from affinelogic.logic.graph import Graph
 from affinelogic.wording import listing
 
 Net = Hashable
 Place = tuple[Path | str, int | None]
 """A file and a line."""
-Function = Callable[[Graph, list[int]], Sequence[int]]
+Function = Callable[[Trace, list[int]], Sequence[int]]
 """From the literals that a driver reads to those that it drives."""
 
 ONE_CLOCK = (
@@ -103,7 +103,7 @@ class Netlist:
         inputs = self._data_inputs()
         kept = {signals[text] for text in buffered if text in signals}
         ports = PortNames.of(_names(inputs), _names(self.outputs), _names(self.state), self.initial_state)
-        graph = Graph(ports.inputs)
+        graph = Trace(ports.inputs)
         literals = dict(zip((port.net for port in inputs + self.state), graph.input_literals, strict=True))
         sinks = self.outputs + self.next_state
         for driver in self._needed([*(port.net for port in sinks), *self.dont_cares.values()]):
@@ -137,7 +137,7 @@ class Netlist:
         seen = set()
         while clock.net not in seen and (driver := self.drivers.get(clock.net)) and len(driver.fanins) == 1:
             seen.add(clock.net)
-            graph = Graph(["clock"])
+            graph = Trace(["clock"])
             (source,) = graph.input_literals
             literal = driver.function(graph, [source])[driver.nets.index(clock.net)] if driver.function else FALSE
             if literal not in (source, source ^ 1):

@@ -106,16 +106,17 @@ class Design:
     def _circuit(self) -> Circuit:
         draft, machine = self.draft, self.machine
         outputs = [machine.value(address) for address in self.outputs]
-        reached = set(draft.cone(rail(outputs, VALUE)))
+        reached: set[int] = set()
+        draft.reach(rail(outputs, VALUE), reached)
         for bit in machine.state:  # the list grows as more state turns out to be needed
-            reached.update(draft.cone([value(bit.following)], reached))
+            draft.reach([value(bit.following)], reached)
         clock = machine.check(list(self.inputs.values()))
         state = sorted(machine.state, key=self._rank)
         inputs = {address: x for address, x in self.inputs.items() if not clock or x != clock.active & ~1}
         names = [[self.hierarchy.name(address) for address in addresses] for addresses in (inputs, self.outputs)]
         ports = PortNames.of(names[0], names[1], [bit.name for bit in state], [bit.initial for bit in state])
         sinks = outputs + [bit.following for bit in state]
-        nodes = draft.cone(rail(sinks, VALUE))
+        draft.reach(rail(sinks, VALUE), nodes := set[int]())
         if clock and clock.active >> 1 in reached:
             cause = f"the clock {clock.signal} is also used as data; {ONE_CLOCK}"
             raise self.source.error(cause, self._clock_reader(clock, outputs, state))
@@ -123,14 +124,17 @@ class Design:
         graph = Graph(ports.inputs)
         free = [0, *(literal >> 1 for literal in inputs.values()), *(bit.literal >> 1 for bit in state)]
         images = dict(zip(free, [FALSE, *graph.input_literals], strict=True))
-        draft.copy(nodes, graph, images)
+        # In the order in which they were made, the results of a sum come after its operands.
+        draft.copy(draft.cone(2 * node for node in sorted(nodes)), graph, images)
+        signals = self._signals(graph, images, {*ports.inputs, *ports.outputs})
+        draft.copy_notes(graph, images)
         return graph.circuit(
             ports.outputs,
             [images[literal >> 1] ^ literal & 1 for literal in rail(sinks, VALUE)],
             initial_state=ports.initial_state,
             name=self.source.top.name,
             notes=(*self.source.notes, *self._notes(state, clock), *ports.notes),
-            signals=self._signals(graph, images, {*ports.inputs, *ports.outputs}),
+            signals=signals,
         )
 
     def _rank(self, bit: StateBit) -> tuple[Any, ...]:

@@ -45,7 +45,6 @@ class Destination(NamedTuple):
 class ExpressionEvaluator(ABC):
     def __init__(self, hierarchy: Hierarchy, draft: Draft) -> None:
         self.hierarchy, self.draft, self.source = hierarchy, draft, hierarchy.source
-        """The loops around the code that is running."""
         self._implied: Callable[[], BitList] = list
         """It gives the operand that slang leaves out: the target in `a += b`, or the inner side of an output."""
 
@@ -250,8 +249,7 @@ class ExpressionEvaluator(ABC):
         select, width = self.condition(expression), expression.type.bitstreamWidth
         if_true = self.evaluate_if(is_one(self.draft, select ^ 1) ^ 1, expression.left)
         if_false = self.evaluate_if(is_one(self.draft, select) ^ 1, expression.right)
-        sides = resize(if_true, width), resize(if_false, width)
-        return four_state.choose_total(self.draft, select, *sides) or four_state.conditional(self.draft, select, *sides)
+        return four_state.conditional(self.draft, select, resize(if_true, width), resize(if_false, width))
 
     def condition(self, node: Any) -> int:
         """Return the condition of an `if` or a `?:`."""

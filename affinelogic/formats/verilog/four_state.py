@@ -10,15 +10,15 @@ A word is a list of bits, least significant first.
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import islice
 
-from affinelogic.formats.verilog.cells import WORDS, CellOperands
+from affinelogic.formats.verilog.cells import WORDS, CellOperands, read_alike
 from affinelogic.formats.verilog.draft import Draft
 from affinelogic.logic import arithmetic
+from affinelogic.logic.builder.bits import Bit, Trace
+from affinelogic.logic.builder.extremes import chosen, decision
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
-from affinelogic.logic.sums.choices import as_sum, choice
+from affinelogic.logic.sums.choices import as_sum
 
 BitList = list[int]
 
@@ -121,27 +121,23 @@ def mux(graph: Graph, select: int, if_true: int, if_false: int) -> int:
     return sum(graph.mux(select, if_true >> which & _MASK, if_false >> which & _MASK) << which for which in RAILS)
 
 
-def conditional(graph: Graph, select: int, if_true: BitList, if_false: BitList) -> BitList:
+def conditional(graph: Trace, select: int, if_true: BitList, if_false: BitList) -> BitList:
     """This is `?:`. Where `select` is x, the bits on which both sides agree stay known."""
+    if is_known([select, *if_true, *if_false]):
+        return list(chosen(Bit(graph, select), *read_alike(graph, if_true, if_false)).literals)
     pairs = list(zip(if_true, if_false, strict=True))
-    chosen = [mux(graph, value(select), a, b) for a, b in pairs]
+    selected = [mux(graph, value(select), a, b) for a, b in pairs]
     if not unknown(select):
-        return chosen
+        return selected
     doubts = [graph.and_((unknown(select), is_one(graph, xor(graph, [a, b]) ^ 1) ^ 1)) for a, b in pairs]
-    return [spoiled(graph, [bit], doubt)[0] for bit, doubt in zip(chosen, doubts, strict=True)]
+    return [spoiled(graph, [bit], doubt)[0] for bit, doubt in zip(selected, doubts, strict=True)]
 
 
-def choose_total(draft: Draft, select: int, if_true: BitList, if_false: BitList) -> BitList | None:
-    """Choose between two known words as one operation, if that is a sum. Otherwise return None."""
-    if not is_known([select, *if_true, *if_false]) or not (terms := as_sum(draft, select, if_true, if_false)):
-        return None
-
-    def build(graph: Graph, sides: list[int], words: list[int]) -> list[int]:
-        bits = iter(words)
-        summands = [term._replace(word=list(islice(bits, len(term.word)))) for term in terms]
-        return choice(graph, sides[0], sides[1 : 1 + len(if_true)], sides[1 + len(if_true) :], summands)
-
-    return draft.operate(build, [select, *if_true, *if_false], [bit for term in terms for bit in term.word])
+def is_word_choice(draft: Draft, select: int, if_true: BitList, if_false: BitList) -> bool:
+    """Say whether a choice is a sum, a maximum or the like, so that it should not be made bit by bit."""
+    if not is_known([select, *if_true, *if_false]) or if_true == if_false:
+        return False
+    return bool(decision(select, *read_alike(draft, if_true, if_false)) or as_sum(draft, select, if_true, if_false))
 
 
 def rewired(function: Callable[[list[list[int]]], list[int]], words: Sequence[BitList]) -> BitList:
@@ -157,7 +153,7 @@ def equal(draft: Draft, a: BitList, b: BitList) -> int:
     if (highest := max(a + b)) <= TRUE:
         return int(a == b)
     if highest <= _MASK:
-        return draft.operate(_equal, a, b)[0]
+        return WORDS["$eq"](draft, CellOperands(a, b, False, False, 1))[0]
     return and_(draft, [xor(draft, [x, y]) ^ 1 for x, y in zip(a, b, strict=True)])
 
 
@@ -198,16 +194,16 @@ def calculate(draft: Draft, cell: str, a: BitList, b: BitList, a_signed: bool, b
         undefined = draft.or_((undefined, draft.or_(x.b) ^ 1))
     elif cell == "$pow" and b_signed:
         undefined = draft.or_((undefined, draft.and_((x.b[-1], draft.or_(x.a) ^ 1))))
-    return spoiled(draft, draft.operate(partial(_cell, cell, x), x.a, x.b), undefined)
+    return spoiled(draft, _cell(draft, cell, x), undefined)
 
 
-def shift(graph: Graph, cell: str, word: BitList, amount: BitList, signed: bool) -> BitList:
+def shift(graph: Trace, cell: str, word: BitList, amount: BitList, signed: bool) -> BitList:
     x = operands(word, amount, signed, False, len(word))
-    return spoiled(graph, rewired(lambda a: _cell(cell, x, graph, a[0], x.b), [word]), any_unknown(graph, amount))
+    return spoiled(graph, rewired(lambda a: _cell(graph, cell, x._replace(a=a[0])), [word]), any_unknown(graph, amount))
 
 
 def count_ones(draft: Draft, word: BitList) -> BitList:
-    return draft.operate(lambda graph, bits, _: arithmetic.popcount(graph, bits), [is_one(draft, x) for x in word], [])
+    return arithmetic.popcount(draft, [is_one(draft, bit) for bit in word])
 
 
 def _trimmed(word: list[int], signed: bool) -> list[int]:
@@ -216,9 +212,5 @@ def _trimmed(word: list[int], signed: bool) -> list[int]:
     return word
 
 
-def _cell(cell: str, shape: CellOperands, graph: Graph, a: list[int], b: list[int]) -> list[int]:
-    return arithmetic.resize(WORDS[cell](graph, shape._replace(a=a, b=b)), shape.width)
-
-
-def _equal(graph: Graph, a: list[int], b: list[int]) -> list[int]:
-    return [arithmetic.equal(graph, a, b)]
+def _cell(graph: Trace, cell: str, x: CellOperands) -> list[int]:
+    return arithmetic.resize(WORDS[cell](graph, x), x.width)

@@ -26,7 +26,6 @@ from affinelogic.formats.verilog.nodes import NotBits, has_bits, indices, is_sym
 from affinelogic.formats.verilog.writes import UNWRITTEN, Branch, Write, Writes, case_table
 from affinelogic.logic.arithmetic import constant, resize
 from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.sums.choices import is_total
 
 MAX_ITERATIONS = 1 << 18
 """The loops and calls of one process may take this many rounds. That fills the largest array of bytes twice."""
@@ -64,8 +63,8 @@ class Interpreter(ExpressionEvaluator):
         self._loops: list[object] = []
         self._open_loops: set[object] = set()
         self._jump_targets: dict[Hashable, None] = {}
-        self._totals: list[tuple[int, ...]] = []
-        """The keys of each word that has been assigned a sum."""
+        self._words: list[tuple[int, ...]] = []
+        """The keys of each word that has been assigned."""
         self._delays: dict[int, float] = {}
         self._iterations = 0
 
@@ -107,8 +106,8 @@ class Interpreter(ExpressionEvaluator):
         return four_state.mux(self.draft, write.condition, write.bit, earlier)
 
     def store(self, targets: Sequence[Destination], word: BitList, nonblocking: bool = False) -> None:
-        if len(targets) == 1 and None not in targets[0].addresses and is_total(self.draft, word):
-            self._totals.append(tuple(~at if nonblocking else at for at in targets[0].addresses if at is not None))
+        if len(targets) == 1 and None not in targets[0].addresses and len(word) > 1:
+            self._words.append(tuple(~at if nonblocking else at for at in targets[0].addresses if at is not None))
         for condition, addresses, start in targets:
             for address, bit in zip(addresses, word[start : start + len(addresses)], strict=False):
                 if address is not None:
@@ -300,15 +299,15 @@ class Interpreter(ExpressionEvaluator):
             if (taken := if_true if condition else if_false) is not None:
                 self.execute(taken)
             return
-        earlier = len(self._totals)
+        earlier = len(self._words)
         branches = self._branch(condition, if_true), self._branch(condition ^ 1, if_false)
-        totals: dict[int, int] = {}
-        for keys in dict.fromkeys(self._totals[earlier:]):
+        wholes: dict[int, int] = {}
+        for keys in dict.fromkeys(self._words[earlier:]):
             sides = [[branch.get(key, self.writes[key]).bit for key in keys] for branch in branches]
-            if word := four_state.choose_total(self.draft, condition, *sides):
-                totals.update(zip(keys, word, strict=True))
+            if four_state.is_word_choice(self.draft, condition, *sides):
+                wholes.update(zip(keys, four_state.conditional(self.draft, condition, *sides), strict=True))
         self.writes.merge(condition, *branches)
-        for key, bit in totals.items():
+        for key, bit in wholes.items():
             self.writes.assign(key, Write(bit, self.writes[key].condition))
 
     def _case(self, statement: Any) -> None:

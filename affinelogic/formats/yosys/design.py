@@ -15,6 +15,7 @@ from affinelogic.formats.verilog.cells import WORDS, CellOperands, gate_estimate
 from affinelogic.formats.yosys.flatten import FlatModule, YosysCell, bit_names
 from affinelogic.formats.yosys.memories import MEMORY_CELLS, add_memories
 from affinelogic.logic import arithmetic
+from affinelogic.logic.builder.bits import Trace
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit
 from affinelogic.logic.graph import Graph
 
@@ -129,7 +130,7 @@ def _extended(nets: list[Net], width: int, signed: bool) -> list[Net]:
     return nets + [nets[-1] if signed and nets else 0] * (width - len(nets))
 
 
-def _word_value(cell: YosysCell, graph: Graph, fanins: list[int]) -> list[int]:
+def _word_value(cell: YosysCell, graph: Trace, fanins: list[int]) -> list[int]:
     split, width = len(cell.ports["A"]), len(cell.ports["Y"])
     a, b = fanins[:split] or [FALSE], fanins[split:] or [FALSE]
     operands = CellOperands(a, b, bool(cell.number("A_SIGNED")), bool(cell.number("B_SIGNED")), width)

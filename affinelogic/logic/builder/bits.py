@@ -5,14 +5,14 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from copy import copy
 from itertools import chain
 from numbers import Integral
-from typing import TYPE_CHECKING, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 import numpy as np
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.logic.circuit import Op
+from affinelogic.logic.builder.facts import Knowledge
 from affinelogic.logic.cutting import buffer
-from affinelogic.logic.graph import Gate, Graph, Sum, Summand
+from affinelogic.logic.graph import Graph, Sum, Summand
 from affinelogic.logic.linear import NARROW, significant
 
 if TYPE_CHECKING:
@@ -28,16 +28,14 @@ class Trace(Graph):
         self.buffered: dict[int, int] = {}
         self._digits: dict[tuple[int, ...], list[int]] = {}
         """The digits of each narrow sum, with copies in place of those that were made before it."""
-        self.selections: Counter[object] = Counter()
-        """How often one of each pair of words has been picked as the larger or the smaller."""
+        self.known = Knowledge()
 
     def own_digits(self, digits: list[int], first_node: int) -> list[int]:
         """Copy the digits of a narrow sum that are earlier gates, so that it can be collected as a word of its own."""
         if len(significant(digits)) > NARROW.bit_length() or max(digits, default=0) >> 1 < first_node:
             return self._digits.get(tuple(digits), digits)
         earlier = dict.fromkeys(literal for literal in digits if 0 < literal >> 1 < first_node)
-        copies = {literal: 2 * node for node, literal in enumerate(earlier, len(self.gates))}
-        self.gates += [Gate(Op.AND, (literal,), (1,)) for literal in copies]
+        copies = {literal: self.copy_of(literal) for literal in earlier}
         return self._digits.setdefault(tuple(digits), [copies.get(literal, literal) for literal in digits])
 
     def name(self, name: str, literal: int) -> int:
@@ -71,7 +69,8 @@ class Trace(Graph):
             if 2 * node in self.buffered:
                 inner = images[self.buffered[2 * node]]
             else:
-                inner = graph.like(gate, [images[literal] for literal in gate.fanins])
+                fanins = [images[literal] for literal in gate.fanins]
+                inner = graph.like(gate, fanins) if fanins[1:] else graph.copy_of(fanins[0])
             image = buffer(graph, inner) if node in nodes else inner
             images += image, image ^ 1
             unbuffered += inner, inner ^ 1
@@ -122,21 +121,13 @@ class Signal:
         )
 
 
-class Order(NamedTuple):
-    """A Bit is 1 exactly where lower + gap <= upper. The gap is 0 or 1."""
-
-    lower: "Word"
-    upper: "Word"
-    gap: int
-
-
 class Bit(Signal):
     """A signal that is 0 or 1. `&`, `|`, `^` and `~` are gates; in arithmetic it is a Word of one bit."""
 
-    __slots__ = ("literal", "order")
+    __slots__ = ("literal",)
 
-    def __init__(self, trace: Trace, literal: int, order: Order | None = None) -> None:
-        self.trace, self.literal, self.order = trace, literal, order
+    def __init__(self, trace: Trace, literal: int) -> None:
+        self.trace, self.literal = trace, literal
 
     def __repr__(self) -> str:
         return "<Bit>"
@@ -147,7 +138,7 @@ class Bit(Signal):
         Later uses of this Bit read that signal. An input, or a Bit that has a name, is left as it is: use the result.
         """
         result = copy(self) if self.trace.has_name(self.literal) else self
-        result.literal, result.order = self.trace.name(name, self.literal), None
+        result.literal = self.trace.name(name, self.literal)
         return result
 
     def __getitem__(self, index: object) -> NoReturn:
@@ -156,8 +147,7 @@ class Bit(Signal):
         )
 
     def __invert__(self) -> "Bit":
-        order = self.order
-        return Bit(self.trace, self.literal ^ 1, order and Order(order.upper, order.lower, 1 - order.gap))
+        return Bit(self.trace, self.literal ^ 1)
 
     def __and__(self, other: "Bit | int") -> "Bit":
         return self._gate(Graph.and_, other)

@@ -1,135 +1,201 @@
-"""Comparisons of Words, and the choices that they make: the larger of two, the smaller, a clamp.
+"""Comparisons of Words, and the choices that they make: the larger of two, a clamp, an absolute value.
 
-A Word remembers that it is the largest or the least of some others. A comparison with it then needs no such Word, and
-a loop that keeps the best so far becomes a tree. Whichever gates end up unread are dropped.
+A choice is an *extreme* if its comparison tells which side is the larger, however the two are spelled. A comparison
+with an extreme then needs only its candidates, and a loop that keeps the best so far becomes a tree. Whichever gates
+end up unread are dropped.
 """
 
 from collections.abc import Sequence
-from copy import copy
 from functools import reduce
+from math import gcd
 from typing import NamedTuple
 
 from affinelogic.logic import arithmetic
-from affinelogic.logic.builder.bits import CONSTANTS, Bit, Order, common_trace
-from affinelogic.logic.builder.words import Word, WordFacts, aligned, range_of, summand_of, width_of
-from affinelogic.logic.sums.choices import as_sum, choice
+from affinelogic.logic.builder.bits import Bit, Trace, common_trace
+from affinelogic.logic.builder.facts import Extreme, Order, WordFacts
+from affinelogic.logic.builder.words import LONGEST_RANGE, Word, aligned, form_of, range_of, width_of
+from affinelogic.logic.circuit import TRUE
+from affinelogic.logic.graph import EXACT, Summand
+from affinelogic.logic.linear import Linear, word_of
+from affinelogic.logic.sums.choices import LATEST_ADDITIONS, as_sum, choice
 
 MOST_CANDIDATES = 32
 """A loop compares each word with all before it, so past this many it compares with the best."""
 
 
-class Extreme(NamedTuple):
-    """A word is the largest of its candidates, or the least."""
+class Comparison(NamedTuple):
+    """A literal is true exactly where a form, whose weights have no common factor, is at least 0."""
 
-    is_largest: bool
-    candidates: Sequence[Word]
-    parts: Sequence[Word] = ()
-    """The winners of balanced trees over the candidates, the deepest first."""
-    pair: object = None
-    """The key of its last comparison in `Trace.selections`."""
+    margin: Linear
+
+    @classmethod
+    def of(cls, trace: Trace, order: Order) -> "Comparison":
+        form = _difference(Word.of(trace, order.upper), Word.of(trace, order.lower))
+        factor = gcd(*form.weights.values()) or 1
+        weights = (weight // factor for weight in form.weights.values())
+        return cls(Linear.of((2 * node for node in form.weights), weights, (form.constant - order.gap) // factor))
+
+    def line(self, form: Linear) -> tuple[int, int] | None:
+        """Write a form as slope * margin + offset, if it is that."""
+        node, weight = next(iter(self.margin.weights.items()), (0, 1))
+        slope = form.weights.get(node, 0) // weight
+        if form.weights != {x: slope * w for x, w in self.margin.weights.items() if slope}:
+            return None
+        return slope, form.constant - slope * self.margin.constant
+
+    def picks_largest(self, if_true: Word, if_false: Word) -> bool | None:
+        """Say whether choosing by this comparison gives the larger side or the smaller, or None if it is neither."""
+        slope, offset = self.line(_difference(if_true, if_false)) or (0, 0)
+        return slope > 0 if slope and offset * (offset - slope) <= 0 else None
+
+    def range_where(self, holds: bool, word: Word) -> tuple[int, int] | None:
+        """Give the range of a word on one side of the comparison, if it is a line in the margin."""
+        if (line := self.line(form_of(word))) is None:
+            return None
+        ends = (0, max(self.margin.high, 0)) if holds else (min(self.margin.low, -1), -1)
+        least, most = range_of(word)
+        low, high = sorted(min(max(line[0] * end + line[1], least), most) for end in ends)
+        return low, high
+
+
+class Decision(NamedTuple):
+    """A choice whose select compares its sides. Those may have more digits than were chosen between."""
+
+    order: Order
+    if_true: Word
+    if_false: Word
+    is_largest: bool | None
+    """Whether it gives the larger side or the smaller, or None if it is neither."""
+    bounds: tuple[int, int] | None
+    """Its range, if it is a function of the comparison's margin."""
 
 
 def less(a: Word, b: Word) -> Bit:
     """Whether a < b."""
     trace, left, right = common_trace((a.trace, b.trace)), a.facts.extreme, b.facts.extreme
     if left and not right and len(left.candidates) <= MOST_CANDIDATES:
-        literal = (trace.and_ if left.is_largest else trace.or_)([_less(x, b).literal for x in left.candidates])
-    elif right and not left and len(right.candidates) <= MOST_CANDIDATES:
-        literal = (trace.or_ if right.is_largest else trace.and_)([_less(a, x).literal for x in right.candidates])
-    else:
-        literal = _less(a, b).literal
-    return Bit(trace, literal, Order(copy(a), copy(b), 1))
+        tests = [_less(Word.of(trace, x), b) for x in left.candidates]
+        return _ordered(trace, (trace.and_ if left.is_largest else trace.or_)(tests), a, b)
+    if right and not left and len(right.candidates) <= MOST_CANDIDATES:
+        tests = [_less(a, Word.of(trace, x)) for x in right.candidates]
+        return _ordered(trace, (trace.or_ if right.is_largest else trace.and_)(tests), a, b)
+    return _ordered(trace, _less(a, b), a, b)
 
 
-def _less(a: Word, b: Word) -> Bit:
+def _less(a: Word, b: Word) -> int:
     """Compare two words themselves, but a dividend in place of its quotient."""
-    if a.facts.quotient and not b.facts.quotient:  # t // d < x where t < x * d
-        result = _less(a.facts.quotient[0], b * a.facts.quotient[1])
-    elif b.facts.quotient and not a.facts.quotient:
-        result = ~_less(b, a + 1)
-    else:
-        trace, signed, (x, y) = aligned((a, b))
-        result = Bit(trace, arithmetic.less(trace, x, y, signed))
-    return Bit(result.trace, result.literal, Order(a, b, 1))
+    left, right = a.facts.quotient, b.facts.quotient
+    if left and not right:  # t // d < x where t < x * d
+        return _less(Word.of(a.trace, left[0]), b * left[1])
+    if right and not left:
+        return _less(Word.of(b.trace, right[0]), (a + 1) * right[1]) ^ 1
+    trace, signed, (x, y) = aligned(Word.of(word.trace, word.digits) for word in (a, b))
+    return arithmetic.less(trace, x, y, signed)
 
 
-def magnitude(word: Word) -> Word:
-    """The absolute value of a signed word."""
-    negated, (low, high) = -word, range_of(word)
-    sides = (side.literals[: width_of(0, max(-low, high))] for side in (negated, word))
-    result = _extended(Word(word.trace, arithmetic.mux(word.trace, word.literals[-1], *sides)), len(word), False)
-    result.facts = result.facts._replace(level=word.facts.level + 1, extreme=Extreme(True, (copy(word), negated)))
-    return result
+def _ordered(trace: Trace, literal: int, lower: Word, upper: Word) -> Bit:
+    if literal > TRUE:
+        trace.known.orders[literal] = Order(lower.digits, upper.digits, 1)
+        trace.known.orders[literal ^ 1] = Order(upper.digits, lower.digits, 0)
+    return Bit(trace, literal)
 
 
 def chosen(select: Bit, if_true: Word, if_false: Word) -> Word:
     """`if_true if select else if_false`."""
-    trace, order = common_trace((select.trace, if_true.trace, if_false.trace)), select.order
-    pair = order and frozenset((summand_of(order.lower), summand_of(order.upper)))
-    if not order or trace is CONSTANTS or pair != {summand_of(if_true), summand_of(if_false)}:
-        return _selected(select, if_true, if_false)
-    is_largest, (lower, upper, gap) = summand_of(if_true) == summand_of(order.upper), order
-    first, second = sorted((copy(if_true), copy(if_false)), key=lambda word: -len(_parts(word, is_largest)))
-    parts = [*_parts(first, is_largest), second]
+    trace, signed, (ones, zeros) = aligned((if_true, if_false))
+    trace = common_trace((trace, select.trace))
+    if_true, if_false = Word(trace, ones, signed), Word(trace, zeros, signed)
+    if found := decision(select.literal, if_true, if_false):
+        result = _decided(trace, select.literal, found)
+    elif summands := as_sum(trace, select.literal, ones, zeros):
+        result = Word(trace, choice(trace, select.literal, ones, zeros, summands), signed)
+        low, high = _hull(range_of(if_true), range_of(if_false))
+        form = word_of(result.literals, signed) if high - low <= LONGEST_RANGE else None
+        result.knowing(WordFacts((low, high), max(if_true.facts.level, if_false.facts.level), form), if_true, if_false)
+    else:
+        result = _selected(trace, select.literal, if_true, if_false)
+    return Word(trace, arithmetic.resize(result.literals, len(ones), result.signed), signed)
+
+
+def decision(select: int, if_true: Word, if_false: Word) -> Decision | None:
+    """Say how a select compares two sides of one width, or give None if it doesn't."""
+    if (order := if_true.trace.known.orders.get(select)) is None or (if_true.is_constant and if_false.is_constant):
+        return None
+    comparison = Comparison.of(if_true.trace, order)
+    if_true, if_false = _uncut(if_true, order), _uncut(if_false, order)
+    is_largest = comparison.picks_largest(if_true, if_false)
+    ranges = comparison.range_where(True, if_true), comparison.range_where(False, if_false)
+    # The compiler knows the larger of two by all of their digits, so only a function of the margin drops any.
+    bounds = _hull(ranges[0], ranges[1]) if ranges[0] and ranges[1] else None
+    return Decision(order, if_true, if_false, is_largest, bounds) if bounds or is_largest is not None else None
+
+
+def _decided(trace: Trace, select: int, found: Decision) -> Word:
+    order, if_true, if_false, is_largest, bounds = found
+    if is_largest is None:
+        return _selected(trace, select, if_true, if_false, bounds)
+    sides = sorted((if_true, if_false), key=lambda word: -len(_parts(word, is_largest)))
+    parts = [*_parts(sides[0], is_largest), sides[1]]
     if len(parts) > 2:
         while len(parts) > 1 and parts[-1].facts.level >= parts[-2].facts.level:
             parts[-2:] = [_better(parts[-2], parts[-1], is_largest)]
-        _, signed, (like, _) = aligned((if_true, if_false))
-        result = _extended(reduce(lambda best, part: _better(part, best, is_largest), parts[::-1]), len(like), signed)
+        result = reduce(lambda best, part: _better(part, best, is_largest), parts[::-1])
     else:
-        result = _selected(_less(lower, upper) if gap else ~_less(upper, lower), if_true, if_false)
-        is_even = first.facts.level == second.facts.level or CONSTANTS in (first.trace, second.trace)
+        lower, upper = Word.of(trace, order.lower), Word.of(trace, order.upper)
+        select = _less(lower, upper) if order.gap else _less(upper, lower) ^ 1
+        result = _selected(trace, select, if_true, if_false, bounds)
+        is_even = if_true.facts.level == if_false.facts.level or if_true.is_constant or if_false.is_constant
         parts = [] if is_even else sorted(parts, key=lambda part: -part.facts.level)
-    trace.selections[pair] += 1
-    candidates = [*_candidates(first, is_largest), *_candidates(second, is_largest)][: MOST_CANDIDATES + 1]
-    result.facts = result.facts._replace(extreme=Extreme(is_largest, candidates, parts, pair))
-    return result
+    trace.known.selections[pair := frozenset(side.digits for side in sides)] += 1
+    candidates = [x for side in sides for x in _candidates(side, is_largest)][: MOST_CANDIDATES + 1]
+    extreme = Extreme(is_largest, candidates, [part.digits for part in parts], pair)
+    return result.knowing(result.facts._replace(extreme=extreme), *sides)
 
 
-def _candidates(word: Word, is_largest: bool) -> Sequence[Word]:
+def _uncut(side: Word, order: Order) -> Word:
+    """Find the word of which a side has the low digits: one that was compared, or else one of the latest sums."""
+    additions = [] if side.facts.bounds else side.trace.additions.get(side.literals[0], [])[-LATEST_ADDITIONS:]
+    for whole in (order.lower, order.upper, *(each.total for each in additions[::-1] if each.width == EXACT)):
+        if tuple(arithmetic.resize(whole.word, len(side), whole.signed)) == side.literals:
+            return Word.of(side.trace, whole)
+    return side
+
+
+def _difference(a: Word, b: Word) -> Linear:
+    form = form_of(a).plus(0)
+    form.add_multiple(form_of(b), -1)
+    return form
+
+
+def _candidates(word: Word, is_largest: bool) -> Sequence[Summand]:
     extreme = word.facts.extreme
-    return extreme.candidates if extreme and extreme.is_largest == is_largest else [word]
+    return extreme.candidates if extreme and extreme.is_largest == is_largest else [word.digits]
 
 
 def _parts(word: Word, is_largest: bool) -> Sequence[Word]:
     """A word stays whole if its comparison has also picked the loser, as in a sorting network."""
-    extreme = word.facts.extreme
-    if extreme and extreme.parts and extreme.is_largest == is_largest and word.trace.selections[extreme.pair] == 1:
-        return extreme.parts
+    extreme, selections = word.facts.extreme, word.trace.known.selections
+    if extreme and extreme.parts and extreme.is_largest == is_largest and selections[extreme.pair] == 1:
+        return [Word.of(word.trace, part) for part in extreme.parts]
     return [word]
 
 
 def _better(a: Word, b: Word, is_largest: bool) -> Word:
-    return _selected(_less(a, b), b, a) if is_largest else _selected(_less(a, b), a, b)
+    trace, (if_true, if_false), bounds = a.trace, (b, a) if is_largest else (a, b), None
+    if a.is_constant or b.is_constant:
+        low, high = map(max if is_largest else min, range_of(a), range_of(b))
+        bounds = low, high
+    return _selected(trace, _less(a, b), if_true, if_false, bounds)
 
 
-def _selected(select: Bit, if_true: Word, if_false: Word) -> Word:
+def _selected(trace: Trace, select: int, if_true: Word, if_false: Word, bounds: tuple[int, int] | None = None) -> Word:
     """Make the multiplexers, for as many digits as the values that can be selected have."""
-    trace, signed, (ones, zeros) = aligned((if_true, if_false))
-    trace, level = common_trace((trace, select.trace)), max(if_true.facts.level, if_false.facts.level)
-    if summands := as_sum(trace, select.literal, ones, zeros):
-        facts = WordFacts(_hull(range_of(if_true), range_of(if_false)), level)
-        return Word(trace, choice(trace, select.literal, ones, zeros, summands), signed, facts)
-    low, high = _hull(range_of(if_true), range_of(if_false))
-    if CONSTANTS in (if_true.trace, if_false.trace):  # the compiler knows the larger of two by all of their digits
-        low, high = _hull(_range_where(select, if_true), _range_where(~select, if_false))
-    digits = arithmetic.mux(trace, select.literal, *(side[: width_of(low, high)] for side in (ones, zeros)))
-    return _extended(Word(trace, digits, low < 0, WordFacts(level=level + 1)), len(ones), signed)
-
-
-def _extended(word: Word, width: int, signed: bool) -> Word:
-    """Extend a word, and keep the range of its own bits. A tighter one would not be that of its linear form."""
-    literals = arithmetic.resize(word.literals, width, word.signed)
-    return Word(word.trace, literals, signed, WordFacts(range_of(word), word.facts.level))
-
-
-def _range_where(condition: Bit, word: Word) -> tuple[int, int]:
-    (low, high), order = range_of(word), condition.order
-    if order and summand_of(word) == summand_of(order.lower):
-        high = max(min(high, range_of(order.upper)[1] - order.gap), low)
-    elif order and summand_of(word) == summand_of(order.upper):
-        low = min(max(low, range_of(order.lower)[0] + order.gap), high)
-    return low, high
+    low, high = bounds or _hull(range_of(if_true), range_of(if_false))
+    level = max(if_true.facts.level, if_false.facts.level)
+    sides = (side.resize(max(width_of(low, high), 1)).literals for side in (if_true, if_false))
+    word = Word(trace, arithmetic.mux(trace, select, *sides), low < 0)
+    # A tighter range than that of its own bits would not be that of its linear form.
+    return word.knowing(word.facts._replace(bounds=range_of(word), level=level + 1), if_true, if_false)
 
 
 def _hull(a: tuple[int, int], b: tuple[int, int]) -> tuple[int, int]:

@@ -3,39 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from numbers import Integral
-from typing import TYPE_CHECKING, NamedTuple, Self, overload
+from typing import Self, overload
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import CONSTANTS, Bit, Signal, Trace, common_trace
-from affinelogic.logic.circuit import FALSE
+from affinelogic.logic.builder.facts import WordFacts, trimmed
+from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph, Summand
-from affinelogic.logic.linear import significant
+from affinelogic.logic.linear import Linear, significant, word_of
 from affinelogic.logic.ports import bit_names
 from affinelogic.logic.sums.division import has_remainder
 
-if TYPE_CHECKING:
-    from affinelogic.logic.builder.extremes import Extreme
-
 MAX_WIDTH = 1 << 20
 MAX_PARTIAL_PRODUCTS = 1 << 20
-
-
-class WordFacts(NamedTuple):
-    """What is known of a word beyond its bits, from the way that it was made."""
-
-    bounds: tuple[int, int] | None = None
-    """Its least and its greatest value."""
-    level: int = 0
-    """How many choices it waits for, one after another."""
-    remainder: tuple[Sequence[int], int] | None = None
-    """A dividend's literals and a constant, if it is their remainder."""
-    quotient: "tuple[Word, int] | None" = None
-    """A dividend and a constant, if it is their quotient and the dividend is better to compare."""
-    extreme: "Extreme | None" = None
-
-
-_NO_FACTS = WordFacts()
+MOST_TERMS, LONGEST_RANGE = 256, 1 << 20
+"""A sum keeps its linear form within these limits, so that a long loop takes linear time and a cipher no more."""
 
 
 class Word(Signal):
@@ -46,12 +29,33 @@ class Word(Signal):
     word has. Inputs and slices are unsigned; a difference is signed, in two's complement.
     """
 
-    __slots__ = ("facts", "literals", "signed")
+    __slots__ = ("literals", "signed")
 
-    def __init__(
-        self, trace: Trace, literals: Iterable[int], signed: bool = False, facts: WordFacts = _NO_FACTS
-    ) -> None:
-        self.trace, self.literals, self.signed, self.facts = trace, tuple(literals), signed, facts
+    def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False) -> None:
+        self.trace, self.literals, self.signed = trace, tuple(literals), signed
+
+    @staticmethod
+    def of(trace: Trace, digits: Summand) -> "Word":
+        return Word(trace, digits.word or (FALSE,), digits.signed)
+
+    @property
+    def digits(self) -> Summand:
+        return trimmed(self.literals, self.signed)
+
+    @property
+    def facts(self) -> WordFacts:
+        return self.trace.known.of(self.digits)
+
+    @property
+    def is_constant(self) -> bool:
+        return max(self.literals, default=FALSE) <= TRUE
+
+    def knowing(self, facts: WordFacts, *operands: "Word") -> Self:
+        """Keep the facts of this result of some operands."""
+        if facts.form and len(facts.form.weights) > MOST_TERMS:
+            facts = facts._replace(form=word_of(self.literals, self.signed))
+        self.trace.known.learn(self.digits, facts, [word.digits for word in operands])
+        return self
 
     @staticmethod
     def constant(value: int, width: int | None = None) -> "Word":
@@ -68,7 +72,6 @@ class Word(Signal):
         """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
         result = copy(self) if all(map(self.trace.has_name, self.literals)) else self
         result.literals = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals))
-        result.facts = _NO_FACTS  # its bits may be forced to any value
         return result
 
     def __len__(self) -> int:
@@ -143,10 +146,7 @@ class Word(Signal):
     def __rshift__(self, amount: "Operand") -> "Word":
         trace, selects = self._control(amount, "a shift")
         fill = self.literals[-1] if self.signed else FALSE
-        result = Word(trace, arithmetic.shift_right(trace, self.literals, selects, fill), self.signed)
-        if self.facts.bounds and not isinstance(amount, Signal) and amount < len(self):
-            result.facts = WordFacts(level=self.facts.level, quotient=(copy(self), 1 << int(amount)))
-        return result
+        return Word(trace, arithmetic.shift_right(trace, self.literals, selects, fill), self.signed)
 
     def __rlshift__(self, other: int) -> "Word":
         return as_word(other) << self
@@ -170,24 +170,22 @@ class Word(Signal):
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
     def __add__(self, other: "Operand") -> "Word":
-        (low, high), (other_low, other_high) = range_of(self), range_of(as_word(other))
-        return self._sum(arithmetic.add, as_word(other), low + other_low, high + other_high, signed=False)
+        return self._sum(as_word(other), 1)
 
     def __sub__(self, other: "Operand") -> "Word":
-        (low, high), (other_low, other_high) = range_of(self), range_of(as_word(other))
-        return self._sum(arithmetic.subtract, as_word(other), low - other_high, high - other_low, signed=True)
+        return self._sum(as_word(other), -1)
 
     def __mul__(self, other: "Operand") -> "Word":
         a, b = self, as_word(other)
         trace, width = common_trace((a.trace, b.trace)), len(a) + len(b)
         x, y = (word.resize(width) if word.signed else word for word in (a, b))
         _check_product(len(x), len(y))
-        digits, facts = arithmetic.multiply(trace, x.literals, y.literals, width), _NO_FACTS
-        if CONSTANTS in (a.trace, b.trace):
-            low, *_, high = sorted(i * j for i in range_of(a) for j in range_of(b))
-            digits = arithmetic.resize(digits[: width_of(low, high)], width, low < 0)
-            facts = WordFacts((low, high), max(a.facts.level, b.facts.level))
-        return Word(trace, digits, a.signed or b.signed, facts)
+        digits = arithmetic.multiply(trace, x.literals, y.literals, width)
+        if not a.is_constant and not b.is_constant:
+            return Word(trace, digits, a.signed or b.signed)
+        (low, high), facts = _combined([(range_of(a)[0], b) if a.is_constant else (range_of(b)[0], a)])
+        digits = arithmetic.resize(digits[: width_of(low, high)], width, low < 0)
+        return Word(trace, digits, a.signed or b.signed).knowing(facts, a, b)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -198,9 +196,9 @@ class Word(Signal):
         return 0 - self
 
     def __abs__(self) -> "Word":
-        from affinelogic.logic.builder.extremes import magnitude
+        from affinelogic.logic.builder.extremes import chosen
 
-        return magnitude(self) if self.signed else self
+        return chosen(self < 0, -self, self)[: len(self)] if self.signed else self
 
     def __divmod__(self, other: "Operand") -> tuple["Word", "Word"]:
         """Dividing by zero gives all ones, and leaves the dividend. A signed word needs a constant divisor."""
@@ -217,17 +215,15 @@ class Word(Signal):
             raised = self + multiples * value
             whole, rest = divmod(raised[: max(range_of(raised)[1].bit_length(), 1)], value)
             whole -= multiples
-            whole.facts = whole.facts._replace(quotient=(copy(self), value))
-            return whole, rest
+            return whole.knowing(whole.facts._replace(quotient=(self.digits, value)), self), rest
         _check_product(len(self), max(len(self), len(divisor)))
         trace = common_trace((self.trace, divisor.trace))
         quotient, remainder = arithmetic.divide(trace, self.literals, divisor.literals)
         whole, rest = Word(trace, quotient), Word(trace, remainder)
         if value:
-            rest.facts = WordFacts(remainder=(significant(self.literals), value))
-            whole.facts = (
-                WordFacts(quotient=(copy(self), value)) if self.facts.bounds or value.bit_count() > 1 else _NO_FACTS
-            )
+            rest.knowing(rest.facts._replace(remainder=(significant(self.literals), value)), self)
+        if value and value.bit_count() > 1:
+            whole.knowing(whole.facts._replace(quotient=(self.digits, value)))
         return whole, rest
 
     def __floordiv__(self, other: "Operand") -> "Word":
@@ -243,9 +239,13 @@ class Word(Signal):
         return as_word(other) % self
 
     def __eq__(self, other: "Operand") -> Bit:  # type: ignore[override]
-        if (remainder := self.facts.remainder) and isinstance(other, int) and 0 <= other < remainder[1]:
-            return Bit(self.trace, has_remainder(self.trace, *remainder, other))
-        if bool(self.facts.quotient) != bool(as_word(other).facts.quotient):
+        other = as_word(other)
+        if self.is_constant and not other.is_constant:
+            return other == self
+        facts, (wanted, _) = self.facts, range_of(other)
+        if facts.remainder and other.is_constant and 0 <= wanted < facts.remainder[1]:
+            return Bit(self.trace, has_remainder(self.trace, *facts.remainder, wanted))
+        if bool(facts.quotient) != bool(other.facts.quotient):
             return (self <= other) & (self >= other)
         trace, signed, (a, b) = aligned((self, other))
         return Bit(trace, arithmetic.equal(trace, a, b, signed))
@@ -267,16 +267,16 @@ class Word(Signal):
     def __ge__(self, other: "Operand") -> Bit:
         return ~(self < other)
 
-    def _sum(self, operation: Callable[..., list[int]], other: "Word", low: int, high: int, signed: bool) -> "Word":
+    def _sum(self, other: "Word", sign: int) -> "Word":
         """Add or subtract. The result is a bit wider than the operands, but has gates only as far as its range goes."""
         trace, any_signed = common_trace((self.trace, other.trace)), self.signed or other.signed
         width = 1 + max(len(word) + (any_signed and not word.signed) for word in (self, other))
-        needed = width_of(low, high)
-        a, b = (arithmetic.resize(word.literals, needed, word.signed) for word in (self, other))
-        total = Word(trace, arithmetic.resize(operation(trace, a, b)[:needed], width, low < 0), signed or any_signed)
-        total.facts = WordFacts((low, high), max(self.facts.level, other.facts.level))
-        arithmetic.remember(trace, summand_of(total), [summand_of(self), summand_of(other, -1 if signed else 1)])
-        return total
+        (low, high), facts = _combined([(1, self), (sign, other)])
+        a, b = (arithmetic.resize(word.literals, width_of(low, high), word.signed) for word in (self, other))
+        digits = (arithmetic.add if sign > 0 else arithmetic.subtract)(trace, a, b)[: len(a)]
+        total = Word(trace, arithmetic.resize(digits, width, low < 0), sign < 0 or any_signed)
+        arithmetic.remember(trace, total.digits, [self.digits, other.digits._replace(factor=sign)])
+        return total.knowing(facts, self, other)
 
     def _slice(self, bits: slice) -> "Word":
         """Past its width a word goes on with zeros or its sign, so `[:n]` always has n bits."""
@@ -326,25 +326,37 @@ def aligned(operands: Iterable[Operand]) -> tuple[Trace, bool, list[list[int]]]:
 
 def range_of(word: Word) -> tuple[int, int]:
     """Give the least and the greatest value that a word may have."""
-    if word.facts.bounds:
-        return word.facts.bounds
-    if word.trace is CONSTANTS:
-        value = (arithmetic.value_of(word.literals) or 0) - (word.signed and word.literals[-1] << len(word))
-        return value, value
-    if word.signed:
-        return -(1 << len(word) - 1), (1 << len(word) - 1) - 1
-    return 0, (1 << len(significant(word.literals))) - 1
+    _, literals, signed = digits = word.digits
+    if bounds := word.trace.known.of(digits).bounds:
+        return bounds
+    if (value := arithmetic.value_of(literals)) is not None:
+        return (value - (signed << len(literals)),) * 2
+    return (-(1 << len(literals) - 1), (1 << len(literals) - 1) - 1) if signed else (0, (1 << len(literals)) - 1)
+
+
+def form_of(word: Word) -> Linear:
+    """Give a word's value as a linear form, which must not be changed."""
+    _, literals, signed = digits = word.digits
+    return word.trace.known.of(digits).form or word_of(literals, signed)
+
+
+def _combined(terms: Sequence[tuple[int, Word]]) -> tuple[tuple[int, int], WordFacts]:
+    """Give the range and the facts of a sum of multiples."""
+    low, high, form = 0, 0, Linear()
+    for factor, word in terms:
+        least, most = sorted(factor * end for end in range_of(word))
+        low, high = low + least, high + most
+    level = max(word.facts.level for _, word in terms)
+    if high - low > LONGEST_RANGE:
+        return (low, high), WordFacts((low, high), level)
+    for factor, word in terms:
+        form.add_multiple(form_of(word), factor)
+    return (low, high), WordFacts((low, high), level, form)
 
 
 def width_of(low: int, high: int) -> int:
     """Count the digits that a range needs, with a sign if it goes below 0."""
     return max(high, ~low, 0).bit_length() + (low < 0)
-
-
-def summand_of(word: Word, factor: int = 1) -> Summand:
-    """Give a multiple of a word, without the bits that only extend it."""
-    low, high = range_of(word)
-    return Summand(factor, word.literals[: width_of(low, high)], low < 0)
 
 
 def checked_width(width: int) -> int:

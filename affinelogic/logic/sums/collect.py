@@ -9,11 +9,10 @@ node. The form of a sum is congruent to it modulo 2^width, where the width count
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import count
 
 from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import EXACT, Graph, Residue, Result, Summand
-from affinelogic.logic.linear import NARROW, Linear, columns_of
+from affinelogic.logic.linear import NARROW, Linear, columns_of, word_of
 from affinelogic.logic.sums import digits, division, signs
 from affinelogic.logic.sums.matching import Match
 from affinelogic.logic.sums.readers import Readers, Usage, trailing_zeros
@@ -106,7 +105,7 @@ class Collector:
         result = form.plus(0)
         for index in sorted({self._remainders[node] for node in form.weights if node in self._remainders}):
             note = self._usages[index].note
-            remainder = Linear.of(self.images_of(note.results), (1 << place for place in count()))
+            remainder = word_of(self.images_of(note.results))
             factors = {result.weights.get(node, 0) // weight for node, weight in remainder.weights.items()}
             if isinstance(note.result, Residue) and note.result.modulus % modulus == 0 and len(factors) == 1:
                 result.add_multiple(remainder, -(factor := factors.pop()))
@@ -119,10 +118,7 @@ class Collector:
         for index, place in sorted(self._owners[x >> 1] for x in summand.word if x >> 1 in self._owners):
             if index in self._forms:
                 self._make(index, place)
-        weights = [1 << place for place in range(len(summand.word))]
-        if summand.signed and weights:
-            weights[-1] *= -1
-        return Linear.of(self.images_of(summand.word), weights)
+        return word_of(self.images_of(summand.word), summand.signed)
 
     def _substitute(self, summand: Summand, match: Match, reader: Usage) -> Linear | None:
         """Give a form for the digits that a summand holds, or None if those have to be made."""

@@ -199,3 +199,39 @@ class RandomModule:
             body = f"if ({control}) begin {' '.join(forced)} end else {body}"
         self.random.shuffle(events)
         self.lines.append(f"{temporary.declared('reg')}; always @({' or '.join(events)}) {body}")
+
+
+_SUMS = ["{x} + {y}", "{x} - {y}", "{x} * {k}", "{k} - {x}", "-{x}", "{x} + {y} - {z}", "{x} + {y} >> {s}", "~{x}"]
+_TESTS = ["{x} < {y}", "{x} >= {y}", "{x} > {k}", "{x} <= {k}", "{x} == {k}", "{x} != {y}", "{x} + {y} > {z}", "v0[1]"]
+_STEPS = [
+    *["@ = {sum};"] * 5,
+    *["@ = {test};", "@ = {x} / {d};", "@ = {x} % {d};", "@ = {x} >>> {s};", "@ = {x} / {d} > {y};"],
+    *["@ = {x} % {d} == {s};", "@ = ({x} % {d} + {y}) % {d};", "@ = {x} < 0 ? -{x} : {x};"],
+    *["@ = {x} < {y} ? {x} : {y};", "@ = {x} >= {y} ? {x} : {y};", "@ = {x} > {y} ? {x} - {y} : {y} - {x};"],
+    *["@ = {x} > {k} ? {k} : {x};", "@ = {x} < 0 ? 0 : {x} > {d} ? {d} : {x};", "@ = {x} >= {d} ? {x} - {d} : {x};"],
+    *["@ = {x}; if ({y} > @) @ = {y}; if ({z} >= @) @ = {z};", "@ = {x}; if (@ > {y}) @ = {y}; if (@ > {k}) @ = {k};"],
+    *["@ = {x}; if ({test}) @ = @ + {y};", "@ = {x}; if ({test}) @ = @ + 1; else if ({z} > {k}) @ = @ - {y};"],
+    *["@ = {z}; if ({x} > {y}) @ = @ + {x} - {y}; else @ = @ + {y} - {x};", "@ = {test} ? {sum} : {k};"],
+    *["@ = {sum}; if ({top}) @ = -@;", "@ = {sum}; if ({top}) @ = 0;", "@ = {x} & {x} - 1;"],
+]
+
+
+def random_arithmetic(seed):
+    """Write a module `top` of sums, maxima, clamps and quotients, whose words of any width and sign wrap around."""
+    rng, size = random.Random(seed), random.Random(seed).choice([3, 4, 6, 9])
+    names, ports, lines = ["v0", "v1", "v2"], [], []
+    ports += [f"input {rng.choice(['', '', 'signed '])}[{size - 1}:0] {name}" for name in names]
+    for at in range(3, rng.randint(6, 14)):
+        x, y, z = (names[-1 - int(rng.expovariate(rate)) % len(names)] for rate in (1, 0.3, 0.2))
+        name, width = f"v{at}", rng.choice([size - 1, size, size + 1, size + 2, size + 5, 32])
+        k, d = rng.randint(-(1 << size - 2), 1 << size), rng.randint(1, 1 << size - 1)
+        k = rng.choice([f"({k})", f"{size + 1}'d{abs(k)}"])
+        fields = {"x": x, "y": y, "z": z, "k": k, "d": d, "s": rng.randint(0, 3), "top": f"@[{width - 1}]"}
+        fields |= {"sum": rng.choice(_SUMS).format(**fields), "test": rng.choice(_TESTS).format(**fields)}
+        step = rng.choice(_STEPS).format(**fields).replace("@", name)
+        lines.append(f"reg {rng.choice(['', 'signed '])}[{width - 1}:0] {name}; always @* begin {step} end")
+        names.append(name)
+    for name in [name for name in names[3:-1] if rng.random() < 0.25] + names[-1:]:
+        ports.append(f"output [{rng.choice([0, size, size + 6])}:0] y{name}")
+        lines.append(f"assign y{name} = {name};")
+    return "\n".join([f"module top({', '.join(ports)});", *lines, "endmodule\n"])

@@ -1,0 +1,88 @@
+"""What is known of an integer beyond its bits, from the way that it was made.
+
+Facts are kept by the bits themselves. So they outlast a slice that drops nothing, a concatenation, and any number of
+wires in Verilog. A named signal has bits of its own, of which nothing is known, as they may be forced to any value.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from affinelogic.logic.circuit import TRUE
+from affinelogic.logic.graph import Summand
+from affinelogic.logic.linear import Linear, significant
+
+
+class Extreme(NamedTuple):
+    """A word is the largest of its candidates, or the least."""
+
+    is_largest: bool
+    candidates: Sequence[Summand]
+    parts: Sequence[Summand]
+    """The winners of balanced trees over the candidates, the deepest first."""
+    pair: frozenset[Summand]
+    """The two words between which it was last chosen."""
+
+
+class WordFacts(NamedTuple):
+    bounds: tuple[int, int] | None = None
+    """Its least and its greatest value."""
+    level: int = 0
+    """How many choices it waits for, one after another."""
+    form: Linear | None = None
+    """Its value over the bits of the words that were added up, if it is a sum of a short range."""
+    remainder: tuple[Sequence[int], int] | None = None
+    """A dividend's literals and a constant, if it is their remainder."""
+    quotient: tuple[Summand, int] | None = None
+    """A dividend and a constant, if it is their quotient and the dividend is better to compare."""
+    extreme: Extreme | None = None
+
+
+class Order(NamedTuple):
+    """A literal is true exactly where lower + gap <= upper. The gap is 0 or 1."""
+
+    lower: Summand
+    upper: Summand
+    gap: int
+
+
+class Knowledge:
+    """The facts of one trace. A word goes by its `digits`."""
+
+    def __init__(self) -> None:
+        self.orders: dict[int, Order] = {}
+        """The latest comparison that each literal is the result of."""
+        self.selections: Counter[frozenset[Summand]] = Counter()
+        """How often one of each pair of words has been picked as the larger or the smaller."""
+        self._facts: dict[Summand, WordFacts] = {}
+        self._by_top: dict[int, Summand] = {}
+
+    def of(self, digits: Summand) -> WordFacts:
+        """Give the facts of a word. The high digits of a sum are its quotient by a power of two."""
+        if (facts := self._facts.get(digits)) is not None:
+            return facts
+        whole = self._by_top.get(digits.word[-1]) if digits.word else None
+        shift = len(whole.word) - len(digits.word) if whole else 0
+        if whole and shift > 0 and digits == whole._replace(word=whole.word[shift:]):
+            return WordFacts(level=self._facts[whole].level, quotient=(whole, 1 << shift))
+        return _NO_FACTS
+
+    def learn(self, digits: Summand, facts: WordFacts, operands: Sequence[Summand]) -> None:
+        """Keep the facts of a result, unless it is a constant or one of its operands."""
+        if max(digits.word, default=TRUE) > TRUE and digits not in operands:
+            self._facts[digits], top = facts, digits.word[-1]
+            if facts.form and all(top not in x.word for x in operands):
+                self._by_top.setdefault(top, digits)
+
+
+_NO_FACTS = WordFacts()
+
+
+def trimmed(literals: Sequence[int], signed: bool) -> Summand:
+    """Give a word without the bits that only extend it. It is signed only if it may be negative."""
+    if not signed or not literals or not literals[-1]:
+        return Summand(1, tuple(significant(literals)))
+    length = len(literals)
+    while length > 1 and literals[length - 2] == literals[-1]:
+        length -= 1
+    return Summand(1, tuple(literals[:length]), True)
