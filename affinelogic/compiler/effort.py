@@ -12,6 +12,8 @@ class Effort(NamedTuple):
     """The same for an XOR, a threshold or a gate that reads only those, whose cubes multiply much faster."""
     most_critical_units: int = 0
     """The same for the gates behind the outputs that have come last so far, if it is more."""
+    most_cubes: int = 0
+    """The size of the largest cell that may be made by collapsing a gate's whole cone."""
     layer_price: int = 40
     """The most units that one offered cell may spend to save itself a layer."""
     tables: bool = True
@@ -37,6 +39,7 @@ BALANCED = Strategy(
         {"most_units": 8, "most_sum_units": 4},
         {"most_critical_units": 40},
         {"tables": False},
+        {"most_cubes": 256},
         {"most_sum_units": 14},
         {"layer_price": 6},
         {"most_sum_units": 9},
@@ -57,10 +60,12 @@ SHALLOWEST = Strategy(
         {"counter_span": 3},
         {"layer_price": 4096},
         {"counter_span": 6},
+        {"most_cubes": 2048, "layer_price": 4096},
         {"most_units": 48},
         {"most_sum_units": 48},
         {"restructure": False},
         {"most_units": 256, "most_sum_units": 256},
+        {"most_cubes": 1 << 15, "layer_price": 1 << 15},
         {"most_units": 1024, "most_sum_units": 1024},
     ),
     slacks=(0,),

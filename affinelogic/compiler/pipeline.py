@@ -73,7 +73,8 @@ class Stages:
             source = self._prepared(source, self.reach, effort.restructure)
             self.progress(f"mapping {source.circuit.gate_count:,} gates onto cells of up to {effort.most_units} units")
             heads = 0 if self.goal.is_piece else len(source.circuit.outputs)  # the outputs that a ReLU head may finish
-            portfolio.map(effort, source, self._mapper(source.circuit, self.reach, heads, source.divisions))
+            mapper = self._mapper(source.circuit, self.reach, heads, source.divisions, effort.most_cubes)
+            portfolio.map(effort, source, mapper)
         self.progress("scheduling the cells")
         return laid_out(portfolio, self.goal.precision, aim)
 

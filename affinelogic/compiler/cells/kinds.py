@@ -4,7 +4,7 @@ Sums of cubes, thresholds and parities are not offered, because there are too ma
 gate, and `cubes.py` and `sums.py` build the chosen ones.
 """
 
-from affinelogic.compiler.cells import exclusive, lookups, multiplexers, routes
+from affinelogic.compiler.cells import collapsed, exclusive, lookups, multiplexers, routes
 from affinelogic.compiler.cells.arithmetic import (
     carries,
     conjunctions,
@@ -21,6 +21,7 @@ KINDS = (
     exclusive.offer,
     functions.offer,
     carries.offer,
+    collapsed.offer,
     conjunctions.offer,
     increments.offer,
     lookups.offer,

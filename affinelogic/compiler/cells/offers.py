@@ -62,8 +62,10 @@ class Offer(NamedTuple):
 class Offers:
     """The offers for one circuit, whose sums must stay within `reach`."""
 
-    def __init__(self, circuit: Circuit, reach: int, heads: dict[int, bool], divisions: Sequence[Division]) -> None:
-        self.divisions = divisions
+    def __init__(
+        self, circuit: Circuit, reach: int, heads: dict[int, bool], divisions: Sequence[Division], most_cubes: int = 0
+    ) -> None:
+        self.divisions, self.most_cubes = divisions, most_cubes
         self.circuit, self.gates, self.reach = circuit, gates_of(circuit), reach
         self.heads = heads
         """The gates that are an output and no more, and whether it is negated. The head's ReLU may finish these."""

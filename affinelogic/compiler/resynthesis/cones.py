@@ -22,7 +22,8 @@ def cone_of(gates: Sequence[Gate], roots: list[int], stops: Container[int] = ())
             seen.add(node)
             if gates[node].fanins and node not in stops:
                 inner.append(node)
-                pending += sorted([literal >> 1 for literal in gates[node].fanins], reverse=True)
+                lightest_last = sorted(zip(gates[node].weights, gates[node].fanins, strict=True), reverse=True)
+                pending += [literal >> 1 for _, literal in lightest_last]
             else:
                 leaves.append(node)
     return Cone(leaves, sorted(inner))

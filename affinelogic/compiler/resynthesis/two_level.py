@@ -1,15 +1,13 @@
 """The two-level forms of a cone's function. They come from its decision diagram, so its gates play no part."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import and_, or_, xor
+from operator import xor
 from typing import NamedTuple, TypeVar
 
 from affinelogic.compiler.resynthesis.cones import Cone
 from affinelogic.compiler.resynthesis.covers import path_cover, prime_cover
 from affinelogic.compiler.tables.diagrams import Diagrams, TooLargeError
-from affinelogic.compiler.tables.gate_tables import NO_TABLE, gate_table
-from affinelogic.logic.circuit import Op
+from affinelogic.compiler.tables.gate_diagrams import gate_diagram
 from affinelogic.logic.cubes import Cube, Term
 from affinelogic.logic.graph import Gate
 
@@ -82,8 +80,7 @@ class Minimiser:
         def build() -> int:
             functions = {0: 0} | {leaf: diagrams.node(level, 0, 1) for level, leaf in enumerate(order)}
             for node, gate in enumerate(gates, len(functions)):
-                operands = [diagrams.apply(xor, functions[x >> 1], x & 1) for x in gate.fanins]
-                functions[node] = _gate_diagram(diagrams, gate, operands)
+                functions[node] = gate_diagram(diagrams, gate, functions)
             return functions[node]
 
         if (f := attempt(build)) is None:
@@ -93,24 +90,3 @@ class Minimiser:
         zeros = zeros or path_cover(diagrams, f, 0, literals, most_cubes)
         count = attempt(lambda: diagrams.cube_count(f), share=4)
         return Forms(zeros, ones, diagrams.cubes(f, literals) if count is not None and count <= most_cubes else None)
-
-
-def _gate_diagram(diagrams: Diagrams, gate: Gate, operands: list[int]) -> int:
-    """Apply a gate to the diagrams of its fan-in literals."""
-    op, _, weights, parameter = gate
-    if op in (Op.AND, Op.XOR):
-        lowest_first = sorted(operands, key=diagrams.levels.__getitem__, reverse=True)
-        return reduce(lambda f, g: diagrams.apply(and_ if op == Op.AND else xor, f, g), lowest_first)
-    table = gate_table(op, weights, parameter)
-    if table == NO_TABLE:
-        raise TooLargeError
-    cofactors = [table >> row & 1 for row in range(1 << len(operands))]
-    for x in reversed(operands):
-        half, negated = len(cofactors) // 2, diagrams.apply(xor, x, 1)
-        cofactors = [
-            zero
-            if zero == one
-            else diagrams.apply(or_, diagrams.apply(and_, x, one), diagrams.apply(and_, negated, zero))
-            for zero, one in zip(cofactors[:half], cofactors[half:], strict=True)
-        ]
-    return cofactors[0]
