@@ -29,10 +29,12 @@ def shorten_chains(circuit: Circuit, reach: int) -> list[Rewrite]:
     """Return one rewrite for each level of lookahead, or none if every chain fits in two cells."""
     rewrites: list[Rewrite] = []
     members: Container[int] = range(circuit.node_count)
+    tapered: Container[int] = ()
     while reach >= LEAST_REACH:
         rewriter = Rewriter(circuit)
         links = _links(rewriter.gates, members)
-        blocks = _blocks(rewriter.gates, links, reach)
+        lengths = _lengths(rewriter.gates, links)
+        blocks = _blocks(rewriter.gates, links, lengths, reach, tapered)
         if not blocks:
             break
         for node in range(circuit.first_gate, circuit.node_count):
@@ -41,6 +43,7 @@ def shorten_chains(circuit: Circuit, reach: int) -> list[Rewrite]:
                 _look_ahead(rewriter, links, node, blocks[node])
         rewrites.append(rewriter.finish())
         circuit, members = rewrites[-1].circuit, {rewriter.images[node] >> 1 for node in blocks}
+        tapered = {rewriter.images[node] >> 1 for node in blocks if _tapers(lengths[node], reach)}
     return rewrites
 
 
@@ -75,10 +78,20 @@ def _extended(span: Span, gate: Gate, link: int) -> tuple[Span, float]:
     return Span(up + scale * (sides - bound + 1), down + scale * (bound - 1)), scale
 
 
-def _blocks(gates: list[Gate], links: dict[int, int], reach: int) -> dict[int, int]:
-    """Cut the chains into blocks. Map the end of each block, but the first of its chain, to its start."""
+def _tapers(length: float, reach: int) -> bool:
+    """Say whether a chain fits three layers, but not two, if its blocks lose a digit after each cell full of them."""
     digits = reach.bit_length() - 1
-    lengths = _lengths(gates, links)
+    return digits * (digits + 1) < length <= digits * (digits * (digits + 1) // 2 - 1)
+
+
+def _blocks(
+    gates: list[Gate], links: dict[int, int], lengths: dict[int, float], reach: int, tapered: Container[int]
+) -> dict[int, int]:
+    """Cut the chains into blocks. Map the end of each block, but the first of its chain, to its start.
+
+    The `tapered` nodes end blocks that leave room for one link from each group of blocks, so each of them looks ahead.
+    """
+    digits = reach.bit_length() - 1
     spans: dict[int, Span] = {}
     rests: dict[int, Span] = {}  # the spans from the last end, which may lie inside the block
     starts: dict[int, tuple[int, int]] = {}  # the start of each node's block, and how many blocks lie before that
@@ -88,11 +101,13 @@ def _blocks(gates: list[Gate], links: dict[int, int], reach: int) -> dict[int, i
         start, count = starts.get(before, (0, 0))
         span = spans.get(before) or _extended(Span(1, 1), gates[before], 0)[0]
         spans[node], rests[node] = _extended(span, gate, link)[0], _extended(rests.get(before, span), gate, link)[0]
-        if max(spans[node]) > reach:
+        if max(spans[node]) > max(reach >> count // digits * _tapers(lengths[node], reach), 4):
             if start:
                 blocks[before] = start
             spans[node] = rests[node] = _extended(Span(1, 1), gate, link)[0]
             start, count = before, count + 1
+        elif start and node in tapered:
+            blocks[node] = start
         elif lengths[node] <= digits * (digits + 1) and max(rests[node]) > 2 * reach >> count > 1:
             # Each earlier block takes a digit of the same cell. Further ends leave room for them: two layers in all.
             blocks |= dict.fromkeys((before, node) if count == digits else (before,), start)

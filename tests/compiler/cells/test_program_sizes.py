@@ -39,6 +39,7 @@ CASES = {
     "digits of a sum's own": (lambda x: abs(x[:6] - x[6:12]) == abs(x[12:18] - x[18:]), 24, 3, 6),
     "a test for one residue": (lambda x: x % 7 == 0, 32, 3, 11),
     "carries that all look ahead": (lambda x: x[:128] + x[128:], 256, 3, 670),
+    "blocks of carries that taper": (lambda x: x[:160] + x[160:], 320, 4, 869),
 }
 
 
