@@ -11,7 +11,13 @@ from affinelogic.compiler.rewrite.sums import rebuild_word
 from affinelogic.compiler.rewriter import Rewriter
 from affinelogic.logic.circuit import TRUE, Circuit, Op
 from affinelogic.logic.graph import Gate, Graph
+from affinelogic.logic.linear import Linear, word_of
+from affinelogic.logic.sums.digits import at_least
+from affinelogic.logic.sums.signs import clamped
 from affinelogic.program.hints import Rewrite
+
+MOST_SPLIT_TERMS = 22
+"""The checker's diagram follows both parts of a clamp at once, and grows steeply with the terms that they share."""
 
 
 def split_wide_gates(circuit: Circuit, reach: int) -> list[Rewrite]:
@@ -24,10 +30,16 @@ def split_wide_gates(circuit: Circuit, reach: int) -> list[Rewrite]:
     rewriter = Rewriter(circuit)
     if all(_fits(gate, reach) for gate in rewriter.gates):
         return []
+    families = defaultdict(list)
+    for node, gate in enumerate(rewriter.gates):
+        if gate.op == Op.THRESHOLD and not _fits(gate, reach):
+            families[gate.fanins, gate.weights].append(node)
     for node, gate in enumerate(rewriter.gates[circuit.first_gate :], circuit.first_gate):
+        if gate.op == Op.THRESHOLD and (family := families.pop((gate.fanins, gate.weights), None)):
+            _clamp(rewriter, family, reach)
         if _fits(gate, reach):
             rewriter.copy(node)
-        else:
+        elif rewriter.images[node] < 0:
             rewriter.images[node] = _split(rewriter.graph, gate, rewriter.images_of(gate.fanins), reach)
     spelled = rewriter.finish()
     return [spelled, _added_in_columns(spelled.circuit, reach)]
@@ -43,6 +55,22 @@ def _fits(gate: Gate, reach: int) -> bool:
     if op == Op.THRESHOLD:
         return max(parameter, total - parameter + 1) <= reach
     return op == Op.TABLE or total <= (reach if op == Op.AND else _tallest(reach))
+
+
+def _clamp(rewriter: Rewriter, thresholds: list[int], reach: int) -> None:
+    """Give images to the thresholds of one sum, if clamping its high part makes it narrow enough for them all.
+
+    Otherwise several thresholds share the digits of the sum, which are easier to clamp.
+    """
+    graph, gate = rewriter.graph, rewriter.gates[thresholds[0]]
+    literals, bounds = rewriter.images_of(gate.fanins), [rewriter.gates[node].parameter for node in thresholds]
+    first, last = min(bounds), max(bounds)
+    narrow = clamped(graph, Linear.of(literals, gate.weights, -first), reach, last - first, MOST_SPLIT_TERMS)
+    if narrow is None and last > first:
+        digits = [graph.sum_bit(literals, gate.weights, place) for place in range(sum(gate.weights).bit_length())]
+        narrow = clamped(graph, word_of(digits).plus(-first), reach, last - first)
+    for node, bound in zip(thresholds, bounds, strict=True):
+        rewriter.images[node] = -1 if narrow is None else at_least(graph, narrow, bound - first)
 
 
 def _split(graph: Graph, gate: Gate, literals: list[int], reach: int) -> int:

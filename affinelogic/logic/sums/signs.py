@@ -4,6 +4,8 @@ A form that is too wide for one gate is narrowed in steps. Each step gives a new
 positive exactly where the old one is.
 """
 
+from math import inf
+
 from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import Graph
 from affinelogic.logic.linear import NARROW, Linear, columns_of
@@ -45,25 +47,36 @@ def _width(form: Linear) -> int:
 
 def _narrowed(graph: Graph, form: Linear) -> Linear:
     while not fits_one_gate(form):
-        clamped: Linear | None = form
-        for _ in range(MOST_CLAMPS):
-            if clamped and (clamped := _clamped(graph, clamped)) and fits_one_gate(clamped):
-                return clamped
-        form = _looked_ahead(graph, form) or _compressed(graph, form)
+        form = clamped(graph, form, NARROW) or _looked_ahead(graph, form) or _compressed(graph, form)
     return form
 
 
-def _clamped(graph: Graph, form: Linear) -> Linear | None:
+def clamped(graph: Graph, form: Linear, reach: int, last_bound: int = 0, most_split: float = inf) -> Linear | None:
+    """Give a form within `reach` that compares as this one does with each bound from 0 to the last, or None.
+
+    A clamp may leave at most `most_split` terms in both its high and its low part.
+    """
+    for _ in range(MOST_CLAMPS):
+        if (narrower := _clamped_once(graph, form, reach, last_bound, most_split)) is None:
+            break
+        form = narrower
+        if max(last_bound - form.low, form.high + 1) <= reach:
+            return form
+    return None
+
+
+def _clamped_once(graph: Graph, form: Linear, reach: int, last_bound: int, most_split: float) -> Linear | None:
     """Write a form as 2^place * high + low, and clamp `high` to the values at which `low` can still matter.
 
     The clamp is a count of thresholds on `high`, which the compiler makes in two units. It must halve the range.
     """
     longest = form.span.bit_length()
-    for place in range(max(longest - NARROW.bit_length() - 1, 1), longest):
+    for place in range(max(longest - reach.bit_length() - 1, 1), longest):
         high, low = form.split(place)
-        least, most = max(-1 - low.high >> place, high.low), min((-low.low >> place) + 1, high.high)
-        if max(most - high.low, high.high - least) <= NARROW:
-            if most - least > MOST_STEPS or 2 * (low.span + (most - least << place)) > form.span:
+        least, most = max(-1 - low.high >> place, high.low), min((last_bound - low.low >> place) + 1, high.high)
+        if max(most - high.low, high.high - least) <= reach:
+            is_halved = 2 * (low.span + (most - least << place)) <= form.span
+            if not is_halved or most - least > MOST_STEPS or len(high.weights.keys() & low.weights) > most_split:
                 break
             low.add(TRUE, least << place)
             for bound in range(least + 1, most + 1):

@@ -48,3 +48,10 @@ def test_size(name):
     function, width, depth, units = CASES[name]
     network = al.compile(al.circuit(function, x=width))
     assert network.depth * network.units <= SLACK * depth * units, (network.depth, network.units)
+
+
+@pytest.mark.parametrize(("width", "depth", "units"), [(6, 3, 4), (16, 6, 43)])
+def test_a_comparison_is_clamped_to_a_narrow_number_type(width, depth, units):
+    source = al.circuit(lambda a, b, c: 3 * a + 5 * b > 7 * c, a=width, b=width, c=width)
+    network = al.compile(source, precision="int8")
+    assert network.depth * network.units <= SLACK * depth * units, (network.depth, network.units)
