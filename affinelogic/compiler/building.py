@@ -12,8 +12,8 @@ from affinelogic.compiler.structures import (
 from affinelogic.network.network import Network
 from affinelogic.program.backend.layout import Layout, lay_out
 
-MOST_PACKED, FEW_UNITS = 5, 4000
-"""Packing can change which of the best few networks wins, and it is quick for small ones."""
+MOST_FINISHED, FEW_UNITS = 5, 4000
+"""Packing and merging can change which of the best few networks wins, and they are quick for small ones."""
 
 
 class Built(NamedTuple):
@@ -54,6 +54,10 @@ def laid_out(portfolio: Portfolio, precision: str, aim: Goal) -> list[Network]:
     def rank(each: Built) -> tuple[float, ...]:
         return aim.rank_of(each.network)
 
+    def best() -> list[Built]:
+        ranked = sorted(built, key=rank)[:MOST_FINISHED]
+        return ranked[:1] + [each for each in ranked[1:] if each.layout.units <= FEW_UNITS]
+
     attempts, built = list(portfolio.most_promising()), []
     if len(attempts) > 1:
         built = [each for each in (build(attempt, precision) for attempt in attempts) if each.layout.fits]
@@ -62,10 +66,6 @@ def laid_out(portfolio: Portfolio, precision: str, aim: Goal) -> list[Network]:
         built.append(shared)
     elif len(attempts) == 1 and (plain := build(winner, precision)).layout.fits:
         built.append(plain)
-    for place, each in enumerate(sorted(built, key=rank)[:MOST_PACKED]):
-        if (not place or each.network.units <= FEW_UNITS) and (layout := each.layout.packed()):
-            built.append(each._replace(layout=layout))
-    if built:
-        best = min(built, key=rank)
-        built.append(best._replace(layout=best.layout.merged()))
+    built += [each._replace(layout=layout) for each in best() if (layout := each.layout.packed())]
+    built += [each._replace(layout=each.layout.merged()) for each in best()]
     return [each.network for each in built]
