@@ -114,9 +114,12 @@ def columns_of(weights: Mapping[int, int], constant: int, width: int) -> list[li
     return columns
 
 
-def significant(word: Iterable[int]) -> list[int]:
-    """Drop the zeros at the top of a word."""
+def significant(word: Iterable[int], filler: int = FALSE) -> list[int]:
+    """Drop the zeros at the top of a word, or the copies of another literal. A long loop of sums leaves many."""
     literals = list(word)
-    while literals and literals[-1] == FALSE:
+    fillers = literals.count(filler)
+    if fillers and literals.index(filler) == len(literals) - fillers:
+        return literals[:-fillers]
+    while literals and literals[-1] == filler:
         literals.pop()
     return literals

@@ -15,10 +15,9 @@ from affinelogic.formats.verilog.cells import WORDS, CellOperands, read_alike
 from affinelogic.formats.verilog.draft import Draft
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace
-from affinelogic.logic.builder.extremes import chosen, decision
+from affinelogic.logic.builder.selection import chosen, word_choice
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
-from affinelogic.logic.sums.choices import as_sum
 
 BitList = list[int]
 
@@ -133,11 +132,12 @@ def conditional(graph: Trace, select: int, if_true: BitList, if_false: BitList) 
     return [spoiled(graph, [bit], doubt)[0] for bit, doubt in zip(selected, doubts, strict=True)]
 
 
-def is_word_choice(draft: Draft, select: int, if_true: BitList, if_false: BitList) -> bool:
-    """Say whether a choice is a sum, a maximum or the like, so that it should not be made bit by bit."""
-    if not is_known([select, *if_true, *if_false]) or if_true == if_false:
-        return False
-    return bool(decision(select, *read_alike(draft, if_true, if_false)) or as_sum(draft, select, if_true, if_false))
+def whole_choice(draft: Draft, select: int, if_true: BitList, if_false: BitList) -> BitList:
+    """Make a choice that is a sum, a maximum or the like. Give nothing if it is as well made bit by bit."""
+    if not is_known([select, *if_true, *if_false]):
+        return []
+    word = word_choice(select, *read_alike(draft, if_true, if_false))
+    return [] if word is None else list(word.resize(len(if_true)).literals)
 
 
 def rewired(function: Callable[[list[list[int]]], list[int]], words: Sequence[BitList]) -> BitList:

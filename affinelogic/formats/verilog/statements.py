@@ -304,8 +304,7 @@ class Interpreter(ExpressionEvaluator):
         wholes: dict[int, int] = {}
         for keys in dict.fromkeys(self._words[earlier:]):
             sides = [[branch.get(key, self.writes[key]).bit for key in keys] for branch in branches]
-            if four_state.is_word_choice(self.draft, condition, *sides):
-                wholes.update(zip(keys, four_state.conditional(self.draft, condition, *sides), strict=True))
+            wholes.update(zip(keys, four_state.whole_choice(self.draft, condition, *sides), strict=False))
         self.writes.merge(condition, *branches)
         for key, bit in wholes.items():
             self.writes.assign(key, Write(bit, self.writes[key].condition))

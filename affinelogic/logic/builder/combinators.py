@@ -6,7 +6,7 @@ from typing import overload
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace, as_bit, common_trace
-from affinelogic.logic.builder.extremes import chosen
+from affinelogic.logic.builder.selection import chosen
 from affinelogic.logic.builder.words import Operand, Word, aligned, as_word
 
 

@@ -12,15 +12,18 @@ from typing import NamedTuple
 
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace, common_trace
-from affinelogic.logic.builder.facts import Extreme, Order, WordFacts
-from affinelogic.logic.builder.words import LONGEST_RANGE, Word, aligned, form_of, range_of, width_of
+from affinelogic.logic.builder.facts import Extreme, Order
+from affinelogic.logic.builder.words import Word, aligned, form_of, range_of, tight_range_of, width_of
 from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import EXACT, Summand
-from affinelogic.logic.linear import Linear, word_of
-from affinelogic.logic.sums.choices import LATEST_ADDITIONS, as_sum, choice
+from affinelogic.logic.linear import Linear
+from affinelogic.logic.sums.choices import LATEST_ADDITIONS
 
 MOST_CANDIDATES = 32
 """A loop compares each word with all before it, so past this many it compares with the best."""
+MOST_LOOSE_DIGITS = 10
+"""The compiler knows the larger of two by all of their digits, so dropping one that is always 0 costs it a layer. But
+a loop of choices and sums gains a digit a step, and past this many its next sum would not fit one unit."""
 
 
 class Comparison(NamedTuple):
@@ -100,23 +103,6 @@ def _ordered(trace: Trace, literal: int, lower: Word, upper: Word) -> Bit:
     return Bit(trace, literal)
 
 
-def chosen(select: Bit, if_true: Word, if_false: Word) -> Word:
-    """`if_true if select else if_false`."""
-    trace, signed, (ones, zeros) = aligned((if_true, if_false))
-    trace = common_trace((trace, select.trace))
-    if_true, if_false = Word(trace, ones, signed), Word(trace, zeros, signed)
-    if found := decision(select.literal, if_true, if_false):
-        result = _decided(trace, select.literal, found)
-    elif summands := as_sum(trace, select.literal, ones, zeros):
-        result = Word(trace, choice(trace, select.literal, ones, zeros, summands), signed)
-        low, high = _hull(range_of(if_true), range_of(if_false))
-        form = word_of(result.literals, signed) if high - low <= LONGEST_RANGE else None
-        result.knowing(WordFacts((low, high), max(if_true.facts.level, if_false.facts.level), form), if_true, if_false)
-    else:
-        result = _selected(trace, select.literal, if_true, if_false)
-    return Word(trace, arithmetic.resize(result.literals, len(ones), result.signed), signed)
-
-
 def decision(select: int, if_true: Word, if_false: Word) -> Decision | None:
     """Say how a select compares two sides of one width, or give None if it doesn't."""
     if (order := if_true.trace.known.orders.get(select)) is None or (if_true.is_constant and if_false.is_constant):
@@ -125,15 +111,15 @@ def decision(select: int, if_true: Word, if_false: Word) -> Decision | None:
     if_true, if_false = _uncut(if_true, order), _uncut(if_false, order)
     is_largest = comparison.picks_largest(if_true, if_false)
     ranges = comparison.range_where(True, if_true), comparison.range_where(False, if_false)
-    # The compiler knows the larger of two by all of their digits, so only a function of the margin drops any.
-    bounds = _hull(ranges[0], ranges[1]) if ranges[0] and ranges[1] else None
+    bounds = hull(ranges[0], ranges[1]) if ranges[0] and ranges[1] else None
     return Decision(order, if_true, if_false, is_largest, bounds) if bounds or is_largest is not None else None
 
 
-def _decided(trace: Trace, select: int, found: Decision) -> Word:
+def decided(trace: Trace, select: int, found: Decision) -> Word:
+    """Make a choice that compares its sides. An extreme of extremes is regrouped as a tree."""
     order, if_true, if_false, is_largest, bounds = found
     if is_largest is None:
-        return _selected(trace, select, if_true, if_false, bounds)
+        return selected(trace, select, if_true, if_false, bounds)
     sides = sorted((if_true, if_false), key=lambda word: -len(_parts(word, is_largest)))
     parts = [*_parts(sides[0], is_largest), sides[1]]
     if len(parts) > 2:
@@ -143,7 +129,7 @@ def _decided(trace: Trace, select: int, found: Decision) -> Word:
     else:
         lower, upper = Word.of(trace, order.lower), Word.of(trace, order.upper)
         select = _less(lower, upper) if order.gap else _less(upper, lower) ^ 1
-        result = _selected(trace, select, if_true, if_false, bounds)
+        result = selected(trace, select, if_true, if_false, bounds)
         is_even = if_true.facts.level == if_false.facts.level or if_true.is_constant or if_false.is_constant
         parts = [] if is_even else sorted(parts, key=lambda part: -part.facts.level)
     trace.known.selections[pair := frozenset(side.digits for side in sides)] += 1
@@ -185,18 +171,21 @@ def _better(a: Word, b: Word, is_largest: bool) -> Word:
     if a.is_constant or b.is_constant:
         low, high = map(max if is_largest else min, range_of(a), range_of(b))
         bounds = low, high
-    return _selected(trace, _less(a, b), if_true, if_false, bounds)
+    return selected(trace, _less(a, b), if_true, if_false, bounds)
 
 
-def _selected(trace: Trace, select: int, if_true: Word, if_false: Word, bounds: tuple[int, int] | None = None) -> Word:
+def selected(trace: Trace, select: int, if_true: Word, if_false: Word, bounds: tuple[int, int] | None = None) -> Word:
     """Make the multiplexers, for as many digits as the values that can be selected have."""
-    low, high = bounds or _hull(range_of(if_true), range_of(if_false))
+    low, high = bounds or hull(range_of(if_true), range_of(if_false))
+    least, most = hull(tight_range_of(if_true), tight_range_of(if_false))
+    tight = min(max(least, low), high), min(max(most, low), high)
+    low, high = tight if bounds or width_of(low, high) > MOST_LOOSE_DIGITS else (low, high)
     level = max(if_true.facts.level, if_false.facts.level)
     sides = (side.resize(max(width_of(low, high), 1)).literals for side in (if_true, if_false))
     word = Word(trace, arithmetic.mux(trace, select, *sides), low < 0)
     # A tighter range than that of its own bits would not be that of its linear form.
-    return word.knowing(word.facts._replace(bounds=range_of(word), level=level + 1), if_true, if_false)
+    return word.knowing(word.facts._replace(bounds=range_of(word), level=level + 1, tight=tight), if_true, if_false)
 
 
-def _hull(a: tuple[int, int], b: tuple[int, int]) -> tuple[int, int]:
+def hull(a: tuple[int, int], b: tuple[int, int]) -> tuple[int, int]:
     return min(a[0], b[0]), max(a[1], b[1])

@@ -36,6 +36,8 @@ class WordFacts(NamedTuple):
     quotient: tuple[Summand, int] | None = None
     """A dividend and a constant, if it is their quotient and the dividend is better to compare."""
     extreme: Extreme | None = None
+    tight: tuple[int, int] | None = None
+    """Its range if each choice behind it counts by its sides, and not by all that its bits could hold."""
 
 
 class Order(NamedTuple):
@@ -54,6 +56,8 @@ class Knowledge:
         """The latest comparison that each literal is the result of."""
         self.selections: Counter[frozenset[Summand]] = Counter()
         """How often one of each pair of words has been picked as the larger or the smaller."""
+        self.gated: dict[int, tuple[int, int]] = {}
+        """For each node that is a bit of a sum unless that was cleared, the literal that keeps it and the bit."""
         self._facts: dict[Summand, WordFacts] = {}
         self._by_top: dict[int, Summand] = {}
 
@@ -82,7 +86,4 @@ def trimmed(literals: Sequence[int], signed: bool) -> Summand:
     """Give a word without the bits that only extend it. It is signed only if it may be negative."""
     if not signed or not literals or not literals[-1]:
         return Summand(1, tuple(significant(literals)))
-    length = len(literals)
-    while length > 1 and literals[length - 2] == literals[-1]:
-        length -= 1
-    return Summand(1, tuple(literals[:length]), True)
+    return Summand(1, (*significant(literals, literals[-1]), literals[-1]), True)

@@ -29,10 +29,11 @@ class Word(Signal):
     word has. Inputs and slices are unsigned; a difference is signed, in two's complement.
     """
 
-    __slots__ = ("literals", "signed")
+    __slots__ = ("_digits", "literals", "signed")
 
     def __init__(self, trace: Trace, literals: Iterable[int], signed: bool = False) -> None:
         self.trace, self.literals, self.signed = trace, tuple(literals), signed
+        self._digits: Summand | None = None
 
     @staticmethod
     def of(trace: Trace, digits: Summand) -> "Word":
@@ -40,7 +41,8 @@ class Word(Signal):
 
     @property
     def digits(self) -> Summand:
-        return trimmed(self.literals, self.signed)
+        self._digits = self._digits or trimmed(self.literals, self.signed)
+        return self._digits
 
     @property
     def facts(self) -> WordFacts:
@@ -71,7 +73,7 @@ class Word(Signal):
     def named(self, name: str) -> Self:
         """Record the bits as `name[0]`, `name[1]`..., by which they can be found in the network."""
         result = copy(self) if all(map(self.trace.has_name, self.literals)) else self
-        result.literals = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals))
+        result.literals, result._digits = tuple(map(self.trace.name, bit_names(name, len(self)), self.literals)), None
         return result
 
     def __len__(self) -> int:
@@ -196,7 +198,7 @@ class Word(Signal):
         return 0 - self
 
     def __abs__(self) -> "Word":
-        from affinelogic.logic.builder.extremes import chosen
+        from affinelogic.logic.builder.selection import chosen
 
         return chosen(self < 0, -self, self)[: len(self)] if self.signed else self
 
@@ -334,6 +336,10 @@ def range_of(word: Word) -> tuple[int, int]:
     return (-(1 << len(literals) - 1), (1 << len(literals) - 1) - 1) if signed else (0, (1 << len(literals)) - 1)
 
 
+def tight_range_of(word: Word) -> tuple[int, int]:
+    return word.facts.tight or range_of(word)
+
+
 def form_of(word: Word) -> Linear:
     """Give a word's value as a linear form, which must not be changed."""
     _, literals, signed = digits = word.digits
@@ -342,16 +348,18 @@ def form_of(word: Word) -> Linear:
 
 def _combined(terms: Sequence[tuple[int, Word]]) -> tuple[tuple[int, int], WordFacts]:
     """Give the range and the facts of a sum of multiples."""
-    low, high, form = 0, 0, Linear()
-    for factor, word in terms:
-        least, most = sorted(factor * end for end in range_of(word))
-        low, high = low + least, high + most
+    (low, high), tight, form = _range_of_sum(terms, range_of), _range_of_sum(terms, tight_range_of), Linear()
     level = max(word.facts.level for _, word in terms)
     if high - low > LONGEST_RANGE:
-        return (low, high), WordFacts((low, high), level)
+        return (low, high), WordFacts((low, high), level, tight=tight)
     for factor, word in terms:
         form.add_multiple(form_of(word), factor)
-    return (low, high), WordFacts((low, high), level, form)
+    return (low, high), WordFacts((low, high), level, form, tight=tight)
+
+
+def _range_of_sum(terms: Sequence[tuple[int, Word]], range_: Callable[[Word], tuple[int, int]]) -> tuple[int, int]:
+    ends = [sorted(factor * end for end in range_(word)) for factor, word in terms]
+    return sum(low for low, _ in ends), sum(high for _, high in ends)
 
 
 def width_of(low: int, high: int) -> int:

@@ -3,8 +3,9 @@
 The gates are multiplexers as ever. They are noted as that sum, and `collect.py` decides which of the two is built.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import islice
+from typing import NamedTuple
 
 from affinelogic.logic.arithmetic import Literals, mux, noted, remember, resize
 from affinelogic.logic.circuit import TRUE
@@ -18,13 +19,19 @@ NEAREST_GATES = 32
 """The last gates of a comparison read its words, so a short search finds them."""
 
 
+class CommonPart(NamedTuple):
+    """The sides of a choice are a common word plus some terms each, modulo their width."""
+
+    base: Summand
+    if_true: Sequence[Summand]
+    if_false: Sequence[Summand]
+
+
 def choice(graph: Graph, select: int, if_true: Literals, if_false: Literals, summands: Sequence[Summand]) -> list[int]:
-    """Choose between two words of one width, and note the summands that `as_sum` gave, if any."""
+    """Choose between two words of one width, and note summands that add up to the same."""
     first, results = len(graph.gates), mux(graph, select, if_true, if_false)
-    if summands:
-        noted(graph, first, Result.DIGITS, results, summands, is_choice=True)
-        remember(graph, Summand(1, results), summands, len(results))
-    return results
+    remember(graph, Summand(1, results), summands, len(results))
+    return noted(graph, first, Result.DIGITS, results, summands, is_choice=True)
 
 
 def is_total(graph: Graph, word: Literals) -> bool:
@@ -32,30 +39,22 @@ def is_total(graph: Graph, word: Literals) -> bool:
     return len(_spellings(graph, word)) > 1
 
 
-def as_sum(graph: Graph, select: int, if_true: Literals, if_false: Literals) -> list[Summand]:
-    """Give the common word and the chosen terms, or nothing.
+def common_part(graph: Graph, select: int, if_true: Literals, if_false: Literals) -> CommonPart | None:
+    """Find a word from which both sides were made.
 
     The sum has to wait for the select, and the adders before a multiplexer need not. So there is none where the select
     reads the common word or a side, as in a division or a maximum.
     """
-    if select <= TRUE or list(if_true) == list(if_false):
-        return []
     ones, zeros = _spellings(graph, if_true), _spellings(graph, if_false)
     common = min((word for word in ones if word in zeros), key=lambda x: len(ones[x]) + len(zeros[x]), default=None)
     if common is None:
-        return []
+        return None
     (base, *one), (other, *zero) = ones[common], zeros[common]
     own = {bit >> 1 for term in (*one, *zero) for bit in term.word}
     made = {bit >> 1 for bit in (*if_true, *if_false)} - own | {bit >> 1 for bit in common}
-    if (max(common) <= TRUE and not (one and zero)) or _reads(graph, select, made - {0}):
-        return []
-    base = base if one else other
-    if len(one) == len(zero) == 1 and one[0].factor == zero[0].factor and one[0].signed == zero[0].signed:
-        width = max(len(one[0].word), len(zero[0].word))
-        words = (resize(term.word, width, term.signed) for term in (*one, *zero))
-        return [base, one[0]._replace(word=mux(graph, select, *words))]
-    terms = [(select, term) for term in one] + [(select ^ 1, term) for term in zero]
-    return [base, *(term._replace(word=mux(graph, taken, term.word, ())) for taken, term in terms)]
+    if (max(common) <= TRUE and not (one and zero)) or reads(graph, select, made - {0}):
+        return None
+    return CommonPart(base if one else other, one, zero)
 
 
 def _spellings(graph: Graph, word: Literals) -> dict[tuple[int, ...], Sequence[Summand]]:
@@ -72,7 +71,7 @@ def _spellings(graph: Graph, word: Literals) -> dict[tuple[int, ...], Sequence[S
     return found
 
 
-def _reads(graph: Graph, literal: int, wanted: set[int]) -> bool:
+def reads(graph: Graph, literal: int, wanted: Set[int]) -> bool:
     """Say whether one of the gates nearest to a literal reads any of some nodes."""
     nodes = [literal >> 1]
     for node in islice(nodes, NEAREST_GATES):

@@ -36,9 +36,11 @@ class Collector:
         self.changed = False
         """Whether any sum got other gates than it had."""
         self._images = {literal >> 1: literal for literal in (FALSE, *old.input_literals)}
-        readers = Readers(old, roots, self._cone(roots))
+        readers = Readers(old, roots)
         self._usages, self._owners = readers.usages, readers.owners
         self._forms: dict[int, Linear] = {}
+        self._negations: dict[int, Linear] = {}
+        """Minus the form of each sum in a chain that subtracts, so that a loop of `t = w - t` takes linear time."""
         self._plain_terms: dict[int, int] = {}
         """How many literals went into each *plain* sum, which only adds up words of one width. Others have 0."""
         self._made_from: dict[int, int] = {}
@@ -78,6 +80,7 @@ class Collector:
     def _form(self, index: int) -> Linear:
         """Work out the form of a sum, over the nodes of the new graph."""
         usage, form, terms, is_plain = self._usages[index], Linear(), 0, True
+        heir: tuple[int, int] | None = None
         for summand, match in usage.operands:
             is_plain &= abs(summand.factor).bit_count() == 1
             if not match or not (value := self._substitute(summand, match, usage)):
@@ -88,17 +91,34 @@ class Collector:
             is_plain &= not self._usages[match.sum].note.is_choice
             is_plain &= self._plain_terms[match.sum] > 0 and match.length + match.shift >= usage.width
             factor = summand.factor << match.shift
-            if self._usages[match.sum].word_readers == 1 and factor == 1 and len(value.weights) > len(form.weights):
-                del self._forms[match.sum]  # its only reader takes it over, instead of copying it
-                form, value = value, form
-            form.add_multiple(value, factor)
+            is_last_read = self._usages[match.sum].word_readers == 1 and value is self._forms[match.sum]
+            if is_last_read and not heir and abs(factor) == 1 and len(value.weights) > LONG_FORM:
+                heir = match.sum, factor
+            else:
+                form.add_multiple(value, factor)
+        form = self._taken_over(*heir, index, form) if heir else form
         if usage.note.is_choice:  # only a wide word with a single term does better with its multiplexers
             is_plain &= form.span > NARROW and not any(match for _, match in usage.operands)
         self._plain_terms[index] = terms * is_plain
         if isinstance(usage.note.result, Residue):
             return self._without_remainders(form, usage.note.result.modulus)
         has_swollen = form.span.bit_length() > 2 * usage.width + 64  # as in a loop of products that wrap around
+        if has_swollen:
+            self._negations.pop(index, None)
         return form.modulo(usage.width) if has_swollen else form
+
+    def _taken_over(self, operand: int, sign: int, reader: int, rest: Linear) -> Linear:
+        """Give `rest` plus or minus the form of a sum that has no other reader, without copying that."""
+        form, negation = self._forms.pop(operand), self._negations.pop(operand, None)
+        if sign < 0:
+            if negation is None:
+                (negation := Linear()).add_multiple(form, -1)
+            form, negation = negation, form
+        if negation is not None:
+            negation.add_multiple(rest, -1)
+            self._negations[reader] = negation
+        form.add_multiple(rest, 1)
+        return form
 
     def _without_remainders(self, form: Linear, modulus: int) -> Linear:
         """Put the dividends in place of earlier remainders, so that a loop which reduces each step is one residue."""

@@ -1,5 +1,6 @@
 """Working out how the sums of a graph are read: how many of their digits matter, and as words or as bits."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -33,13 +34,13 @@ class Usage:
 
 
 class Readers:
-    """The usage of each sum, given the nodes that some roots depend on."""
+    """The usage of each sum, given the literals that are wanted."""
 
-    def __init__(self, graph: Graph, roots: Sequence[int], live: set[int]) -> None:
+    def __init__(self, graph: Graph, roots: Sequence[int]) -> None:
         self.usages: list[Usage] = []
         self.owners: dict[int, tuple[int, int]] = {}
         """For each node that is a result, the number of the sum that is to make it, and its first place there."""
-        earlier = DigitTrie(len(graph.inputs))
+        earlier, live = DigitTrie(len(graph.inputs)), _live_nodes(graph, roots)
         for index, note in enumerate(graph.sums):
             width = _live_width(note, live, len(graph.inputs))
             summands = [_cut(summand, width) for summand in note.summands] if width else []
@@ -87,6 +88,22 @@ class Readers:
             for node, by_gate in nodes.items():
                 self.owners[node] = reader, places[node]
                 usage.places[places[node]] = by_gate
+
+
+def _live_nodes(graph: Graph, roots: Sequence[int]) -> set[int]:
+    """Find the nodes that some roots depend on. The summands of a choice count as read by its gates."""
+    choices = defaultdict[int, list[Summand]](list)
+    for note in (note for note in graph.sums if note.is_choice):
+        for literal in note.results:
+            choices[literal >> 1] += note.summands if literal >> 1 >= note.first_node else ()
+    live, pending = set[int](), list(roots)
+    while pending:
+        if (node := pending.pop() >> 1) not in live:
+            live.add(node)
+            pending += graph.gates[node].fanins
+            if node in choices:
+                pending += [literal for summand in choices[node] for literal in summand.word]
+    return live
 
 
 def _live_width(note: Sum, live: set[int], last_input: int) -> int:

@@ -27,7 +27,32 @@ def gradient(x):
     return abs(a + 2 * b - c - 2 * d) + abs(a + 2 * e - c - 2 * f) + e > 60
 
 
+def since_cleared(x):
+    total = 0
+    for word in words(x, 4):
+        total = al.mux(word[3], 0, total + word[:3])
+    return total > 20
+
+
+def distance(x):
+    total = 0
+    for a, b in zip(words(x[:18], 6), words(x[18:], 6), strict=True):
+        total = al.mux(a > b, total + a - b, total + b - a)
+    return total < 60
+
+
+def best_stretch(x):
+    total = best = 0
+    for word in words(x, 4):
+        total = larger(total + word.as_signed(), 0)
+        best = larger(total, best)
+    return best[:7]
+
+
 CASES = {
+    "a sum that is cleared": (since_cleared, 40, 4, 28),
+    "a comparison of what is added": (distance, 36, 3, 5),
+    "the tight range of a loop of choices": (best_stretch, 44, 18, 202),
     "digits that are shared": (small_net, 18, 3, 4),
     "the digits of an absolute value": (lambda x: abs(x[:6] + x[6:12] - 2 * x[12:])[:7], 18, 4, 32),
     "a choice between sums": (masked_sum, 28, 3, 5),
