@@ -12,6 +12,7 @@ from affinelogic.compiler.cells.arithmetic import (
     increments,
     lookahead,
     parities,
+    symmetric,
     words,
 )
 from affinelogic.compiler.division import cell as division
@@ -29,6 +30,7 @@ KINDS = (
     routes.offer,
     lookahead.offer,
     parities.offer,
+    symmetric.offer,
     words.offer,
 )
 """`words` comes last, because it computes the integers that the others read."""

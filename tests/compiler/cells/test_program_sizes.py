@@ -63,6 +63,7 @@ CASES = {
     "the range of an absolute value": (gradient, 30, 3, 4),
     "digits of a sum's own": (lambda x: abs(x[:6] - x[6:12]) == abs(x[12:18] - x[18:]), 24, 3, 6),
     "a test for one residue": (lambda x: x % 7 == 0, 32, 3, 11),
+    "a symmetric function": (lambda x: x & (x - 1) == 0, 24, 2, 1),
     "carries that all look ahead": (lambda x: x[:128] + x[128:], 256, 3, 670),
     "blocks of carries that taper": (lambda x: x[:160] + x[160:], 320, 4, 869),
 }
