@@ -103,12 +103,16 @@ def _ordered(trace: Trace, literal: int, lower: Word, upper: Word) -> Bit:
     return Bit(trace, literal)
 
 
-def decision(select: int, if_true: Word, if_false: Word) -> Decision | None:
-    """Say how a select compares two sides of one width, or give None if it doesn't."""
+def decision(select: int, if_true: Word, if_false: Word, wraps: bool) -> Decision | None:
+    """Say how a select compares two sides of one width, or give None if it doesn't.
+
+    If the result `wraps` around at that width, a side may stand for any word that has the same low digits.
+    """
     if (order := if_true.trace.known.orders.get(select)) is None or (if_true.is_constant and if_false.is_constant):
         return None
     comparison = Comparison.of(if_true.trace, order)
-    if_true, if_false = _uncut(if_true, order), _uncut(if_false, order)
+    if wraps:
+        if_true, if_false = _uncut(if_true, order), _uncut(if_false, order)
     is_largest = comparison.picks_largest(if_true, if_false)
     ranges = comparison.range_where(True, if_true), comparison.range_where(False, if_false)
     bounds = hull(ranges[0], ranges[1]) if ranges[0] and ranges[1] else None

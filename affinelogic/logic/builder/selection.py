@@ -33,7 +33,7 @@ def word_choice(select: int, if_true: Word, if_false: Word) -> Word | None:
         return None
     if common := common_part(trace, select, if_true.literals, if_false.literals):
         return _as_sum(select, if_true, if_false, [common.base, *_chosen_terms(trace, select, common)])
-    if found := decision(select, if_true, if_false):
+    if found := decision(select, if_true, if_false, wraps=True):
         return decided(trace, select, found)
     return _cleared(select, if_true, if_false) if if_false.is_constant else _cleared(select ^ 1, if_false, if_true)
 
@@ -42,8 +42,8 @@ def _chosen_terms(trace: Trace, select: int, common: CommonPart) -> list[Summand
     """Choose between what the two sides add to their common word."""
     _, one, zero = common
     if select in trace.known.orders:
-        _, signed, sides = aligned(_total_of(trace, terms) for terms in (one, zero))
-        if found := decision(select, *(Word(trace, side, signed) for side in sides)):
+        _, signed, (ones, zeros) = aligned(_total_of(trace, terms) for terms in (one, zero))
+        if found := decision(select, Word(trace, ones, signed), Word(trace, zeros, signed), wraps=False):
             return [decided(trace, select, found).digits]
     if len(one) == len(zero) == 1 and one[0].factor == zero[0].factor and one[0].signed == zero[0].signed:
         width = max(len(one[0].word), len(zero[0].word))

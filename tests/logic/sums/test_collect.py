@@ -4,7 +4,7 @@ from functools import reduce
 import pytest
 
 from affinelogic.logic import arithmetic
-from affinelogic.logic.builder.combinators import mux
+from affinelogic.logic.builder.combinators import concat, mux
 from affinelogic.logic.builder.tracing import circuit
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.cutting import Cut
@@ -121,3 +121,8 @@ def test_a_note_keeps_its_own_copy_of_the_operands():
         return result > 9
 
     assert run_words(circuit(total, a=3, b=3), [(7, 3), (2, 7)]) == [(1,), (0,)]
+
+
+def test_what_is_added_is_not_taken_for_a_longer_word_with_the_same_low_digits():
+    built = circuit(lambda t, a, b: mux(concat(a, 0, 0, 0, b) > 5, t + a, t + 5), t=8, a=2, b=2)
+    assert run_words(built, [(0, 1, 1), (7, 3, 0), (9, 2, 3)]) == [(1,), (12,), (11,)]
