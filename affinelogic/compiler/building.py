@@ -6,9 +6,7 @@ from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.map.sharing import with_shared_cubes
 from affinelogic.compiler.portfolio import Attempt, Portfolio
 from affinelogic.compiler.speed import is_large
-from affinelogic.compiler.structures import (
-    Rewritten,
-)
+from affinelogic.compiler.structures import Rewritten
 from affinelogic.network.network import Network
 from affinelogic.program.backend.layout import Layout, lay_out
 

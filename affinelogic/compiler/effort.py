@@ -22,6 +22,10 @@ class Effort(NamedTuple):
     """How many columns a counter may take. With 0, trees of adders stay as they are."""
     restructure: bool = True
     """Whether equalities become thresholds, and long chains are cut into blocks."""
+    inline: bool = False
+    """Whether a cube may hold a threshold or a parity of its own layer."""
+    beam: int = 6
+    """The sums of cubes that are kept for each node. Half as many cost about 1% in units, in a third of the time."""
 
 
 class Strategy(NamedTuple):
@@ -52,6 +56,12 @@ BALANCED = Strategy(
     slacks=(0, 12, 25, 40, 60, 100, 150, 210),
     patience=1,
 )
+BEFORE_ANNEALING: tuple[dict[str, Any], ...] = (
+    {"most_units": 8, "most_sum_units": 4, "most_critical_units": 0, "inline": True},
+    {"most_units": 14, "most_sum_units": 6, "most_critical_units": 0, "inline": True},
+    {"most_units": 14, "most_sum_units": 14, "most_critical_units": 40, "inline": True, "beam": 16},
+)
+"""Annealing chooses among the cuts of all efforts, so it gains even from those that would lose on their own."""
 BRIEF = BALANCED._replace(changes=BALANCED.changes[:4])
 """For a function of few inputs, whose best network nearly always comes from its truth table."""
 SHALLOWEST = Strategy(

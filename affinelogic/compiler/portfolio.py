@@ -3,10 +3,10 @@
 Work is counted and never timed, so a source always gives the same network. A unit of work is about a microsecond.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from affinelogic.compiler.effort import Effort, Strategy
+from affinelogic.compiler.effort import BEFORE_ANNEALING, Effort, Strategy
 from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.map.mapper import Mapper
 from affinelogic.compiler.map.mapping import Mapping
@@ -21,6 +21,11 @@ REWRITING_A_GATE, WORK_AN_OFFER, BASE_LAYOUT = 30, 50, 8000
 SHARING_STEPS_A_UNIT, MOST_SHARED_RECORDS = 60, 1_000_000
 """Annealing takes this many steps in a unit of work. In a larger mapping, each cube would get too few of them."""
 
+ANNEALING_BUDGET, MOST_ANNEALED = 8_000_000, (2, 3)
+"""Annealing gets this much work. It takes up at most so many structures, and so many depths of each."""
+MOST_ANNEALING_GAIN = 1.6
+"""A mapping is annealed only if it would win with so many times fewer units than its estimate."""
+
 MOST_SHRINKING = 40
 """Adders that shrink by more than this as sums of columns are not mapped as they were written."""
 MOST_ERROR = 1.4
@@ -33,6 +38,7 @@ MOST_UNITS = 20_000_000
 class Attempt:
     effort: Effort
     source: Rewritten
+    mapper: Mapper
     mapping: Mapping
 
     @property
@@ -74,11 +80,34 @@ class Portfolio:
         most_work = None if is_first else max(self._spare_work(), self._budget // 2)
         slacks = strategy.slacks if 2 * self._work < MOST_BUDGET * strategy.patience else strategy.slacks[:1]
         mappings, work = mapper.map(effort, slacks, most_work, self._promise)
-        for mapping in mappings:
-            summary = source, mapping.layers, mapping.estimated_units, len(mapping.records)
-            self._attempts.setdefault(summary, Attempt(effort, source, mapping))
+        self._keep(Attempt(effort, source, mapper, mapping) for mapping in mappings)
         self._mappers.add(mapper)
         self._work, self._last_work = self._work + work, work or self._last_work
+
+    def anneal(self, rival: tuple[float, ...], may_inline: bool) -> bool:
+        """Find more cuts for the structures that may beat a rival's rank, and anneal their covers. Say if any was."""
+
+        def hopeful() -> Iterator[Attempt]:
+            for attempt in self._ranked():
+                units = int(attempt.mapping.estimated_units / MOST_ANNEALING_GAIN)
+                if self._promise(replace(attempt.mapping, estimated_units=units)) < rival:
+                    yield attempt
+
+        left, (structures, depths) = ANNEALING_BUDGET, MOST_ANNEALED
+        for best in _first_of_each(hopeful(), lambda attempt: attempt.source.circuit)[:structures]:
+            if 2 * left < ANNEALING_BUDGET or not best.mapper.is_worth_annealing(best.mapping):
+                break
+            for change in BEFORE_ANNEALING:
+                effort = best.effort._replace(**change)._replace(inline=may_inline)
+                mappings, work = best.mapper.map(effort, self._strategy.slacks, left // 4, self._promise)
+                self._keep(replace(best, effort=effort, mapping=mapping) for mapping in mappings)
+                left -= work
+            own = (attempt for attempt in hopeful() if attempt.mapper is best.mapper)
+            starts = [attempt.mapping for attempt in _first_of_each(own, lambda attempt: attempt.mapping.layers)]
+            mappings, work = best.mapper.annealed(starts[:depths], left)
+            self._keep(replace(best, mapping=mapping) for mapping in mappings)
+            left, self._work = left - work, 0
+        return left < ANNEALING_BUDGET
 
     def most_promising(self) -> Iterator[Attempt]:
         """Give the best attempt by its estimate, and as many of the next as there is work left to lay out."""
@@ -95,15 +124,17 @@ class Portfolio:
                 yield attempt
 
     def best_of_each_depth(self) -> list[Attempt]:
-        best: dict[int, Attempt] = {}
-        for attempt in self._ranked():
-            best.setdefault(attempt.mapping.layers, attempt)
-        return list(best.values())
+        return _first_of_each(self._ranked(), lambda attempt: attempt.mapping.layers)
 
     def sharing_steps(self, attempt: Attempt) -> int:
         """Say how long the cubes of the winning attempt may be annealed."""
         in_time = self._work + attempt.layout_work <= 2 * self._budget
         return SHARING_STEPS_A_UNIT * self._budget * (in_time and len(attempt.mapping.records) < MOST_SHARED_RECORDS)
+
+    def _keep(self, attempts: Iterable[Attempt]) -> None:
+        for attempt in attempts:
+            summary = attempt.mapping.layers, attempt.mapping.estimated_units, len(attempt.mapping.records)
+            self._attempts.setdefault((attempt.source, *summary), attempt)
 
     def _promise(self, mapping: Mapping) -> tuple[float, ...]:
         return self._goal.rank(mapping.layers + 1, mapping.estimated_units, mapping.estimated_nonzeros)
@@ -117,3 +148,10 @@ class Portfolio:
     def _spare_work(self) -> int:
         """Leave enough to lay the best attempt out twice, as it is and packed."""
         return self._budget - self._work - (2 * self._ranked()[0].layout_work if self._attempts else 0)
+
+
+def _first_of_each(attempts: Iterable[Attempt], kind: Callable[[Attempt], Hashable]) -> list[Attempt]:
+    firsts: dict[Hashable, Attempt] = {}
+    for attempt in attempts:
+        firsts.setdefault(kind(attempt), attempt)
+    return list(firsts.values())

@@ -13,13 +13,14 @@ from affinelogic.compiler.structures import extract, prepare
 from affinelogic.logic.graph import Graph
 from tests.circuits import KINDS, mixed_rows, random_circuit, reference, through_matrices
 
-EFFORTS = [Effort(), Effort(0, 3, 3, layer_price=0), Effort(0, 64, 64)]
+EFFORTS = [Effort(), Effort(0, 3, 3, layer_price=0), Effort(0, 64, 64, inline=True)]
 
 
 def laid_out(circuit, effort=EFFORTS[0], slack=0, sharing_steps=0):
     source = prepare(extract(circuit), 2048, restructure=True)
-    (*_, mapping), _ = Mapper(source.circuit, 2048, len(circuit.outputs)).map(effort, (slack,), None, id)
-    attempt = Attempt(effort, source, mapping)
+    mapper = Mapper(source.circuit, 2048, len(circuit.outputs))
+    (*_, mapping), _ = mapper.map(effort, (slack,), None, id)
+    attempt = Attempt(effort, source, mapper, mapping)
     return build_with_shared_cubes(attempt, "float32", sharing_steps) or build(attempt, "float32")
 
 

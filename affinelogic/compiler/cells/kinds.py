@@ -4,7 +4,7 @@ Sums of cubes, thresholds and parities are not offered, because there are too ma
 gate, and `cubes.py` and `sums.py` build the chosen ones.
 """
 
-from affinelogic.compiler.cells import collapsed, exclusive, lookups, multiplexers, routes
+from affinelogic.compiler.cells import collapsed, exclusive, late_parities, lookups, multiplexers, routes
 from affinelogic.compiler.cells.arithmetic import (
     carries,
     conjunctions,
@@ -25,6 +25,7 @@ KINDS = (
     collapsed.offer,
     conjunctions.offer,
     increments.offer,
+    late_parities.offer,
     lookups.offer,
     multiplexers.offer,
     routes.offer,

@@ -73,6 +73,8 @@ class Offers:
         self.functions = Functions(self.gates, min(2 * reach, MOST_RANGE))
         self.tabulated: set[int] = set()
         """The gates that are so much better done by a table that larger cells for them are not worth finding."""
+        self.groups: set[int] = set()
+        """The new nodes that stand for all the results of some offers, and have no value."""
         self.made: list[Offer] = []
         self.node_count = circuit.node_count
         self.claims: dict[int, Integer] = {}

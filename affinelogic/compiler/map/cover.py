@@ -15,6 +15,7 @@ from affinelogic.compiler.map.cuts import (
     LAST_CUT,
     LEAVES,
     READERS,
+    RELUS,
     SOURCES,
     TIME,
     UNIT,
@@ -40,14 +41,14 @@ MOST_STEPS = 200
 
 @scalar_kernel
 def cover(
-    pool: Array, order: Array, nodes: Array, outputs: Array, slack: int, horizon: int, chosen: Array
+    pool: Array, order: Array, nodes: Array, outputs: Array, slack: int, horizon: int, chosen: Array, arrival: Array
 ) -> tuple[int, int]:
-    """Fill `chosen` with each needed node's cut, else -1, and set their TIME.
+    """Fill `chosen` with each needed node's cut, else -1, and `arrival` with every node's layer.
 
     Returns the layers and an estimate of the units. The deadline is the least number of layers plus `slack`.
     """
     count = len(chosen)
-    arrival, share, uses = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.int64)
+    share, uses = np.zeros(count, np.int64), np.zeros(count, np.int64)
     required, expected = np.zeros(count, np.int64), np.zeros(count, np.int64)
     until, trail = np.zeros(count, np.int64), np.empty(count + 1, np.int64)
     for node in range(count):
@@ -63,7 +64,7 @@ def cover(
             exact = turn > FLOW_PASSES and uses[node] > 0
             exact = exact and _walk(pool, chosen[node], chosen, uses, trail, -1, True) < NEVER
             if is_counted[node]:
-                _count_cubes(pool, chosen[node], sharers, -1)
+                _count_cubes(pool, count, chosen[node], sharers, -1)
             best, best_cost, best_time, best_flow = -1, 0, 0, 0
             cut = nodes[node, FIRST_CUT]
             while cut < nodes[node, LAST_CUT]:
@@ -80,7 +81,7 @@ def cover(
                 # The cost only grows from here, so the slow parts are left out once it has lost.
                 if best < 0 or cost <= best_cost:
                     pool[cut + TIME] = time
-                    own = _own_units(pool, cut, sharers, 0) + _waits(pool, cut, start, arrival, expected)
+                    own = _own_units(pool, count, cut, sharers, 0) + _waits(pool, cut, start, arrival, expected)
                     pool[cut + FLOW] = own
                     is_walked = is_walked and (best < 0 or cost + own <= best_cost)
                     cost += _walk(pool, cut, chosen, uses, trail, 1, False) if is_walked else own
@@ -92,7 +93,7 @@ def cover(
                 best_flow = min(best_flow, pool[best + FLOW] + horizon)
             chosen[node], arrival[node], share[node] = best, best_time, 16 * best_flow // expected[node]
             if is_counted[node]:
-                _count_cubes(pool, best, sharers, 1)
+                _count_cubes(pool, count, best, sharers, 1)
             if exact:
                 _walk(pool, best, chosen, uses, trail, 2, True)
         if turn == 0:
@@ -165,24 +166,28 @@ def _walk(pool: Array, cut: int, chosen: Array, uses: Array, trail: Array, mode:
 
 
 @kernel
-def _count_cubes(pool: Array, cut: int, sharers: Counts, step: int) -> int:
-    """Add `step` to the count of each of a cut's cubes in its layer, and say how many of them the cover had already."""
+def _count_cubes(pool: Array, count: int, cut: int, sharers: Counts, step: int) -> int:
+    """Add `step` to the count of each of a cut's cubes in its layer, and count the units of those that the cover had.
+
+    There are `count` nodes, after which the inlined ones are numbered.
+    """
     shared, term = 0, cut + HEADER
     while pool[cut + KIND] == CUBES and term < cut + pool[cut + LEAVES]:
         stop, slot = term + 2 + pool[term + 1], pool[cut + TIME]
         for place in range(term + 2, stop):
             slot = (slot * 1_000_003 + pool[place]) & 0xFF_FFFF_FFFF
-        if stop > term + 3:
-            shared += sharers[slot % len(sharers)] > 0
+        inlined = (pool[stop - 1] >> 1) - count
+        if stop > term + 3 or inlined >= 0:
+            shared += (sharers[slot % len(sharers)] > 0) * (pool[inlined + RELUS] if inlined >= 0 else 1)
             sharers[slot % len(sharers)] += step
         term = stop
     return shared
 
 
 @kernel
-def _own_units(pool: Array, cut: int, sharers: Counts, step: int) -> int:
+def _own_units(pool: Array, count: int, cut: int, sharers: Counts, step: int) -> int:
     """Price a cut without the cubes that other cells have. One from the census has fewer units than cubes as it is."""
-    saved = _count_cubes(pool, cut, sharers, step) - max(pool[cut + WIDTH] - pool[cut + UNITS] // UNIT, 0)
+    saved = _count_cubes(pool, count, cut, sharers, step) - max(pool[cut + WIDTH] - pool[cut + UNITS] // UNIT, 0)
     return max(pool[cut + UNITS] - UNIT * max(saved, 0), 0)
 
 
@@ -229,7 +234,7 @@ def _estimate(
                 cost, until[leaf] = _wait_cost(start - arrival[leaf]), max(until[leaf], start)
                 shares, longest = shares + cost // uses[leaf], max(longest, cost)
             in_own_sums = longest * pool[cut + WIDTH] < shares
-            units += _own_units(pool, cut, sharers, 1) + in_own_sums * longest * pool[cut + WIDTH]
+            units += _own_units(pool, len(chosen), cut, sharers, 1) + in_own_sums * longest * pool[cut + WIDTH]
             for place in range(cut + pool[cut + LEAVES], cut + pool[cut + (LEAVES if in_own_sums else SOURCES)]):
                 held[pool[place]] = max(held[pool[place]], start)
     for node in range(len(chosen)):

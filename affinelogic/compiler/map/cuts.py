@@ -10,6 +10,9 @@ its node's gate to make it. A term is a coefficient, a length, and that many lit
 | `PARITY`    | XOR of the literals and the parameter   | taking a leaf's literals                       |
 | `OFFERED`   | that of the offer with that number      |                                                |
 
+A cube may end in one *inlined* literal, whose node is `len(nodes)` plus the place of a threshold or a parity in the
+pool. That cell is then built again in the cube's own layer, and the cube's other literals switch its units off.
+
 These kernels call each other, so Numba's cache needs them in one file.
 """
 
@@ -24,23 +27,27 @@ CUBES, THRESHOLD, PARITY, OFFERED = range(4)
 OF_LEAF = -1
 """The parameter of an `OFFERED` cut that is one result of the offer chosen for its leaf."""
 
-KIND, PARAMETER, NODE, UNITS, DELAY, TERMS, LEAVES, SOURCES, END, TIME, FLOW, HASH, ROOM, WIDTH, HEADER = range(15)
+KIND, PARAMETER, NODE, UNITS, DELAY, TERMS, LEAVES, SOURCES, END, TIME, FLOW, HASH, ROOM, WIDTH, RELUS = range(15)
+HEADER = RELUS + 1
 """Header fields. UNITS and FLOW, the units of the whole cone that fall to this cut, count in 1/UNIT. TERMS is their
 number; LEAVES, SOURCES and END are offsets into the record. ROOM says how much of its kind's limit is used. WIDTH
-is the number of sums in which its early leaves can wait for the others."""
+is the number of sums in which its early leaves can wait for the others. RELUS counts those of a threshold or a
+parity."""
 UNIT = 1024
+LITERAL_COST = UNIT // 64
+"""What a weight costs beside a unit."""
 MOST_READERS_OF_EARLY_LEAF = 2
 """A leaf that is in time and widely read will have its own cell, so nothing is gained by swallowing it."""
 
-MOST_UNITS, MOST_LITERALS, REACH, BEAM, LITERAL_COST, HORIZON, WORK = range(7)
+MOST_UNITS, MOST_LITERALS, REACH, BEAM, HORIZON, MAY_INLINE, WORK = range(7)
 """Fields of `limits`. MOST_UNITS starts as the greatest LARGEST_CELL, and is then that of the node in hand.
 REACH bounds each sum and its distance from a threshold; BEAM is the cuts kept of a kind;
 WORK counts down, and cuts stop growing at 0."""
 
-ARRIVAL, SHARE, MARK, FIRST_CUT, LAST_CUT, READERS, LARGEST_CELL, IN_HEAD, NODE_FIELDS = range(9)
-"""Columns of `nodes`: its earliest layer, its flow for each reader, scratch, and the stretch of its cuts; then, as
-given by the caller, how often it is read, the most units of a cell that is grown for it, and whether it is an output
-and no more, so that the head's own ReLU can compute it if it is one cube."""
+ARRIVAL, SHARE, MARK, FIRST_CUT, LAST_CUT, INLINED, READERS, LARGEST_CELL, IN_HEAD, NODE_FIELDS = range(10)
+"""Columns of `nodes`: its earliest layer, its flow for each reader, scratch, the stretch of its cuts, and the cut that
+its inlined literal stands for; then, as given by the caller, how often it is read, the most units of a cell that is
+grown for it, and whether it is an output and no more, so that the head's own ReLU can compute it if it is one cube."""
 
 START, LENGTH, COEFFICIENT, SIGNATURE = range(4)
 """Columns of `cubes`, the sum being simplified."""
@@ -48,24 +55,25 @@ START, LENGTH, COEFFICIENT, SIGNATURE = range(4)
 
 @scalar_kernel
 def enumerate_cuts(
-    order: Array, seeds: Array, seed_starts: Array, small_units: Array, limits: Array, nodes: Array
+    known: Array, order: Array, seeds: Array, seed_starts: Array, small_units: Array, limits: Array, nodes: Array
 ) -> Array:
     """The cuts of every node in `order`, grown from its seeds: records for the gate itself, one for each kind.
 
-    `small_units` is the size of the best cell for each function of four leaves.
+    They are added to the pool `known`, which is not empty. `small_units` is the size of the best cell for each
+    function of four leaves.
     """
     # no grown record is longer: 3 places a literal, its leaves, and a source for each leaf of a seed of half this
     longest = 2 * HEADER + 10 * limits[MOST_LITERALS]
-    pool = np.empty(longest + 6 * len(seeds), np.int64)  # seldom outgrown, and the unused end is never touched
+    pool = known
     beam = np.empty(longest * (limits[BEAM] + 1), np.int64)
-    found = np.empty(len(beam) * (limits[BEAM] + 2), np.int64)
+    found = np.empty(len(beam) * (2 * limits[BEAM] + 4), np.int64)
     cubes = np.empty((2 * limits[MOST_UNITS] + 8, 4), np.int64)
     literals = np.empty(8 * longest, np.int64)
-    top = 0
+    top = len(known)
     for node in order:
-        room = 3 * len(beam) + 2 * (seed_starts[node + 1] - seed_starts[node])
+        room = 4 * len(beam) + 2 * (seed_starts[node + 1] - seed_starts[node])
         if top + room > len(pool):
-            larger = np.empty(2 * top + room, np.int64)
+            larger = np.empty(2 * top + room + 6 * len(seeds), np.int64)  # the unused end is never touched
             _copy(pool, 0, larger, 0, top)
             pool = larger
         nodes[node, FIRST_CUT], limits[MOST_UNITS] = top, nodes[node, LARGEST_CELL]
@@ -75,10 +83,13 @@ def enumerate_cuts(
             _copy(seeds, seed, pool, own, seeds[seed + END])
             seed += seeds[seed + END]
             top = _grow(pool, own, longest, beam, found, cubes, literals, nodes, small_units, limits)
+        if limits[MAY_INLINE]:
+            top = _inline(pool, node, top, nodes, small_units, limits)
         nodes[node, LAST_CUT] = top
         best = cut = nodes[node, FIRST_CUT]
         while cut < top:
-            if nodes[node, IN_HEAD] and pool[cut + KIND] == CUBES and pool[cut + TERMS] == pool[cut + DELAY] == 1:
+            is_cube = pool[cut + KIND] == CUBES and pool[cut + TERMS] == pool[cut + DELAY] == 1
+            if nodes[node, IN_HEAD] and is_cube and _inlined_cut(pool, cut + HEADER, nodes) < 0:
                 pool[cut + DELAY], pool[cut + UNITS] = 0, pool[cut + UNITS] - UNIT // 2
             if _rank(pool, cut, 0) < _rank(pool, best, 0):
                 best = cut
@@ -89,6 +100,25 @@ def enumerate_cuts(
             flow = min(flow, pool[best + UNITS] + limits[HORIZON])
         nodes[node, ARRIVAL], nodes[node, SHARE] = pool[best + TIME], flow // nodes[node, READERS]
     return pool[:top]
+
+
+@kernel
+def _inline(pool: Array, node: int, top: int, nodes: Array, small_units: Array, limits: Array) -> int:
+    """Add the cube of a node's inlined literal, if a threshold or a parity beats its other cuts. Returns the end."""
+    best, least, cut = -1, 0, nodes[node, FIRST_CUT]
+    while cut < top:
+        rank = _rank(pool, cut, 0)
+        if pool[cut + DELAY] == 1 and pool[cut + KIND] != OFFERED and (best < 0 or rank < least):
+            best, least = cut, rank
+        cut += pool[cut + END]
+    if best < 0 or pool[best + KIND] == CUBES or pool[best + TERMS] > limits[MOST_LITERALS]:
+        return top
+    nodes[node, INLINED] = best
+    pool[top + KIND], pool[top + PARAMETER], pool[top + NODE], pool[top + TERMS] = CUBES, 0, node, 1
+    pool[top + HEADER], pool[top + HEADER + 1], pool[top + HEADER + 2] = 1, 1, 2 * (len(nodes) + best)
+    end = _seal(pool, top, top + HEADER + 3, pool, nodes, small_units, limits)
+    pool[end], pool[top + END] = best, pool[top + END] + 1
+    return end + 1
 
 
 @kernel
@@ -105,16 +135,16 @@ def _grow(
     limits: Array,
 ) -> int:
     """Seal the seed `own`. Substitute cuts for its leaves, one after another, and store the best results after it."""
-    kind, top = pool[own + KIND], _seal(pool, own, own + pool[own + LEAVES], nodes, small_units, limits)
+    kind, top = pool[own + KIND], _seal(pool, own, own + pool[own + LEAVES], pool, nodes, small_units, limits)
     is_allowed = min(limits[WORK], limits[MOST_UNITS]) > 0 and 2 * pool[own + END] < longest
-    if pool[own + DELAY] != 1 or kind == OFFERED or not is_allowed:
+    if pool[own + DELAY] < 1 - limits[MAY_INLINE] or kind == OFFERED or not is_allowed:
         return top
     beam_end = top - own
     _copy(pool, own, beam, 0, beam_end)
     beam[TIME] = max(beam[TIME] - 1, 1)  # until the end, TIME leaves out the leaves whose turn is yet to come
     for place in range(pool[own + SOURCES] - 1, pool[own + LEAVES] - 1, -1):
         leaf = pool[own + place]
-        is_early = nodes[leaf, ARRIVAL] < pool[own + TIME] - 1
+        is_early = nodes[leaf, ARRIVAL] < pool[own + TIME] - pool[own + DELAY]
         first = nodes[leaf, FIRST_CUT]
         while first < nodes[leaf, LAST_CUT] and pool[first + KIND] != kind:
             first += pool[first + END]
@@ -131,11 +161,11 @@ def _grow(
                 if pool[inner + KIND] == kind and pool[inner + DELAY] == 1:
                     _copy(beam, outer, found, found_end, HEADER)
                     if kind == CUBES:
-                        end = _multiply_out(beam, outer, pool, inner, found, found_end, cubes, literals, limits)
+                        end = _multiply_out(beam, outer, pool, inner, found, found_end, cubes, literals, nodes, limits)
                     else:
                         end = _merge_sums(beam, outer, pool, inner, found, found_end, limits)
                 if end >= 0:
-                    end = _seal(found, found_end, end, nodes, small_units, limits)
+                    end = _seal(found, found_end, end, pool, nodes, small_units, limits)
                     sources = beam[outer + END] - beam[outer + SOURCES]
                     _copy(beam, outer + beam[outer + SOURCES], found, end, sources)
                     found[end + sources] = inner
@@ -191,17 +221,22 @@ def _rank(records: Array, cut: int, ranking: int) -> int:
 
 
 @kernel
-def _seal(records: Array, cut: int, end: int, nodes: Array, small_units: Array, limits: Array) -> int:
+def _seal(records: Array, cut: int, end: int, pool: Array, nodes: Array, small_units: Array, limits: Array) -> int:
     """Given a cut's terms, which stop at `end`, list its leaves and work out its costs. Returns where it stops."""
     first_leaf = end
-    cubes = lone = size = total = digest = flow = 0
+    cubes = lone = size = total = digest = flow = inlined = 0
     term = cut + HEADER
     while term < first_leaf:
         length, mix = records[term + 1], records[term] & 0xFFFF
-        cubes, lone, size, total = cubes + (length > 1), lone | (length == 1), size + length, total + records[term]
+        own, cell = _term_units(records, term, pool, nodes), _inlined_cut(records, term, nodes)
+        first, stop = (cell + pool[cell + LEAVES], cell + pool[cell + SOURCES]) if cell >= 0 else (0, 0)
+        plain = length - (cell >= 0)
+        cubes, lone, total = cubes + own, lone | (length == 1 and not own), total + records[term]
+        size, inlined = size + max(own, 1) * (plain + stop - first), inlined | (cell >= 0)
         for place in range(term + 2, term + 2 + length):
-            leaf = records[place] >> 1
             mix = (mix * 1_000_003 + records[place]) & 0xFF_FFFF_FFFF
+        for index in range(plain + stop - first):
+            leaf = records[term + 2 + index] >> 1 if index < plain else pool[first + index - plain]
             if not nodes[leaf, MARK]:
                 records[end] = leaf
                 end += 1
@@ -212,21 +247,35 @@ def _seal(records: Array, cut: int, end: int, nodes: Array, small_units: Array, 
     kind, room = records[cut + KIND], records[cut + TERMS]
     if kind == CUBES:
         units = cubes + lone
-        if end - first_leaf <= 4 and units > 2 and cubes:
+        if end - first_leaf <= 4 and units > 2 and cubes and not inlined:
             units = min(units, small_units[_small_table(records, cut, first_leaf, nodes)])
         records[cut + UNITS], records[cut + DELAY], records[cut + WIDTH] = units * UNIT, min(cubes, 1), cubes + lone
     elif kind == THRESHOLD:
         room = max(records[cut + PARAMETER], total - records[cut + PARAMETER] + 1)
-        records[cut + UNITS], size = 2 * UNIT, 2 * size
+        records[cut + UNITS], records[cut + RELUS], size = 2 * UNIT, 2, 2 * size
     elif kind == PARITY:
+        records[cut + RELUS] = size
         records[cut + UNITS], size = UNIT * (min(size, small_units[0x6996]) if size == 4 else size), size * size
     for place in range(first_leaf, end):
         nodes[records[place], MARK] = 0
-    records[cut + UNITS] += size * limits[LITERAL_COST]
+    records[cut + UNITS] += size * LITERAL_COST
     records[cut + LEAVES], records[cut + SOURCES], records[cut + END] = first_leaf - cut, end - cut, end - cut
     records[cut + FLOW], records[cut + HASH], records[cut + ROOM] = flow + records[cut + UNITS], digest, room
     records[cut + TIME] = _time(records, cut, nodes)
     return end
+
+
+@kernel
+def _inlined_cut(records: Array, term: int, nodes: Array) -> int:
+    """Give the cut of a term's inlined literal, or a negative number if it has none."""
+    return (records[term + 1 + records[term + 1]] >> 1) - len(nodes)
+
+
+@kernel
+def _term_units(records: Array, term: int, pool: Array, nodes: Array) -> int:
+    """Count the ReLUs of a cube. A lone literal has none."""
+    cell = _inlined_cut(records, term, nodes)
+    return int(records[term + 1] > 1) if cell < 0 else pool[cell + RELUS]
 
 
 @kernel
@@ -315,6 +364,7 @@ def _multiply_out(
     cut: int,
     cubes: Array,
     literals: Array,
+    nodes: Array,
     limits: Array,
 ) -> int:
     """Write the terms of a sum of cubes with `inner` in place of its node. Returns their end, or -1."""
@@ -336,6 +386,8 @@ def _multiply_out(
                 return -1
             end = _conjoin(outers, term + 2, stop, pool, factor + 2, factor_stop, leaf, literals, top)
             limits[WORK] -= 8 + count + stop - term + factor_stop - factor
+            if end > top + 1 and literals[end - 2] >> 1 >= len(nodes):
+                return -1
             if end >= 0:
                 weight = coefficient if is_one else coefficient * pool[factor] * (1 - 2 * held)
                 count, top = _add_cube(cubes, count, literals, top, end - top, weight), end
@@ -344,14 +396,16 @@ def _multiply_out(
     end, units, size = cut + HEADER, 0, 0
     for index in range(count):
         length = cubes[index, LENGTH]
-        units, size = units + (length > 1), size + max(length, 1)
+        size += max(length, 1)
         if size > limits[MOST_LITERALS] or max(length, 8 * abs(cubes[index, COEFFICIENT]) - 12) > limits[REACH]:
             return -1
         out[end], out[end + 1] = cubes[index, COEFFICIENT], length
         _copy(literals, cubes[index, START], out, end + 2, length)
+        cell = _inlined_cut(out, end, nodes)
+        units, size = units + _term_units(out, end, pool, nodes), size + (pool[cell + TERMS] if cell >= 0 else 0)
         end += 2 + length
     out[cut + TERMS] = count
-    return end if units <= limits[MOST_UNITS] else -1
+    return end if units <= limits[MOST_UNITS] and size <= limits[MOST_LITERALS] else -1
 
 
 @kernel

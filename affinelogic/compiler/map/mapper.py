@@ -16,26 +16,30 @@ from affinelogic.compiler.division.recovery import hollowed
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.extract.adders import find_adders
 from affinelogic.compiler.map import cuts
+from affinelogic.compiler.map.choices import Choices
 from affinelogic.compiler.map.cover import cover
 from affinelogic.compiler.map.frontiers import frontiers
-from affinelogic.compiler.map.mapping import Mapping
+from affinelogic.compiler.map.mapping import Cover, Mapping, gate_of
 from affinelogic.compiler.map.offered import OfferedCuts
 from affinelogic.compiler.map.order import topological_order
 from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, sum_bit_terms
 from affinelogic.compiler.rewriter import uses_of
 from affinelogic.compiler.speed import run
 from affinelogic.logic.circuit import Circuit, Op
-from affinelogic.logic.graph import gates_of
+from affinelogic.logic.graph import Gate, gates_of
 from affinelogic.program.program import Lists, stretches
 from affinelogic.search.census.lookup import unit_counts
 
 Array = NDArray[np.int64]
 Rank = Callable[[Mapping], tuple[float, ...]]
 
-WIDE_BEAM, NARROW_BEAM, MOST_GATES_FOR_WIDE_BEAM = 6, 3, 10_000
-"""The sums of cubes kept for each node. Half as many cost about 1% in units, and take a third of the time."""
-LITERAL_COST = cuts.UNIT // 64
-"""What a weight costs beside a unit."""
+NARROW_BEAM, MOST_GATES_FOR_WIDE_BEAM = 3, 10_000
+"""A circuit with more gates keeps only so many sums of cubes for each node, whatever the effort."""
+FEWEST_ANNEALED_UNITS, MOST_ANNEALED_LAYERS, LEAST_SHARE_OF_CUBES = 40, 12, 0.25
+"""A smaller cover is not worth the wait for machine code. Annealing knows nothing of packing, which matters in a deeper
+one, and has little to choose from if fewer of the cells' units are cubes."""
+MOST_KEPT = 1 << 24
+"""The pool of cuts for annealing takes at most 128 MB."""
 HORIZON = 64 * cuts.UNIT
 """How much of the cost of its cone a shared node passes on to its readers."""
 COVERING_A_GATE, CUT_STEPS_A_UNIT = 4, 160
@@ -85,6 +89,10 @@ class Mapper:
         other_fanins = np.append(0, np.cumsum(~self.is_sum[circuit.fanins >> 1]))[circuit.starts]
         self.is_sum[circuit.first_gate :] |= np.diff(other_fanins)[circuit.first_gate :] == 0
         self._tried: set[object] = set()
+        self._keeps_cuts = circuit.gate_count <= FEW_GATES
+        self._pool, self._inlined = np.zeros(1, np.int64), dict[int, Gate]()
+        self._stretches: list[Array] = []
+        """The first and last cut of each node, in each enumeration whose cuts are still in the pool."""
 
     def map(
         self, effort: Effort, slacks: tuple[int, ...], most_work: int | None, rank: Rank
@@ -95,24 +103,63 @@ class Mapper:
         largest_cells = np.where(self.is_sum, effort.most_sum_units, effort.most_units)
         largest_cells[self.is_critical] = largest_cells[self.is_critical].clip(effort.most_critical_units)
         largest_cells[list(self.offers.tabulated)] = 0
-        summary = affordable.tobytes(), largest_cells[circuit.first_gate :].tobytes(), slacks
+        summary = (
+            affordable.tobytes(),
+            largest_cells[circuit.first_gate :].tobytes(),
+            slacks,
+            effort.inline,
+            effort.beam,
+        )
         if summary in self._tried:
             return [], 0
         self._tried.add(summary)
         work = 1 << 60 if most_work is None else CUT_STEPS_A_UNIT * most_work
         largest = max(effort.most_units, effort.most_sum_units, effort.most_critical_units)
-        beam = WIDE_BEAM if circuit.gate_count <= MOST_GATES_FOR_WIDE_BEAM else NARROW_BEAM
+        beam = effort.beam if circuit.gate_count <= MOST_GATES_FOR_WIDE_BEAM else NARROW_BEAM
         most_literals = max(POOL_LITERALS // max(circuit.gate_count, 1024), 48, 2 * largest)
-        limits = np.array([largest, most_literals, self.reach, beam, LITERAL_COST, HORIZON, work])
+        limits = np.array([largest, most_literals, self.reach, beam, HORIZON, effort.inline, work])
         nodes = self.nodes.copy()
         nodes[: circuit.node_count, cuts.LARGEST_CELL] = largest_cells
         small_units = _small_units(self.reach >= LEAST_REACH_FOR_SEARCHED_CELLS)
         seeds, starts = by_node([*self.seeds, self.offered.seeds.only(affordable)], len(nodes))
-        pool = run(cuts.enumerate_cuts, circuit)(self.order, seeds, starts, small_units, limits, nodes)
+        pool = run(cuts.enumerate_cuts, circuit)(self._pool, self.order, seeds, starts, small_units, limits, nodes)
+        self._note(pool, nodes)
         self._mark_critical(nodes[:, cuts.ARRIVAL].tolist())
         mappings = self._covers(pool, nodes, slacks, rank)
         growing = (work - int(limits[cuts.WORK])) // CUT_STEPS_A_UNIT
         return mappings, growing + COVERING_A_GATE * circuit.gate_count * len(mappings)
+
+    def is_worth_annealing(self, mapping: Mapping) -> bool:
+        starts = mapping.chosen[mapping.chosen >= 0]
+        kinds, units = (mapping.records[starts + field] for field in (cuts.KIND, cuts.UNITS))
+        is_logic = units[kinds == cuts.CUBES].sum() >= LEAST_SHARE_OF_CUBES * units.sum()
+        is_fit = mapping.estimated_units >= FEWEST_ANNEALED_UNITS and mapping.layers <= MOST_ANNEALED_LAYERS
+        return bool(self._keeps_cuts and is_fit and is_logic)
+
+    def annealed(self, starts: list[Mapping], most_work: int) -> tuple[list[Mapping], int]:
+        """Improve mappings in turn with the cuts of all efforts so far, while work is left. Also give the work done."""
+        if not self._keeps_cuts or not starts:
+            return [], 0
+        covers, stretches = [mapping.cover for mapping in starts], np.stack(self._stretches, 1)[self.order].tolist()
+        choices = Choices(self._pool, dict(zip(self.order.tolist(), stretches, strict=True)), self.offers, covers)
+        mappings, work = list[Mapping](), choices.work(0)
+        for start in covers:
+            if not mappings or work + choices.work(start.layers) <= most_work:
+                mappings.append(self._mapping(self._pool, choices.annealed(start)))
+                work += choices.work(start.layers)
+        return mappings, work
+
+    def _note(self, pool: Array, nodes: Array) -> None:
+        """Keep the cuts of an enumeration for annealing, until there are too many, and note the inlined ones."""
+        self._keeps_cuts &= len(pool) <= MOST_KEPT
+        if self._keeps_cuts:
+            self._pool = pool
+            self._stretches.append(nodes[:, [cuts.FIRST_CUT, cuts.LAST_CUT]])
+        else:  # the same places will hold other cuts, and earlier mappings still need theirs
+            self._pool, self._inlined = np.zeros(1, np.int64), {}
+        for cut in nodes[nodes[:, cuts.INLINED] > 0, cuts.INLINED].tolist():
+            record = pool[cut : cut + pool[cut + cuts.LEAVES]].tolist()
+            self._inlined[len(nodes) + cut] = gate_of(record[cuts.KIND], record[cuts.PARAMETER], record[cuts.HEADER :])
 
     def _mark_critical(self, arrivals: list[int]) -> None:
         """Mark the latest outputs, and the fan-ins that are at most a layer earlier than a marked gate."""
@@ -148,10 +195,12 @@ class Mapper:
         return mappings
 
     def _cover(self, pool: Array, nodes: Array, slack: int) -> Mapping:
-        circuit = self.circuit
-        chosen = np.full(len(nodes), -1, np.int64)
-        outputs = circuit.output_literals >> 1
-        layers, units = run(cover, circuit)(pool, self.order, nodes, outputs, slack, HORIZON, chosen)
+        chosen, times, outputs = *np.full((2, len(nodes)), [[-1], [0]]), self.circuit.output_literals >> 1
+        layers, units = run(cover, self.circuit)(pool, self.order, nodes, outputs, slack, HORIZON, chosen, times)
+        return self._mapping(pool, Cover(chosen, times, int(layers), int(units)))
+
+    def _mapping(self, pool: Array, found: Cover) -> Mapping:
+        circuit, chosen = self.circuit, found.chosen.copy()
         starts = np.zeros(circuit.node_count + 1, np.int64)
         grown = chosen[: circuit.node_count].copy()
         grown[np.flatnonzero(grown >= 0)[pool[grown[grown >= 0] + cuts.KIND] == cuts.OFFERED]] = -1
@@ -164,8 +213,8 @@ class Mapper:
         weights = (
             len(records) - cuts.HEADER * len(lengths) + self.offered.weights[parameters[kinds == cuts.OFFERED]].sum()
         )
-        cells = records, self.order, chosen, Lists(starts, items), self.offers
-        return Mapping(circuit, self.reach, *cells, int(layers), int(units), int(weights + units))
+        cells = records, self.order, chosen, Lists(starts, items), self.offers, self._inlined, found
+        return Mapping(circuit, self.reach, *cells, found.layers, found.units, int(weights + found.units))
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,15 @@ Cells = dict[int, CubeCell | SumCell | Offer]
 _OPS = {cuts.THRESHOLD: Op.THRESHOLD, cuts.PARITY: Op.XOR}
 
 
+class Cover(NamedTuple):
+    """For each node, the place of its cut in the mapper's pool, or -1 if it is not needed, and its layer."""
+
+    chosen: NDArray[np.int64]
+    times: NDArray[np.int64]
+    layers: int
+    units: int
+
+
 @dataclass(frozen=True, eq=False)
 class Mapping:
     """A cut for each needed node: it starts at `records[chosen[node]]`, in the layout of `cuts`."""
@@ -34,6 +44,8 @@ class Mapping:
     chosen: NDArray[np.int64]
     frontiers: Lists
     offers: Offers
+    inlined: dict[int, Gate]
+    cover: Cover
     layers: int
     estimated_units: int
     estimated_nonzeros: int
@@ -42,11 +54,10 @@ class Mapping:
     def cells(self) -> Cells:
         records, starts, frontiers = (array.tolist() for array in (self.records, *self.frontiers))
         nodes = self.order[self.chosen[self.order] >= 0]
-        nodes = nodes[np.argsort(self.records[self.chosen[nodes] + cuts.TIME], kind="stable")]
+        nodes = nodes[np.argsort(self.cover.times[nodes], kind="stable")]
         cells: Cells = {}
-        for node, start in zip(nodes.tolist(), self.chosen[nodes].tolist(), strict=True):
+        for node, start, layer in np.column_stack([nodes, self.chosen[nodes], self.cover.times[nodes]]).tolist():
             kind, parameter = records[start + cuts.KIND], records[start + cuts.PARAMETER]
-            layer, delay = records[start + cuts.TIME], records[start + cuts.DELAY]
             if kind == cuts.OFFERED:
                 is_shared = parameter == cuts.OF_LEAF
                 cells[node] = cells[records[start + cuts.HEADER + 2] >> 1] if is_shared else self.offers.made[parameter]
@@ -54,9 +65,12 @@ class Mapping:
             terms = records[start + cuts.HEADER : start + records[start + cuts.LEAVES]]
             cut = frontiers[starts[node] : starts[node + 1]]
             if kind == cuts.CUBES:
-                cells[node] = CubeCell(layer, delay, cut, list(_cubes(terms)))
+                cubes = list(cubes_of(terms))
+                lasts = (cube[-1] >> 1 for _, cube in cubes if cube) if self.inlined else ()
+                inlined = {last: self.inlined[last] for last in lasts if last in self.inlined}
+                cells[node] = CubeCell(layer, records[start + cuts.DELAY], cut, cubes, inlined)
             else:
-                cells[node] = SumCell(cut, Gate(_OPS[kind], tuple(terms[2::3]), tuple(terms[0::3]), parameter))
+                cells[node] = SumCell(cut, gate_of(kind, parameter, terms))
         return cells
 
     def program(self, cells: Cells) -> Program:
@@ -69,7 +83,11 @@ class Mapping:
         return writer.program()
 
 
-def _cubes(terms: list[int]) -> Iterator[Term]:
+def gate_of(kind: int, parameter: int, terms: list[int]) -> Gate:
+    return Gate(_OPS[kind], tuple(terms[2::3]), tuple(terms[0::3]), parameter)
+
+
+def cubes_of(terms: list[int]) -> Iterator[Term]:
     place = 0
     while place < len(terms):
         stop = place + 2 + terms[place + 1]

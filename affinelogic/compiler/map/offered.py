@@ -30,6 +30,7 @@ class OfferedCuts:
             is_table, first = isinstance(offer.shape, Lookup), len(self._records)
             if (len(results) > 1 or is_table) and (results, is_table) not in groups:
                 groups[results, is_table] = offers.new_node()
+                offers.groups.add(groups[results, is_table])
                 for result in results:
                     self._add(cuts.OF_LEAF, result, [groups[results, is_table]], 0)
             tables += range(first, len(self._records)) if is_table and node not in offers.tabulated else ()

@@ -143,6 +143,11 @@ class _Cells:
 
     def _covered(self, form: Form, layer: int, is_last: bool) -> Covers | None:
         """Cover a cell of one layer anew. If only the head reads it, a cover of its zeros is enough."""
+        # A signal that is read out of the same layer counts as part of the cell.
+        while late := [x for x in form if self.is_signal[x] and self.born[x] == layer > 0 and not self._rectified[x]]:
+            if (part := self._expanded(late[0])) is None:
+                return None
+            form = {x: w for x, w in added((1, form | {late[0]: 0}), (form[late[0]], part)).items() if w or x == ONE}
         units = [x for x in form if x != ONE and not self.is_signal[x]]
         sums = [each for each in (*map(self._expanded, units), form) if each]
         leaves = [x for x, _ in Counter(x for each in sums for x in each if x != ONE and x not in units).most_common()]

@@ -31,8 +31,8 @@ ROUND_A_UNIT, MOST_ROUND = 150_000, 100_000_000
 """The work of one round. That is about ten moves for each unit."""
 FIRST_ROUNDS = 3
 """The first rounds go mostly into finding counterexamples, so a small network gets so many to show any gain."""
-HOPE = 6
-"""The search goes on only if so many times its first gain would beat the rival."""
+HOPE, FEW_UNITS = 6, 400
+"""The search goes on only if so many times its first gain would beat the rival, or if it has so few units."""
 RACES = ((1, 1.2), (2, 1.1), (3, 1.03))
 """After each race of so many rounds, half the trials drop out. All do, unless so many times fewer units would win."""
 MOST_ROUNDS, PATIENCE, LEAST_GAIN = 40, 4, 0.005
@@ -98,7 +98,7 @@ class Trial:
 
 
 def rewire(starts: Iterable[Start], goal: Goal, rival: Network) -> Trial | None:
-    """Race the layouts that may beat a rival, and finish the winner. If the first gains nothing, so will the others."""
+    """Race the layouts that may beat a rival, and finish the winner. A large first one must show some gain."""
 
     def rank(layout: Layout, gain: float = 1) -> tuple[float, ...]:
         return goal.rank(len(layout.layers), int(_units(layout) / gain), rival.nonzeros)
@@ -109,7 +109,8 @@ def rewire(starts: Iterable[Start], goal: Goal, rival: Network) -> Trial | None:
     units = _units(best.layout)
     best.run(1 if units * ROUND_A_UNIT > MOST_ROUND else FIRST_ROUNDS)
     gain = units - _units(best.layout)
-    if gain <= LEAST_GAIN * units or rank(best.layout, units / max(units - HOPE * gain, 1)) >= goal.rank_of(rival):
+    is_hopeless = rank(best.layout, units / max(units - HOPE * gain, 1)) >= goal.rank_of(rival)
+    if (gain <= LEAST_GAIN * units or is_hopeless) and (units > FEW_UNITS or rival.depth <= 2):
         return best
     trials = [best, *waiting]
     for rounds, hope in RACES:

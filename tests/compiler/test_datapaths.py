@@ -1,0 +1,46 @@
+"""Small datapaths as netlists of two-input ANDs. Each is larger than its limit without the method that it names."""
+
+from functools import reduce
+
+import pytest
+
+from affinelogic.logic import arithmetic
+from tests.circuits import in_two_input_ands
+from tests.compiler.checks import built, cost, proved
+
+SLACK = 1.05
+"""A change may cost this much."""
+
+
+def parity(graph, bits):
+    return reduce(lambda a, b: graph.xor((a, b)), bits)
+
+
+def corrector(graph, xs):
+    """A Hamming decoder whose check bits have an enable."""
+    *checks, enable = xs[11:]
+    data = dict(zip([column for column in range(16) if column.bit_count() > 1], xs, strict=False))
+    syndrome = [
+        parity(graph, [*(bit for column, bit in data.items() if column >> row & 1), graph.and_((check, enable))])
+        for row, check in enumerate(checks)
+    ]
+    hits = {column: graph.and_([x ^ 1 ^ column >> row & 1 for row, x in enumerate(syndrome)]) for column in data}
+    return [graph.xor((bit, hits[column])) for column, bit in data.items()]
+
+
+def alu(graph, xs):
+    a, b, (s, t) = xs[:8], xs[8:16], xs[16:]
+    total = arithmetic.add_columns(graph, zip(a, b, strict=True), 8)
+    others = [graph.mux(t, graph.and_(pair), graph.or_(pair)) for pair in zip(a, b, strict=True)]
+    return [graph.mux(s, x, y) for x, y in zip(total, others, strict=True)]
+
+
+CASES = {
+    "late parities": (16, corrector, 3, 65),
+    "inlined thresholds": (18, alu, 2, 45),
+}
+
+
+@pytest.mark.parametrize(("inputs", "outputs_of", "depth", "units"), CASES.values(), ids=CASES)
+def test_the_size_of_a_datapath(inputs, outputs_of, depth, units):
+    assert cost(proved(in_two_input_ands(built(inputs, outputs_of)))) <= SLACK * depth * (units + 1)
