@@ -5,18 +5,21 @@ late signals, and `relations.py` follows that sum down to the inputs.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from affinelogic.compiler.recover.guesses import GuessingRewriter, in_level_order, levels_of, signatures
-from affinelogic.compiler.recover.relations import ROWS, Descent, combination
+from affinelogic.compiler.recover.combinations import EXACT_BITS, FRACTION_BITS, Sketcher, combination
+from affinelogic.compiler.recover.guesses import GuessingRewriter, in_level_order, signatures
+from affinelogic.compiler.recover.relations import ROWS, Descent
 from affinelogic.compiler.rewrite.compressors import FULL_ADDER_REACH, Compressor, add_columns
 from affinelogic.compiler.rewrite.sums import note_word
 from affinelogic.compiler.rewriter import Rewriter, gates_between
 from affinelogic.logic.circuit import TRUE, Circuit, Op
 from affinelogic.logic.graph import gates_of
 from affinelogic.logic.linear import columns_of
-from affinelogic.logic.simulate import simulate, unpack
+from affinelogic.logic.simulate import simulate
 from affinelogic.program.hints import Rewrite
 
 FEWEST_INPUTS, MOST_INPUTS = 12, 4096
@@ -69,10 +72,11 @@ def _proved(circuit: Circuit, output: int, literals: list[int], bound: int) -> l
         return []
     first, word = spelled
     descent = Descent(first.circuit, literals=literals)
-    if not descent.follow(word, levels_of(gates_of(first.circuit)), shallow=0, deep=0):
+    if not (found := descent.follow(word, range(circuit.first_gate))):
         return []
+    first = replace(first, circuit=descent.circuit)
     expected = columns_of({x >> 1: 1 - 2 * (x & 1) for x in literals}, offset + sum(x & 1 for x in literals), top + 1)
-    if list(map(sorted, descent.columns())) != list(map(sorted, expected)):
+    if list(map(sorted, found.columns)) != list(map(sorted, expected)):
         return []
     rewriter = Rewriter(first.circuit)
     graph, weights = rewriter.graph, [1] * len(literals)
@@ -82,7 +86,7 @@ def _proved(circuit: Circuit, output: int, literals: list[int], bound: int) -> l
     digits = [images[bit >> 1] ^ bit & 1 for bit in word]  # two bits may be one node
     operands = [(literal, place) for place, column in enumerate(expected) for literal in column]
     whole = Compressor(operands, [(digit, place) for place, digit in enumerate(digits)])
-    note_word(rewriter, word, digits, descent.compressors, [whole])
+    note_word(rewriter, word, digits, found.compressors, [whole])
     for node in range(first.circuit.first_gate, first.circuit.node_count):
         if rewriter.images[node] < 0:
             rewriter.copy(node)
@@ -95,14 +99,17 @@ def _spelled(
     """Find late signals whose weighted sum is the count, add them up, and prove the root to be the top bit."""
     gates, values = gates_of(circuit), signatures(circuit, ROWS, True, literals)
     values[0] = (1 << ROWS) - 1
-    count = (unpack([values[x >> 1] for x in literals], ROWS) ^ np.array(literals) & 1).sum(axis=1)
+    sketcher = Sketcher(LATE_SIGNALS[-1], ROWS)
+    count = reduce(np.add, (sketcher.sketch(values[x >> 1] ^ values[0] * (x & 1)) for x in literals))
     distances = {root: 0}
     for node in range(root, 0, -1):
         for literal in gates[node].fanins if node in distances else ():
             distances[literal >> 1] = max(distances.get(literal >> 1, 0), distances[node] + 1)
     nearest = [0, *sorted(distances.keys() - {root}, key=lambda node: (distances[node], node))]
-    fits = (combination(unpack([values[x] for x in nearest[:most]], ROWS).T, count) for most in LATE_SIGNALS)
-    weights = {nearest[row]: round(x) for row, x in next(filter(None, fits), {}).items()}
+    fits = (
+        combination([sketcher.sketch(values[x]) for x in nearest[:most]], count, EXACT_BITS) for most in LATE_SIGNALS
+    )
+    weights = {nearest[row]: x >> FRACTION_BITS for row, x in enumerate(next(filter(None, fits), ())) if x}
     if not weights:
         return None
     rewriter, order = GuessingRewriter(circuit), in_level_order(gates)

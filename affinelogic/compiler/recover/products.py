@@ -1,18 +1,22 @@
 """Recover the sum of columns behind a word of outputs, such as a product, whose adders an optimiser has merged."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, combinations, groupby
+from dataclasses import replace
+from functools import reduce
+from itertools import accumulate, groupby
+from operator import or_
+
+import numpy as np
 
 from affinelogic.compiler.extract.adders import MOST_TRIMS, ColumnSum
-from affinelogic.compiler.extract.products import Products, products_of, products_over
+from affinelogic.compiler.extract.products import FEWEST_READERS, Products, products_of, products_over
 from affinelogic.compiler.recover.guesses import in_level_order, levels_of
-from affinelogic.compiler.recover.luts import MOST_LEAVES
 from affinelogic.compiler.recover.relations import Descent
 from affinelogic.compiler.rewriter import Rewriter, readers_of
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Gate, gates_of
 from affinelogic.logic.ports import group_ports
+from affinelogic.logic.simulate import simulate
 from affinelogic.program.hints import Rewrite
 
 FEWEST_BITS = 4
@@ -23,6 +27,12 @@ DEPTH_A_BIT = 5
 """No compressor tree is deeper than this, as a divider or a hash is. One has at least three gates a bit."""
 OPERAND_DEPTH, MOST_OPERAND_DEPTH = 3, 10
 """A partial product lies up to 3 gates above its factors, with Booth's recoding. A few may be left somewhat deeper."""
+MOST_OPERAND_LEAVES = 9
+"""With Booth's recoding of radix 8, a partial product reads four bits of one factor and four of the multiples."""
+GATES_A_BIT = 8
+"""An adder has no more gates for each of its inputs. A compressor tree soon has."""
+DIFFERENCES = 8
+"""A word of a higher degree all but surely shows it in one of so many differences."""
 
 
 def complete_outputs(circuit: Circuit, sums: list[ColumnSum]) -> list[ColumnSum]:
@@ -54,16 +64,44 @@ def recover_products(circuit: Circuit, known: list[ColumnSum]) -> tuple[Rewrite,
         {bit >> 1 for bit in found.bits}
         for found in known
         if all(x >> 1 < len(depths) and depths[x >> 1] <= MOST_OPERAND_DEPTH for own in found.operands for x in own)
+        and not (found.products and found.products.others > len(found.bits))
     ]
     deep = ({x >> 1 for x in word if depths[x >> 1] > OPERAND_DEPTH} for word in _deep_words(circuit, depths))
     if all(any(nodes <= bits for bits in shallow) for nodes in deep):
         return None
-    ordered = _with_products(circuit)
-    circuit = ordered.circuit
-    factors = _factors(circuit)
-    depths, descent = _depths(gates_of(circuit), factors), Descent(circuit, factors)
-    sums = [found for word in _deep_words(circuit, depths) if (found := _sum_behind(circuit, word, descent, depths))]
-    return (ordered, sums) if sums else None
+    is_polynomial = any(_is_quadratic(circuit, word) for word in _deep_words(circuit, depths))
+    attempts = [(_polynomial_behind, in_level_order), (_polynomial_behind, _latest_order)] * is_polynomial
+    for method, order_of in [*attempts, (_sum_behind, in_level_order)]:
+        rewriter = Rewriter(circuit)
+        for node in order_of(rewriter.gates):
+            rewriter.copy(node)
+        ordered = rewriter.finish()
+        descent = Descent(ordered.circuit, _factors(ordered.circuit))
+        words = _deep_words(ordered.circuit, _depths(gates_of(ordered.circuit), _factors(ordered.circuit)))
+        if sums := [found for word in list(words) if (found := method(ordered.circuit, word, descent))]:
+            return replace(ordered, circuit=descent.circuit), sums
+    return None
+
+
+def _is_quadratic(circuit: Circuit, word: list[int]) -> bool:
+    """Guess whether a word is a polynomial of degree 2 or less in the inputs, modulo its range.
+
+    Its differences along any three disjoint groups of inputs are then 0.
+    """
+    groups = np.random.default_rng(0).integers(5, size=(DIFFERENCES, 1, len(circuit.inputs)))
+    rows = (np.arange(8)[:, None] | 8) >> groups & 1  # group 3 is always 1, and group 4 is always 0
+    bits = simulate(circuit, rows.reshape(-1, len(circuit.inputs)), word).astype(object)
+    values = (bits @ [1 << place for place in range(len(word))]).reshape(DIFFERENCES, 8)
+    return not (values @ [(-1) ** corner.bit_count() for corner in range(8)] % (1 << len(word))).any()
+
+
+def _latest_order(gates: Sequence[Gate]) -> list[int]:
+    """List the gates by their distance from the outputs, the farthest first. That suits a prefix adder better."""
+    heights = [0] * len(gates)
+    for node in reversed(range(len(gates))):
+        for literal in gates[node].fanins:
+            heights[literal >> 1] = max(heights[literal >> 1], heights[node] + 1)
+    return sorted(in_level_order(gates), key=lambda node: -heights[node])
 
 
 def _factors(circuit: Circuit) -> frozenset[int]:
@@ -99,39 +137,51 @@ def _deep_words(circuit: Circuit, depths: list[int]) -> Iterator[list[int]]:
             yield word
 
 
-def _with_products(circuit: Circuit) -> Rewrite:
-    """Put the gates in the order of their levels, and add the products of the factors that meet within a few gates.
+def _polynomial_behind(circuit: Circuit, word: list[int], descent: Descent) -> ColumnSum | None:
+    """Follow a word down to its partial products, and write those as products of the inputs."""
+    if not _is_quadratic(circuit, word) or not (found := descent.follow(word, _partial_products(circuit))):
+        return None
+    gates = gates_of(descent.circuit)
+    products = products_over(gates, found.columns, range(1, circuit.first_gate), len(gates))
+    if not products or products.others >= len(word) or found.excess < FEWEST_BITS:
+        return None
+    return found._replace(products=products)
 
-    An optimiser may have spread a partial product through its adder, so that no gate computes it.
+
+def _partial_products(circuit: Circuit) -> set[int]:
+    """Find the nodes that read only a few inputs, or a few signals from the adders of multiples such as 3a.
+
+    Such a multiple has many readers, and its cone grows only with the number of inputs in it.
     """
-    gates, factors, rewriter = gates_of(circuit), _factors(circuit), Rewriter(circuit)
-    near: list[list[set[int]]] = []  # for each node, the factors that it reads through 0, 1 and 2 other gates
-    partners: dict[int, set[int]] = defaultdict(set)
-    for gate in gates:
-        below = [near[x >> 1] for x in gate.fanins if x >> 1 not in factors]
-        own = {x >> 1 for x in gate.fanins if x >> 1 in factors}
-        near.append([own.union(*[each[step - 1] for each in below if step]) for step in range(OPERAND_DEPTH)])
-        if own and below and len(near[-1][-1]) <= MOST_LEAVES:
-            for a, b in combinations(near[-1][-1], 2):
-                partners[a].add(b)
-                partners[b].add(a)
-    for node in [*range(circuit.first_gate), *in_level_order(gates)]:
-        if gates[node].fanins:
-            rewriter.copy(node)
-        for other in sorted(partners.get(node, ())):
-            if rewriter.images[other] >= 0:
-                rewriter.graph.and_((rewriter.images[node], rewriter.images[other]))
-    return rewriter.finish()
+    gates, readers, inputs = gates_of(circuit), readers_of(circuit), (1 << circuit.first_gate) - 1
+    cones: dict[int, int] = {}  # a bit for each node in it, if they are few
+    for node, gate in enumerate(gates):
+        if all(x >> 1 in cones for x in gate.fanins):
+            cone = reduce(or_, [cones[x >> 1] for x in gate.fanins], 1 << node)
+            if cone.bit_count() <= GATES_A_BIT * max((cone & inputs).bit_count(), FEWEST_BITS):
+                cones[node] = cone
+    multiples = reduce(or_, [cone for node, cone in cones.items() if len(readers[node]) >= FEWEST_READERS], 0)
+    leaves: dict[int, set[int]] = {}
+    for node, gate in enumerate(gates):
+        if not gate.fanins or (multiples >> node & 1 and (cones[node] & inputs).bit_count() > FEWEST_BITS):
+            leaves[node] = {node}
+        elif all(x >> 1 in leaves for x in gate.fanins):
+            own = set().union(*[leaves[x >> 1] for x in gate.fanins])
+            if len(own) <= MOST_OPERAND_LEAVES:
+                leaves[node] = own
+    return set(leaves)
 
 
-def _sum_behind(circuit: Circuit, word: list[int], descent: Descent, depths: list[int]) -> ColumnSum | None:
+def _sum_behind(circuit: Circuit, word: list[int], descent: Descent) -> ColumnSum | None:
+    """Follow a word down for as long as it stays linear. Leave out low bits that come before their operands."""
+    depths = _depths(gates_of(circuit), _factors(circuit))
+    operands, stuck = (
+        {n for n, d in enumerate(depths) if d <= most} for most in (OPERAND_DEPTH - 2, MOST_OPERAND_DEPTH)
+    )
     for _ in range(MOST_TRIMS):
-        if not descent.follow(word, depths, OPERAND_DEPTH, MOST_OPERAND_DEPTH):
+        if not (found := descent.follow(word, operands, stuck)) or found.excess < FEWEST_BITS:
             break
-        found = ColumnSum(word, descent.columns(), descent.compressors)
-        if found.excess < FEWEST_BITS:
-            break
-        found = found._replace(products=_products(circuit, found.columns))
+        found = found._replace(products=_products(descent.circuit, found.columns))
         if not (early := _early_bits(found)):
             return found
         if len(word := word[early[-1] + 1 :]) < FEWEST_BITS:

@@ -1,6 +1,6 @@
 """Deciding with SAT whether a weighted sum of a circuit's signals is always 0, modulo a power of two."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import gcd
 
 from affinelogic.logic.arithmetic import add_columns
@@ -16,6 +16,10 @@ class IdentitySolver(GateSolver):
         self._graph = Graph(circuit.inputs)
         self._graph.gates[:] = gates_of(circuit)
         super().__init__(self._graph.gates)
+
+    def product(self, literals: Iterable[int]) -> int:
+        """Give a literal for an AND, which an identity may then speak of."""
+        return self._graph.and_(literals)
 
     def can_fail(self, weights: Mapping[int, int], bits: int, conflicts: int) -> bool | None:
         """Say whether the sum of the weighted literals can be other than 0. None means that it took too long."""

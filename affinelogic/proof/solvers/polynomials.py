@@ -4,8 +4,9 @@ The latest signal is replaced by the polynomial of its gate, again and again. No
 or 1, so equal functions of the leaves have equal polynomials. In arithmetic, nearly all the terms cancel on the way.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 
 import numpy as np
@@ -22,6 +23,8 @@ Polynomial = dict[tuple[int, ...], int]
 MOST_CUT = 10
 """Small cones are replaced whole, by their truth tables, so that terms which are always 0 never arise. A partial
 product with Booth's recoding reads 8 signals, or 9."""
+MOST_SHARED_CUT = 4
+"""Where that fails, a node with several readers joins their cones only if it reads so few, as a recoded digit does."""
 MOST_MULTIPLES = 10_000
 """A node is in a dozen terms for each row of a product, or briefly in thousands. Past this, terms no longer cancel."""
 
@@ -35,7 +38,21 @@ def expand(
     deadline: Deadline | None = None,
 ) -> Polynomial:
     """Write the terms over the leaves and the inputs, modulo 2^bits. A step is one product of two terms."""
-    cuts = _cuts(gates, {node for term in terms for node in term}, leaves)
+    with suppress(GaveUp):
+        return _expanded(gates, terms, leaves, bits, most_steps, deadline, MOST_CUT)
+    return _expanded(gates, terms, leaves, bits, most_steps, deadline, MOST_SHARED_CUT)
+
+
+def _expanded(
+    gates: Sequence[Gate],
+    terms: Polynomial,
+    leaves: Container[int],
+    bits: int,
+    most_steps: int,
+    deadline: Deadline | None,
+    most_shared: int,
+) -> Polynomial:
+    cuts = _cuts(gates, {node for term in terms for node in term}, leaves, most_shared)
     # Nodes get ranks from 1 up, the leaves first. A product is a set of ranks, and is filed under its highest.
     inner = sorted(node for node in cuts if node not in leaves and gates[node].fanins)
     nodes = [0, *sorted(cuts.keys() - inner), *inner]
@@ -63,25 +80,37 @@ def expand(
     return {tuple([nodes[rank] for rank in sorted(product)]): weight for product, weight in found if weight}
 
 
-def _cuts(gates: Sequence[Gate], roots: Iterable[int], leaves: Container[int]) -> dict[int, list[int]]:
+def polynomial_of(gates: Sequence[Gate], node: int, cut: Sequence[int]) -> Polynomial:
+    """Write a node over a cut of a few nodes, which are in rising order."""
+    terms = _coefficients(_table(gates, node, cut), len(cut))
+    return {tuple([cut[place] for place in places]): coefficient for places, coefficient in terms}
+
+
+def _cuts(
+    gates: Sequence[Gate], roots: Iterable[int], leaves: Container[int], most_shared: int
+) -> dict[int, list[int]]:
     """Choose the nodes that replace each root, and each of those in turn. A leaf has none."""
     cone, pending = set(), list(roots)
     while pending:
         if (node := pending.pop()) not in cone:
             cone.add(node)
             pending += [x >> 1 for x in gates[node].fanins if x > 1 and node not in leaves]
+    uses = Counter(x >> 1 for node in cone if node not in leaves for x in gates[node].fanins)
     cuts: dict[int, set[int]] = {}
     shown: dict[int, set[int]] = {0: set()}  # what stands for each node in the cuts of its readers
     for node in sorted(cone):
         op, fanins, _, _ = gates[node]
         own = set() if node in leaves else {x >> 1 for x in fanins} - {0}
         wider = set().union(*[shown[below] for below in own])
-        if len(own) > MOST_CUT:
+        if len(wider) > MOST_CUT < len(own):  # it may be a table, as a long sum of cubes that others read too
+            wider = set().union(*[cuts.get(below) or {below} for below in own])
+        if len(wider) > MOST_CUT < len(own):
             raise GaveUp("a gate has too many terms")
         # The halves of an adder are replaced over the same operands, and one at a time, so that their products cancel.
         is_adding = op == Op.THRESHOLD or (op == Op.XOR and len(own) == 3)
         is_small = own and not is_adding and len(wider) <= MOST_CUT
-        cuts[node], shown[node] = (wider, wider) if is_small else (own, {node})
+        cuts[node] = wider if is_small else own
+        shown[node] = wider if is_small and (uses[node] <= 1 or len(wider) <= most_shared) else {node}
     needed, pending = {}, list(roots)
     while pending:
         if (node := pending.pop()) not in needed:

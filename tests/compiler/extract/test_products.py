@@ -24,7 +24,7 @@ from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.solvers.polynomials import expand
 from tests.circuits import in_two_input_ands, random_circuit
 from tests.compiler.checks import built, cost, proved
-from tests.compiler.recover.test_recovery import assert_proved
+from tests.compiler.recover.test_recovery import as_lookup_tables, assert_proved
 
 pytestmark = pytest.mark.usefixtures("without_rewiring")
 
@@ -61,6 +61,11 @@ def horner(graph, xs):
 def test_booths_recoding_is_undone(step):
     netlist = in_two_input_ands(built(24, lambda graph, xs: booth(graph, xs[:12], xs[12:], step)))
     assert cost(proved(netlist)) <= 1250  # multiplier:12 is 1,095
+
+
+def test_booths_recoding_is_undone_in_lookup_tables():
+    netlist = as_lookup_tables(in_two_input_ands(built(20, lambda graph, xs: booth(graph, xs[:10], xs[10:], 3))), 5)
+    assert cost(proved(netlist)) <= 900  # gate by gate it is 12,270
 
 
 def test_a_product_reaches_the_top_of_its_word_although_the_adders_do_not():
