@@ -17,8 +17,8 @@ MOST_SEARCHED_INPUTS = 4
 """The census goes this far."""
 MOST_DECODED_INPUTS = 8
 """A table of so few inputs is quicker to try than the gates."""
-MOST_CHEAP_INPUTS, MOST_TABULATED_INPUTS, MOST_TABLE_BITS = 12, 16, 1 << 22
-"""Synthesis from a truth table takes a fraction of a second up to the first size, and a few seconds at the others."""
+MOST_CHEAP_INPUTS = 12
+"""Synthesis from a truth table takes a fraction of a second up to this size."""
 
 
 def compile_circuit(circuit: Circuit, goal: Goal, progress: Callable[[str], None]) -> tuple[Network, Found | None]:
@@ -33,7 +33,7 @@ def compile_circuit(circuit: Circuit, goal: Goal, progress: Callable[[str], None
     elif not (networks := _as_small_as_outputs(circuit, goal)):
         from affinelogic.compiler.pipeline import from_structure
 
-        strategy = BRIEF if _is_tabulated(circuit, goal, MOST_CHEAP_INPUTS) else BALANCED
+        strategy = BRIEF if _has_table(circuit, MOST_CHEAP_INPUTS) else BALANCED
         networks = from_structure(circuit, goal, strategy, progress)
         networks += _from_table(circuit, goal, networks, progress)
     best = min(networks, key=goal.rank_of)
@@ -55,9 +55,10 @@ def _searched(circuit: Circuit, goal: Goal) -> Found | None:
     return None if goal.is_piece and found.network.activations == ("relu", "relu") else found
 
 
-def _is_tabulated(circuit: Circuit, goal: Goal, most_inputs: int) -> bool:
-    inputs = len(circuit.inputs)
-    return 0 < inputs <= most_inputs and 0 < len(circuit.outputs) << inputs <= MOST_TABLE_BITS
+def _has_table(circuit: Circuit, most_inputs: int) -> bool:
+    from affinelogic.compiler.tables.synthesis import is_tabulated
+
+    return len(circuit.inputs) <= most_inputs and is_tabulated(len(circuit.inputs), len(circuit.outputs))
 
 
 def _as_small_as_outputs(circuit: Circuit, goal: Goal) -> list[Network]:
@@ -65,7 +66,7 @@ def _as_small_as_outputs(circuit: Circuit, goal: Goal) -> list[Network]:
     from affinelogic.compiler.tables.synthesis import flat_networks
 
     outputs = len(set(circuit.output_literals.tolist()))
-    is_decoder = _is_tabulated(circuit, goal, MOST_DECODED_INPUTS) and outputs > 2 * len(circuit.inputs)
+    is_decoder = _has_table(circuit, MOST_DECODED_INPUTS) and outputs > 2 * len(circuit.inputs)
     if not is_decoder or goal.optimize or goal.is_piece:
         return []
     networks = flat_networks(TruthTable.of(circuit), PRECISIONS[goal.precision].largest, outputs)
@@ -74,12 +75,13 @@ def _as_small_as_outputs(circuit: Circuit, goal: Goal) -> list[Network]:
 
 
 def _from_table(circuit: Circuit, goal: Goal, rivals: list[Network], progress: Callable[[str], None]) -> list[Network]:
-    """Make networks from the truth table alone, if that is small."""
-    from affinelogic.compiler.tables.synthesis import flat_networks
+    """Make networks from the truth table alone if that is small, and otherwise from those of some outputs."""
+    from affinelogic.compiler.tables.outputs import with_tabulated_outputs
+    from affinelogic.compiler.tables.synthesis import flat_networks, is_tabulated
 
     inputs = len(circuit.inputs)
-    if not _is_tabulated(circuit, goal, MOST_TABULATED_INPUTS):
-        return []
+    if not is_tabulated(inputs, len(circuit.outputs)):
+        return list(with_tabulated_outputs(min(rivals, key=goal.rank_of), goal.precision))
     rival = min(rivals, key=Goal().rank_of)
     if inputs > MOST_CHEAP_INPUTS and rival.depth <= 2 and rival.units <= inputs + len(circuit.outputs):
         return []  # there is too little left to gain for a table of this size

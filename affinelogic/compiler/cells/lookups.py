@@ -16,8 +16,7 @@ from affinelogic.compiler.cells.arithmetic.piecewise import Pieces, Tables, piec
 from affinelogic.compiler.cells.cubes import LEAST_REACH_FOR_SEARCHED_CELLS
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.windows import gates_within, windows
-from affinelogic.logic.graph import Gate
-from affinelogic.logic.simulate import gate_value, pack
+from affinelogic.compiler.resynthesis.cones import cone_tables
 from affinelogic.logic.truth_table import all_rows
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
@@ -111,7 +110,7 @@ def offer(offers: Offers) -> None:
         if not results or len(results) << len(leaves) > MOST_ENTRIES:
             continue
         volume = sum(len(offers.gates[node].fanins) - 1 for node in order)
-        tables = _tabulated(offers.gates, leaves, order)
+        tables = cone_tables(offers.gates, leaves, order)
         for node in results if len(leaves) == CENSUS_LEAVES and offers.reach >= LEAST_REACH_FOR_SEARCHED_CELLS else ():
             offers.add(Census(tables[node]), [{ONE: 0, leaf: 1} for leaf in leaves], [node], list(leaves).copy)
         for shape in _shapes(tuple(tables[node] for node in results), len(leaves), offers.reach):
@@ -119,19 +118,6 @@ def offer(offers: Offers) -> None:
                 offers.add(shape, [{ONE: 0, leaf: 1} for leaf in leaves], results, list(leaves).copy)
             if shape.units * LEAST_GATES_A_UNIT <= len(inner):
                 offers.tabulated |= inner
-
-
-def _tabulated(gates: Sequence[Gate], leaves: Sequence[int], order: list[int]) -> dict[int, int]:
-    tables, ones = {0: 0} | dict(zip(leaves, _columns(len(leaves)), strict=True)), (1 << (1 << len(leaves))) - 1
-    for node in order:
-        operands = [tables[x >> 1] ^ ones if x & 1 else tables[x >> 1] for x in gates[node].fanins]
-        tables[node] = gate_value(gates[node], operands, ones)
-    return tables
-
-
-@cache
-def _columns(leaves: int) -> list[int]:
-    return pack(all_rows(leaves))
 
 
 @lru_cache(maxsize=256)

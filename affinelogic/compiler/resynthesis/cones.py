@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Container, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from affinelogic.logic.graph import Gate
+from affinelogic.logic.simulate import gate_value, pack
+from affinelogic.logic.truth_table import all_rows
 
 
 class Cone(NamedTuple):
@@ -38,3 +41,17 @@ def own_gates(gates: Sequence[Gate], uses: Sequence[int], root: int) -> int:
             if reads[literal >> 1] == uses[literal >> 1] and gates[literal >> 1].fanins:
                 own.append(literal >> 1)
     return len(own)
+
+
+def cone_tables(gates: Sequence[Gate], leaves: Sequence[int], order: list[int]) -> dict[int, int]:
+    """Find the truth table over some leaves of each gate in `order`, which lists a gate after its fan-ins."""
+    tables, ones = {0: 0} | dict(zip(leaves, _columns(len(leaves)), strict=True)), (1 << (1 << len(leaves))) - 1
+    for node in order:
+        operands = [tables[x >> 1] ^ ones if x & 1 else tables[x >> 1] for x in gates[node].fanins]
+        tables[node] = gate_value(gates[node], operands, ones)
+    return tables
+
+
+@cache
+def _columns(leaves: int) -> list[int]:
+    return pack(all_rows(leaves))

@@ -20,6 +20,8 @@ from affinelogic.program.backend.layout import as_written
 from affinelogic.search.cubes import one_matrix
 from affinelogic.search.problem import Target
 
+MOST_TABULATED_INPUTS, MOST_TABLE_BITS = 16, 1 << 22
+"""Synthesis takes a few seconds at these sizes."""
 ANNEAL_GAIN, PRUNE_GAIN = 4, 2
 """The most by which these stages can be expected to divide the units."""
 ALWAYS_PRUNED = 64
@@ -27,6 +29,10 @@ ALWAYS_PRUNED = 64
 SECOND_ATTEMPT, MOST_FOR_TWO_ATTEMPTS = 4, 1 << 19
 """Results vary by a tenth from one annealing to another. Up to so many cubes times rows, where an attempt takes a
 tenth of a second, a second one anneals so many times as long."""
+
+
+def is_tabulated(inputs: int, outputs: int) -> bool:
+    return 0 < inputs <= MOST_TABULATED_INPUTS and 0 < outputs << inputs <= MOST_TABLE_BITS
 
 
 def flat_networks(table: TruthTable, largest: int, most_units: int) -> list[Network]:
