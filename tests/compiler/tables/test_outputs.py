@@ -24,9 +24,8 @@ def test_copies_of_a_table_cost_no_more_than_each_does_alone():
 @pytest.mark.parametrize("precision", ["float32", "int8"])
 def test_arithmetic_on_few_of_the_inputs_gives_up_its_layers(precision):
     def program(x, rest):
-        square = (x * (x + 11))[:6]
-        return square > 37, rest == 5
+        y = (x + 207)[:8]
+        return ((x * y)[:8] | y) > 109, rest == 5
 
-    source = al.circuit(program, x=6, rest=20)
-    network = al.compile(source, precision=precision)
-    assert network.depth <= 3 and network.units <= 20
+    network = al.compile(al.circuit(program, x=8, rest=20), precision=precision)
+    assert network.depth * network.units <= 30
