@@ -7,6 +7,16 @@ from affinelogic.logic.builder.combinators import mux
 from affinelogic.logic.builder.tracing import circuit
 from affinelogic.logic.builder.words import Word, as_word
 
+
+def bubble_sort(words):
+    words = list(words)
+    for end in reversed(range(len(words))):
+        for i in range(end):
+            a, b = words[i : i + 2]
+            words[i : i + 2] = mux(a > b, b, a), mux(a > b, a, b)
+    return words
+
+
 ON_INTEGERS = {
     "low": lambda x, width: x % (1 << width),
     "signed": lambda x, width: (x + (1 << width - 1)) % (1 << width) - (1 << width - 1),
@@ -14,6 +24,7 @@ ON_INTEGERS = {
     "ones": lambda x, width: (x % (1 << width)).bit_count(),
     "mux": lambda condition, x, y: x if condition else y,
     "best": lambda values, sign: (max if sign > 0 else min)(values),
+    "ranked": sorted,
     "named": lambda x, name: x,
     "word": int,
 }
@@ -24,6 +35,7 @@ ON_WORDS = {
     "ones": lambda x, width: x[:width].popcount(),
     "mux": mux,
     "best": lambda values, sign: reduce(lambda a, b: mux(a > b if sign > 0 else a <= b, a, b), values),
+    "ranked": bubble_sort,
     "named": Word.named,
     "word": as_word,
 }
@@ -43,6 +55,9 @@ STEPS = [
     *["mux({x} <= {k}, {x}, {y})", "{x} // {d} == {y}", "({x} + {y} >> {s}) == {k}", "({x} % 10 + {y}) % 10"],
     *["mux({y} > {z}, {x} + {y} - {z}, {x} + {z} - {y})", "mux({y} < 0, {x}, {x} + {y})", "best([{x} + {y}, {k}], -1)"],
     *["mux(low({z}, 1), {k}, mux(low({y}, 1), {x} + 1, 0) + v0)", "mux(low(v0, 1), {x} - {y}, {s})"],
+    *["ranked([{x}, {y}, {z}, v0, {x} + 1])[{s}]", "mux({x} > {y}, {y}, best([{x}, best([{y}, {z}], -1)], 1))"],
+    *["best([{x} + {y}, {y}], 1)", "best([{x} + {k}, {y}], -1)", "{z} + abs({x} - 2 * {y})", "abs({x} - {y}) == {s}"],
+    *["{k} * ones({x} & {y}, {n}) - ones({x} | {y}, {n})"],
     *["{x} ^ {y}", "{x} & {k}", "{x} | {y}", "signed({x}, 5) * low({y}, 4)", "{x} >> low({y}, 2)"],
     *["low({x}, 6) // (low({y}, 3) + 1)", "low({x}, 5) % (low({y}, 3) + 1)"],
 ]

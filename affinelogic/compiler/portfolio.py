@@ -28,6 +28,8 @@ MOST_ANNEALING_GAIN = 1.6
 
 MOST_SHRINKING = 40
 """Adders that shrink by more than this as sums of columns are not mapped as they were written."""
+GATES_A_CUBE = 32
+"""Collapsed cones take a mapper of their own. In a circuit of more gates for each cube, other efforts gain more."""
 MOST_ERROR = 1.4
 """One estimate of units is seldom too high by this much more than another."""
 MOST_UNITS = 20_000_000
@@ -67,6 +69,8 @@ class Portfolio:
                 return
             best = self._ranked()[0]
             gates = self.structures[best.effort.structure].circuit.gate_count
+            if 0 < GATES_A_CUBE * change.get("most_cubes", 0) < gates:
+                continue
             if change.get("counter_span") != 0 or gates <= MOST_SHRINKING * best.source.circuit.gate_count:
                 yield best.effort._replace(**change)
 

@@ -40,11 +40,12 @@ def noted(
     results: list[int],
     summands: Iterable[Summand],
     is_choice: bool = False,
+    is_exact: bool = False,
 ) -> list[int]:
     """Note a sum, unless its results are mere inputs. Its gates may all be shared with earlier sums."""
     if max(results, default=FALSE) >> 1 > len(graph.inputs):
         copies = [Summand(factor, tuple(word), signed) for factor, word, signed in summands if any(word)]
-        graph.sums.append(Sum(result, tuple(results), copies, first_node, is_choice))
+        graph.sums.append(Sum(result, tuple(results), copies, first_node, is_choice, is_exact))
     return results
 
 

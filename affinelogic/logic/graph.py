@@ -66,6 +66,8 @@ class Sum(NamedTuple):
     first_node: int
     is_choice: bool = False
     """Whether its gates are multiplexers after adders, and not one adder; see `sums/choices.py`."""
+    is_exact: bool = False
+    """Whether its digits, as an unsigned word, are known never to wrap around, whatever the summands' range."""
 
 
 class Addition(NamedTuple):

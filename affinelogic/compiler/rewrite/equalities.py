@@ -5,7 +5,7 @@ from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.graph import Graph, gates_of
 from affinelogic.program.hints import Rewrite
 
-FEWEST_PAIRS, MOST_PAIRS = 4, 10
+FEWEST_PAIRS, MOST_PAIRS = 3, 10
 """The mapper does as well on fewer pairs of bits. The weights of more would pass the 11 bits of float32."""
 
 

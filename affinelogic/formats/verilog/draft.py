@@ -112,7 +112,8 @@ class Draft(Trace):
                 made = [images[x >> 1] >> 1 for x in note.results if x >> 1 >= note.first_node]
                 # A word may feed itself although none of its bits does. Its gates then come before its operands.
                 first = min((node for node in made if node > last), default=len(graph.gates))
-                arithmetic.noted(graph, first, note.result, mapped(note.results), summands, note.is_choice)
+                results = mapped(note.results)
+                arithmetic.noted(graph, first, note.result, results, summands, note.is_choice, note.is_exact)
         for words in self.divided:
             if all(literal >> 1 in images for word in words for literal in word):
                 graph.divided.append(tuple(tuple(mapped(word)) for word in words))

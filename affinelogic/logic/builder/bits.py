@@ -75,14 +75,14 @@ class Trace(Graph):
             images += image, image ^ 1
             unbuffered += inner, inner ^ 1
         starts.append(len(graph.gates))
-        for result, results, summands, first_node, is_choice in self.sums:
+        for result, results, summands, first_node, is_choice, is_exact in self.sums:
             if is_choice and any(x >> 1 in nodes for result in results for x in self.gates[result >> 1].fanins):
                 continue  # as a sum, it would not read the side that is buffered
             # A sum makes its results before their buffers, except those that it merely passes on.
             given = {literal >> 1 for summand in summands for literal in summand.word}
             results = tuple((images if x >> 1 in given else unbuffered)[x] for x in results)
             copies = [Summand(factor, [images[x] for x in word], signed) for factor, word, signed in summands]
-            graph.sums.append(Sum(result, results, copies, starts[first_node], is_choice))
+            graph.sums.append(Sum(result, results, copies, starts[first_node], is_choice, is_exact))
         return graph, images
 
     def has_name(self, literal: int) -> bool:

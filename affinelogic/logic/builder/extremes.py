@@ -12,18 +12,27 @@ from typing import NamedTuple
 
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace, common_trace
-from affinelogic.logic.builder.facts import Extreme, Order
-from affinelogic.logic.builder.words import Word, aligned, form_of, range_of, tight_range_of, width_of
-from affinelogic.logic.circuit import TRUE
+from affinelogic.logic.builder.facts import Extreme, Order, WordFacts
+from affinelogic.logic.builder.words import (
+    Word,
+    aligned,
+    form_of,
+    range_of,
+    range_of_digits,
+    tight_range_of,
+    width_of,
+    word_from,
+)
+from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import EXACT, Summand
-from affinelogic.logic.linear import Linear
-from affinelogic.logic.sums.choices import LATEST_ADDITIONS
+from affinelogic.logic.linear import NARROW, Linear
+from affinelogic.logic.sums.choices import LATEST_ADDITIONS, distance
 
 MOST_CANDIDATES = 32
 """A loop compares each word with all before it, so past this many it compares with the best."""
-MOST_LOOSE_DIGITS = 10
-"""The compiler knows the larger of two by all of their digits, so dropping one that is always 0 costs it a layer. But
-a loop of choices and sums gains a digit a step, and past this many its next sum would not fit one unit."""
+MOST_LOOSE_DIGITS = 9
+"""A loop of choices and sums gains a digit a step that is always 0. It takes a layer to get rid of those, which is
+done past this many digits, before the next sum would no longer fit one unit."""
 
 
 class Comparison(NamedTuple):
@@ -75,23 +84,32 @@ class Decision(NamedTuple):
 
 def less(a: Word, b: Word) -> Bit:
     """Whether a < b."""
-    trace, left, right = common_trace((a.trace, b.trace)), a.facts.extreme, b.facts.extreme
+    trace = common_trace((a.trace, b.trace))
+    x, y = (a, b) if a.is_constant or b.is_constant else (as_written(a), as_written(b))
+    left, right = x.facts.extreme, y.facts.extreme
     if left and not right and len(left.candidates) <= MOST_CANDIDATES:
-        tests = [_less(Word.of(trace, x), b) for x in left.candidates]
+        tests = [is_below(Word.of(trace, each), y) for each in left.candidates]
         return _ordered(trace, (trace.and_ if left.is_largest else trace.or_)(tests), a, b)
     if right and not left and len(right.candidates) <= MOST_CANDIDATES:
-        tests = [_less(a, Word.of(trace, x)) for x in right.candidates]
+        tests = [is_below(x, Word.of(trace, each)) for each in right.candidates]
         return _ordered(trace, (trace.or_ if right.is_largest else trace.and_)(tests), a, b)
-    return _ordered(trace, _less(a, b), a, b)
+    return _ordered(trace, is_below(x, y), a, b)
 
 
-def _less(a: Word, b: Word) -> int:
+def as_written(word: Word) -> Word:
+    """Give the word that this one has replaced. The steps of a sort go on from those, and so share their gates."""
+    if (written := word.facts.written) is None:
+        return word
+    return Word(word.trace, arithmetic.resize(written.word, len(word), written.signed), word.signed)
+
+
+def is_below(a: Word, b: Word) -> int:
     """Compare two words themselves, but a dividend in place of its quotient."""
     left, right = a.facts.quotient, b.facts.quotient
     if left and not right:  # t // d < x where t < x * d
-        return _less(Word.of(a.trace, left[0]), b * left[1])
+        return is_below(Word.of(a.trace, left[0]), b * left[1])
     if right and not left:
-        return _less(Word.of(b.trace, right[0]), (a + 1) * right[1]) ^ 1
+        return is_below(Word.of(b.trace, right[0]), (a + 1) * right[1]) ^ 1
     trace, signed, (x, y) = aligned(Word.of(word.trace, word.digits) for word in (a, b))
     return arithmetic.less(trace, x, y, signed)
 
@@ -103,12 +121,12 @@ def _ordered(trace: Trace, literal: int, lower: Word, upper: Word) -> Bit:
     return Bit(trace, literal)
 
 
-def decision(select: int, if_true: Word, if_false: Word, wraps: bool) -> Decision | None:
-    """Say how a select compares two sides of one width, or give None if it doesn't.
+def decision(order: Order, if_true: Word, if_false: Word, wraps: bool) -> Decision | None:
+    """Say how an order compares two sides of one width, or give None if it doesn't.
 
     If the result `wraps` around at that width, a side may stand for any word that has the same low digits.
     """
-    if (order := if_true.trace.known.orders.get(select)) is None or (if_true.is_constant and if_false.is_constant):
+    if if_true.is_constant and if_false.is_constant:
         return None
     comparison = Comparison.of(if_true.trace, order)
     if wraps:
@@ -128,14 +146,15 @@ def decided(trace: Trace, select: int, found: Decision) -> Word:
     parts = [*_parts(sides[0], is_largest), sides[1]]
     if len(parts) > 2:
         while len(parts) > 1 and parts[-1].facts.level >= parts[-2].facts.level:
-            parts[-2:] = [_better(parts[-2], parts[-1], is_largest)]
-        result = reduce(lambda best, part: _better(part, best, is_largest), parts[::-1])
+            parts[-2:] = [better(parts[-2], parts[-1], is_largest)]
+        result = reduce(lambda best, part: better(part, best, is_largest), parts[::-1])
     else:
         lower, upper = Word.of(trace, order.lower), Word.of(trace, order.upper)
-        select = _less(lower, upper) if order.gap else _less(upper, lower) ^ 1
-        result = selected(trace, select, if_true, if_false, bounds)
+        select = is_below(lower, upper) if order.gap else is_below(upper, lower) ^ 1
+        shifted = _from_gap(if_true, if_false, is_largest)
+        result = selected(trace, select, if_true, if_false, bounds, is_largest) if shifted is None else shifted
         is_even = if_true.facts.level == if_false.facts.level or if_true.is_constant or if_false.is_constant
-        parts = [] if is_even else sorted(parts, key=lambda part: -part.facts.level)
+        parts = [] if is_even or shifted is not None else sorted(parts, key=lambda part: -part.facts.level)
     trace.known.selections[pair := frozenset(side.digits for side in sides)] += 1
     candidates = [x for side in sides for x in _candidates(side, is_largest)][: MOST_CANDIDATES + 1]
     extreme = Extreme(is_largest, candidates, [part.digits for part in parts], pair)
@@ -151,9 +170,9 @@ def _uncut(side: Word, order: Order) -> Word:
     return side
 
 
-def _difference(a: Word, b: Word) -> Linear:
+def _difference(a: Word, b: Word, factor: int = 1) -> Linear:
     form = form_of(a).plus(0)
-    form.add_multiple(form_of(b), -1)
+    form.add_multiple(form_of(b), -factor)
     return form
 
 
@@ -170,25 +189,77 @@ def _parts(word: Word, is_largest: bool) -> Sequence[Word]:
     return [word]
 
 
-def _better(a: Word, b: Word, is_largest: bool) -> Word:
+def better(a: Word, b: Word, is_largest: bool) -> Word:
+    """Give the larger of two words, or the smaller."""
     trace, (if_true, if_false), bounds = a.trace, (b, a) if is_largest else (a, b), None
     if a.is_constant or b.is_constant:
-        low, high = map(max if is_largest else min, range_of(a), range_of(b))
-        bounds = low, high
-    return selected(trace, _less(a, b), if_true, if_false, bounds)
+        bounds = _range_of_choice(range_of(a), range_of(b), is_largest)
+    elif (result := _from_gap(a, b, is_largest)) is not None:
+        return result
+    return selected(trace, is_below(a, b), if_true, if_false, bounds, is_largest)
 
 
-def selected(trace: Trace, select: int, if_true: Word, if_false: Word, bounds: tuple[int, int] | None = None) -> Word:
+def _from_gap(a: Word, b: Word, is_largest: bool) -> Word | None:
+    """Write the larger of two sums as a + max(b - a, 0), if they have so much in common that b - a is the shorter."""
+    a, b = sorted((a, b), key=lambda word: len(form_of(word).weights))
+    form = _difference(b, a)
+    if len(form.weights) >= len(form_of(b).weights) or form.span > NARROW:
+        return None
+    gap = word_from(a.trace, form)
+    total = a + better(gap, Word.constant(0), is_largest)
+    tight = _range_of_choice(tight_range_of(a), tight_range_of(b), is_largest)
+    return total.knowing(total.facts._replace(tight=tight))
+
+
+def selected(
+    trace: Trace,
+    select: int,
+    if_true: Word,
+    if_false: Word,
+    bounds: tuple[int, int] | None = None,
+    is_largest: bool | None = None,
+) -> Word:
     """Make the multiplexers, for as many digits as the values that can be selected have."""
-    low, high = bounds or hull(range_of(if_true), range_of(if_false))
-    least, most = hull(tight_range_of(if_true), tight_range_of(if_false))
+    # The compiler can follow a word that has fewer digits than its sides only if their bits alone show that.
+    loose = range_of_digits(if_true.digits), range_of_digits(if_false.digits)
+    low, high = bounds or _range_of_choice(*loose, is_largest)
+    least, most = _range_of_choice(tight_range_of(if_true), tight_range_of(if_false), is_largest)
     tight = min(max(least, low), high), min(max(most, low), high)
-    low, high = tight if bounds or width_of(low, high) > MOST_LOOSE_DIGITS else (low, high)
+    low, high = tight if bounds or high - low > NARROW else (low, high)
     level = max(if_true.facts.level, if_false.facts.level)
-    sides = (side.resize(max(width_of(low, high), 1)).literals for side in (if_true, if_false))
-    word = Word(trace, arithmetic.mux(trace, select, *sides), low < 0)
+    ones, zeros = (side.resize(max(width_of(low, high), 1)).literals for side in (if_true, if_false))
+    if bounds and low >= 0 and high >= NARROW and _difference(if_true, if_false, -1) == Linear():
+        word = Word(trace, distance(trace, select, ones, zeros, form_of(if_true)))
+    else:
+        word = Word(trace, arithmetic.mux(trace, select, ones, zeros), low < 0)
     # A tighter range than that of its own bits would not be that of its linear form.
-    return word.knowing(word.facts._replace(bounds=range_of(word), level=level + 1, tight=tight), if_true, if_false)
+    word.knowing(word.facts._replace(bounds=range_of(word), level=level + 1, tight=tight), if_true, if_false)
+    return tightened(word, max(width_of(*tight), MOST_LOOSE_DIGITS))
+
+
+def tightened(word: Word, width: int) -> Word:
+    """Give an equal word of at most so many digits, if this one is a narrow result of choices that never needs more.
+
+    The compiler knows the larger of two words by all of their digits, so those that are always 0 can't just be dropped.
+    They are clamped away, which is a function of one integer.
+    """
+    (low, high), (least, most) = range_of(word), tight_range_of(word)
+    if not word.facts.level or not width_of(least, most) <= width < width_of(low, high) or high - low > NARROW:
+        return word
+    trace, digits = word.trace, list(word.resize(max(width_of(least, most), 1)).literals)
+    is_under = is_below(word, Word.constant(least)) if low < least else FALSE
+    is_over = is_below(Word.constant(most), word) if high > most else FALSE
+    for end, is_past in (least, is_under), (most, is_over):
+        digits = arithmetic.mux(trace, is_past, arithmetic.constant(end, len(digits)), digits)
+    result = Word(trace, digits, least < 0)
+    return result.knowing(WordFacts(range_of(result), word.facts.level, tight=(least, most)), word)
+
+
+def _range_of_choice(a: tuple[int, int], b: tuple[int, int], is_largest: bool | None) -> tuple[int, int]:
+    if is_largest is None:
+        return hull(a, b)
+    low, high = map(max if is_largest else min, a, b)
+    return low, high
 
 
 def hull(a: tuple[int, int], b: tuple[int, int]) -> tuple[int, int]:

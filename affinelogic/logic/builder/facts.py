@@ -8,6 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import Summand
 from affinelogic.logic.linear import Linear, significant
@@ -24,6 +27,14 @@ class Extreme(NamedTuple):
     """The two words between which it was last chosen."""
 
 
+class Ranking(NamedTuple):
+    """A word is always one of some others, and which one depends only on their order."""
+
+    words: tuple[Summand, ...]
+    table: NDArray[np.bool_]
+    """Its value wherever those are all 0 or 1. The first of them is the highest digit of the row."""
+
+
 class WordFacts(NamedTuple):
     bounds: tuple[int, int] | None = None
     """Its least and its greatest value."""
@@ -38,6 +49,9 @@ class WordFacts(NamedTuple):
     extreme: Extreme | None = None
     tight: tuple[int, int] | None = None
     """Its range if each choice behind it counts by its sides, and not by all that its bits could hold."""
+    ranking: Ranking | None = None
+    written: Summand | None = None
+    """An equal word as the source made it, if this one was made in its place."""
 
 
 class Order(NamedTuple):
@@ -58,6 +72,8 @@ class Knowledge:
         """How often one of each pair of words has been picked as the larger or the smaller."""
         self.gated: dict[int, tuple[int, int]] = {}
         """For each node that is a bit of a sum unless that was cleared, the literal that keeps it and the bit."""
+        self.sorts: dict[tuple[Summand, ...], list[Summand]] = {}
+        """The words that have been sorted, and the results."""
         self._facts: dict[Summand, WordFacts] = {}
         self._by_top: dict[int, Summand] = {}
 

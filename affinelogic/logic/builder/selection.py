@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace, common_trace
-from affinelogic.logic.builder.extremes import decided, decision, hull, selected
-from affinelogic.logic.builder.facts import WordFacts
+from affinelogic.logic.builder.extremes import as_written, decided, decision, hull, selected
+from affinelogic.logic.builder.facts import Order, WordFacts
+from affinelogic.logic.builder.ranks import ranked, ranking_of_choice
 from affinelogic.logic.builder.words import LONGEST_RANGE, Word, aligned, range_of, tight_range_of
 from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import Summand
@@ -33,7 +34,13 @@ def word_choice(select: int, if_true: Word, if_false: Word) -> Word | None:
         return None
     if common := common_part(trace, select, if_true.literals, if_false.literals):
         return _as_sum(select, if_true, if_false, [common.base, *_chosen_terms(trace, select, common)])
-    if found := decision(select, if_true, if_false, wraps=True):
+    order = trace.known.orders.get(select)
+    if order and (ranking := ranking_of_choice(order, if_true, if_false)):
+        lower, upper = (as_written(Word.of(trace, x)).digits for x in (order.lower, order.upper))
+        sides = as_written(if_true), as_written(if_false)
+        found = decision(Order(lower, upper, order.gap), *sides, wraps=False)
+        return ranked(decided(trace, select, found) if found else selected(trace, select, *sides), ranking)
+    if order and (found := decision(order, if_true, if_false, wraps=True)):
         return decided(trace, select, found)
     return _cleared(select, if_true, if_false) if if_false.is_constant else _cleared(select ^ 1, if_false, if_true)
 
@@ -41,9 +48,9 @@ def word_choice(select: int, if_true: Word, if_false: Word) -> Word | None:
 def _chosen_terms(trace: Trace, select: int, common: CommonPart) -> list[Summand]:
     """Choose between what the two sides add to their common word."""
     _, one, zero = common
-    if select in trace.known.orders:
+    if order := trace.known.orders.get(select):
         _, signed, (ones, zeros) = aligned(_total_of(trace, terms) for terms in (one, zero))
-        if found := decision(select, Word(trace, ones, signed), Word(trace, zeros, signed), wraps=False):
+        if found := decision(order, Word(trace, ones, signed), Word(trace, zeros, signed), wraps=False):
             return [decided(trace, select, found).digits]
     if len(one) == len(zero) == 1 and one[0].factor == zero[0].factor and one[0].signed == zero[0].signed:
         width = max(len(one[0].word), len(zero[0].word))

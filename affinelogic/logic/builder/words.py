@@ -10,14 +10,14 @@ from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import CONSTANTS, Bit, Signal, Trace, common_trace
 from affinelogic.logic.builder.facts import WordFacts, trimmed
 from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.graph import Graph, Summand
-from affinelogic.logic.linear import Linear, significant, word_of
+from affinelogic.logic.graph import Graph, Result, Summand
+from affinelogic.logic.linear import Linear, columns_of, significant, word_of
 from affinelogic.logic.ports import bit_names
 from affinelogic.logic.sums.division import has_remainder
 
 MAX_WIDTH = 1 << 20
 MAX_PARTIAL_PRODUCTS = 1 << 20
-MOST_TERMS, LONGEST_RANGE = 256, 1 << 20
+MOST_TERMS, LONGEST_RANGE = 256, 1 << 66
 """A sum keeps its linear form within these limits, so that a long loop takes linear time and a cipher no more."""
 
 
@@ -247,7 +247,8 @@ class Word(Signal):
         facts, (wanted, _) = self.facts, range_of(other)
         if facts.remainder and other.is_constant and 0 <= wanted < facts.remainder[1]:
             return Bit(self.trace, has_remainder(self.trace, *facts.remainder, wanted))
-        if bool(facts.quotient) != bool(other.facts.quotient):
+        is_absolute = facts.extreme and other.is_constant and len(facts.extreme.candidates) == 2
+        if is_absolute or bool(facts.quotient) != bool(other.facts.quotient):
             return (self <= other) & (self >= other)
         trace, signed, (a, b) = aligned((self, other))
         return Bit(trace, arithmetic.equal(trace, a, b, signed))
@@ -285,7 +286,12 @@ class Word(Signal):
         start, stop = bits.start or 0, bits.stop
         if stop is not None and 0 <= stop < start and bits.step is None:
             raise AffineLogicError(f"slices go up, as in Python: for a[{start}:{stop}], write a[{stop}:{start + 1}]")
-        word = self.resize(stop) if stop is not None and stop > len(self) else self
+        word = self
+        if not start and not bits.step and stop and 0 < stop < len(self.digits.word) and self.facts.level:
+            from affinelogic.logic.builder.extremes import tightened
+
+            word = tightened(self, stop)
+        word = word.resize(stop) if stop is not None and stop > len(word) else word
         return Word(self.trace, word.literals[bits])
 
     def _bitwise(self, gate: Callable[[Graph, Iterable[int]], int], other: "Word | int") -> "Word":
@@ -328,9 +334,12 @@ def aligned(operands: Iterable[Operand]) -> tuple[Trace, bool, list[list[int]]]:
 
 def range_of(word: Word) -> tuple[int, int]:
     """Give the least and the greatest value that a word may have."""
-    _, literals, signed = digits = word.digits
-    if bounds := word.trace.known.of(digits).bounds:
-        return bounds
+    return word.facts.bounds or range_of_digits(word.digits)
+
+
+def range_of_digits(digits: Summand) -> tuple[int, int]:
+    """Give the range of a word that takes no account of how it was made."""
+    _, literals, signed = digits
     if (value := arithmetic.value_of(literals)) is not None:
         return (value - (signed << len(literals)),) * 2
     return (-(1 << len(literals) - 1), (1 << len(literals) - 1) - 1) if signed else (0, (1 << len(literals)) - 1)
@@ -344,6 +353,18 @@ def form_of(word: Word) -> Linear:
     """Give a word's value as a linear form, which must not be changed."""
     _, literals, signed = digits = word.digits
     return word.trace.known.of(digits).form or word_of(literals, signed)
+
+
+def word_from(trace: Trace, form: Linear) -> Word:
+    """Make the digits of a linear form."""
+    width = max(width_of(form.low, form.high), 1)
+    first, columns = len(trace.gates), columns_of(form.weights, form.constant, width)
+    summands = [Summand(form.constant, [TRUE]), *(Summand(weight, [2 * node]) for node, weight in form.weights.items())]
+    digits = trace.own_digits(arithmetic.add_columns(trace, columns, width), first)
+    word = Word(
+        trace, arithmetic.noted(trace, first, Result.DIGITS, digits, [x for x in summands if x.factor]), form.low < 0
+    )
+    return word.knowing(WordFacts((form.low, form.high), form=form))
 
 
 def _combined(terms: Sequence[tuple[int, Word]]) -> tuple[tuple[int, int], WordFacts]:

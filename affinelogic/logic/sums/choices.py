@@ -3,13 +3,15 @@
 The gates are multiplexers as ever. They are noted as that sum, and `collect.py` decides which of the two is built.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence, Set
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from affinelogic.logic.arithmetic import Literals, mux, noted, remember, resize
-from affinelogic.logic.circuit import TRUE
+from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph, Result, Summand
+from affinelogic.logic.linear import Linear
 
 LATEST_ADDITIONS = 8
 """Words with the same lowest bit may be many. The side of a choice is among the latest."""
@@ -32,6 +34,20 @@ def choice(graph: Graph, select: int, if_true: Literals, if_false: Literals, sum
     first, results = len(graph.gates), mux(graph, select, if_true, if_false)
     remember(graph, Summand(1, results), summands, len(results))
     return noted(graph, first, Result.DIGITS, results, summands, is_choice=True)
+
+
+def distance(graph: Graph, select: int, if_true: Literals, if_false: Literals, form: Linear) -> list[int]:
+    """Choose between the digits of a form and of its negation, by a select that says which is not negative."""
+    columns = defaultdict[int, list[int]](list)
+    for node, weight in form.weights.items():
+        columns[weight].append(2 * node)
+    terms = [(2 * form.constant, select), (-form.constant, TRUE)]
+    for weight in sorted(set(map(abs, columns))):  # |a - b| = max(a, b) - min(a, b)
+        for x, y in zip_longest(columns[weight], columns[-weight], fillvalue=FALSE):
+            terms += (weight, graph.mux(select, x, y)), (-weight, graph.mux(select, y, x))
+    summands = [Summand(weight, [literal]) for weight, literal in terms if weight]
+    first, results = len(graph.gates), mux(graph, select, if_true, if_false)
+    return noted(graph, first, Result.DIGITS, results, summands, is_choice=True, is_exact=True)
 
 
 def is_total(graph: Graph, word: Literals) -> bool:

@@ -11,10 +11,11 @@ node. The form of a sum is congruent to it modulo 2^width, where the width count
 from collections.abc import Iterable, Sequence
 
 from affinelogic.logic.circuit import FALSE, TRUE, Op
-from affinelogic.logic.graph import EXACT, Graph, Residue, Result, Summand
+from affinelogic.logic.graph import EXACT, Gate, Graph, Residue, Result, Summand
 from affinelogic.logic.linear import NARROW, Linear, columns_of, word_of
 from affinelogic.logic.sums import digits, division, signs
 from affinelogic.logic.sums.matching import Match
+from affinelogic.logic.sums.pairs import with_one_gate_a_pair
 from affinelogic.logic.sums.readers import Readers, Usage, trailing_zeros
 
 LEAST_SAVING = 0.1
@@ -39,6 +40,8 @@ class Collector:
         readers = Readers(old, roots)
         self._usages, self._owners = readers.usages, readers.owners
         self._forms: dict[int, Linear] = {}
+        self._ranges: dict[int, tuple[int, int]] = {}
+        """The values that each form takes. An absolute value makes that less than its weights allow."""
         self._negations: dict[int, Linear] = {}
         """Minus the form of each sum in a chain that subtracts, so that a loop of `t = w - t` takes linear time."""
         self._plain_terms: dict[int, int] = {}
@@ -81,16 +84,20 @@ class Collector:
         """Work out the form of a sum, over the nodes of the new graph."""
         usage, form, terms, is_plain = self._usages[index], Linear(), 0, True
         heir: tuple[int, int] | None = None
+        ends: list[tuple[int, int]] = []
         for summand, match in usage.operands:
             is_plain &= abs(summand.factor).bit_count() == 1
             if not match or not (value := self._substitute(summand, match, usage)):
-                form.add_multiple(self._from_bits(summand), summand.factor)
+                form.add_multiple(value := self._from_bits(summand), summand.factor)
+                ends.append((summand.factor * value.low, summand.factor * value.high))
                 terms += sum(literal > TRUE for literal in summand.word)
                 continue
             terms += self._plain_terms[match.sum]
             is_plain &= not self._usages[match.sum].note.is_choice
             is_plain &= self._plain_terms[match.sum] > 0 and match.length + match.shift >= usage.width
             factor = summand.factor << match.shift
+            low, high = self._ranges[match.sum] if value is self._forms[match.sum] else (value.low, value.high)
+            ends.append((factor * low, factor * high))
             is_last_read = self._usages[match.sum].word_readers == 1 and value is self._forms[match.sum]
             if is_last_read and not heir and abs(factor) == 1 and len(value.weights) > LONG_FORM:
                 heir = match.sum, factor
@@ -100,12 +107,17 @@ class Collector:
         if usage.note.is_choice:  # only a wide word with a single term does better with its multiplexers
             is_plain &= form.span > NARROW and not any(match for _, match in usage.operands)
         self._plain_terms[index] = terms * is_plain
+        if usage.is_exact:
+            ends = [(0, (1 << usage.width) - 1)]
+        self._ranges[index] = sum(map(min, ends)), sum(map(max, ends))
         if isinstance(usage.note.result, Residue):
             return self._without_remainders(form, usage.note.result.modulus)
         has_swollen = form.span.bit_length() > 2 * usage.width + 64  # as in a loop of products that wrap around
         if has_swollen:
             self._negations.pop(index, None)
-        return form.modulo(usage.width) if has_swollen else form
+            form = form.modulo(usage.width)
+            self._ranges[index] = form.low, form.high
+        return form
 
     def _taken_over(self, operand: int, sign: int, reader: int, rest: Linear) -> Linear:
         """Give `rest` plus or minus the form of a sum that has no other reader, without copying that."""
@@ -152,7 +164,8 @@ class Collector:
             return form  # whatever wraps around falls outside the width
         if len(summand.word) > match.shift + length and not summand.signed:
             return None  # a sign that was extended only part of the way
-        return form.wrapped(length, summand.signed)
+        (low, high), least = self._ranges[match.sum], -(1 << length - 1) if summand.signed else 0
+        return form if least <= low and high < least + (1 << length) else form.wrapped(length, summand.signed)
 
     def _make(self, index: int, lowest: int) -> None:
         """Give images to the results of a sum from some place up, unless the gates that it has are as good."""
@@ -160,8 +173,10 @@ class Collector:
             return
         usage, form = self._usages[index], self._forms[index]
         form = form if usage.width == EXACT else form.modulo(usage.width)
+        merged = with_one_gate_a_pair(self.new, form) if form.span <= NARROW else None
+        form = merged or form
         self._made_from[index] = lowest = lowest if usage.width != EXACT and lowest >= digits.top_place(form) else 0
-        if lowest or not self._keeps_gates(index, form):
+        if lowest or merged or not self._keeps_gates(index, form):
             self.changed = True
             images = _results(self.new, usage, form, lowest)
             if isinstance(usage.note.result, Residue) and usage.note.result.wanted is None:
@@ -218,9 +233,13 @@ def _is_lone_adder(graph: Graph, usage: Usage, form: Linear) -> bool:
 
 
 def _is_selected(graph: Graph, form: Linear) -> bool:
-    """Say whether a narrow form is mostly of multiplexers, whose words the compiler may have as integers."""
-    tables = sum(graph.gates[node].op == Op.TABLE for node in form.weights)
-    return form.span <= NARROW and 2 * tables > len(form.weights)
+    """Say whether a narrow form is mostly of choices, whose words the compiler may have as integers."""
+
+    def is_chosen(gate: Gate) -> bool:
+        is_clamped = gate.op == Op.AND and any(graph.gates[x >> 1].op == Op.THRESHOLD for x in gate.fanins)
+        return is_clamped or gate.op == Op.TABLE
+
+    return form.span <= NARROW and 2 * sum(is_chosen(graph.gates[node]) for node in form.weights) > len(form.weights)
 
 
 def _results(graph: Graph, usage: Usage, form: Linear, lowest: int) -> list[int]:

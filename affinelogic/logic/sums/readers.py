@@ -32,6 +32,13 @@ class Usage:
     places: dict[int, bool] = field(default_factory=dict)
     """The places of the results that are read as bits, and whether a gate reads each or only an output does."""
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether its operands add up to its digits themselves, and not just to something congruent."""
+        if not self.note.is_exact or self.width < len(self.note.results):
+            return False
+        return all(x.summand.word and not x.match for x in self.operands)
+
 
 class Readers:
     """The usage of each sum, given the literals that are wanted."""

@@ -18,7 +18,12 @@ MOST_STEPS = 128
 
 
 def is_negative(graph: Graph, form: Linear) -> int:
-    if not fits_one_gate(form) and has_two_rows(form):  # the compiler knows this chain of carries as a comparison
+    # The compiler knows a chain of carries as a comparison, unless a constant is a third row of it.
+    if (
+        not fits_one_gate(form)
+        and has_two_rows(form)
+        and (form.constant in (0, -1) or len(form.weights) <= _width(form))
+    ):
         return adder_digits(graph, form, _width(form))[-1]
     return at_least(graph, _narrowed(graph, form), 0) ^ 1
 

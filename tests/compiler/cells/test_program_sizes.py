@@ -6,6 +6,7 @@ import pytest
 
 import affinelogic as al
 from tests.compiler.cells.test_sizes import SLACK, larger, words
+from tests.programs import bubble_sort
 
 
 def small_net(x):
@@ -49,7 +50,27 @@ def best_stretch(x):
     return best[:7]
 
 
+def best_stretch_of_one_or_more(x):
+    total, *rest = (word.as_signed() for word in words(x, 4))
+    best = total
+    for word in rest:
+        total = larger(word, total + word)
+        best = larger(best, total)
+    return best[:7]
+
+
+def rate_limited(x):
+    return reduce(lambda level, word: al.mux(level + 12 < word, level + 12, word), words(x, 6))[:6]
+
+
 CASES = {
+    "the larger of two sums with a common part": (best_stretch_of_one_or_more, 24, 10, 67),
+    "a minimum that lacks its top digit": (rate_limited, 30, 7, 38),
+    "two gates on the same bits": (lambda x: 2 * sum(x[:9] & x[9:]) >= sum(x[:9] | x[9:]), 18, 3, 11),
+    "a bubble sort": (lambda x: al.concat(*bubble_sort(words(x, 4))), 28, 9, 136),
+    "a median of wide words": (lambda x: bubble_sort(words(x, 16))[1], 48, 4, 174),
+    "a sum of wide distances": (lambda x: abs(x[:12] - x[12:24]) + abs(x[24:36] - x[36:]) < 3000, 48, 6, 28),
+    "a wide distance against a constant": (lambda x: abs(x[:16] - x[16:]) < 100, 32, 3, 7),
     "a sum that is cleared": (since_cleared, 40, 4, 28),
     "a comparison of what is added": (distance, 36, 3, 5),
     "the tight range of a loop of choices": (best_stretch, 44, 18, 202),

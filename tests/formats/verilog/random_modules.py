@@ -213,13 +213,15 @@ _STEPS = [
     *["@ = {x}; if ({test}) @ = @ + {y};", "@ = {x}; if ({test}) @ = @ + 1; else if ({z} > {k}) @ = @ - {y};"],
     *["@ = {z}; if ({x} > {y}) @ = @ + {x} - {y}; else @ = @ + {y} - {x};", "@ = {test} ? {sum} : {k};"],
     *["@ = {sum}; if ({top}) @ = -@;", "@ = {sum}; if ({top}) @ = 0;", "@ = {x} & {x} - 1;"],
+    *["@ = {x} + {y}; if ({y} > @) @ = {y};", "@ = {x} + {k}; if (@ > {y}) @ = {y};", "@ = ({x} & {y}) + ({x} | {y});"],
+    *["@ = {x} < {y} ? {x} : {y}; if ({z} > @) @ = {z} < ({x} < {y} ? {y} : {x}) ? {z} : {x} < {y} ? {y} : {x};"],
     *["@ = v1[0] ? {x} + 1 : 0; if (v2[1]) @ = @ + {y}; else @ = {s};", "@ = v2[0] ? {k} : {x} - {y};"],
 ]
 
 
 def random_arithmetic(seed):
     """Write a module `top` of sums, maxima, clamps and quotients, whose words of any width and sign wrap around."""
-    rng, size = random.Random(seed), random.Random(seed).choice([3, 4, 6, 9])
+    rng, size = random.Random(seed), random.Random(seed).choice([3, 4, 6, 9, 13])
     names, ports, lines = ["v0", "v1", "v2"], [], []
     ports += [f"input {rng.choice(['', '', 'signed '])}[{size - 1}:0] {name}" for name in names]
     for at in range(3, rng.randint(6, 14)):

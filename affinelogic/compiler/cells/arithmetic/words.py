@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from affinelogic.compiler.cells.arithmetic.integers import Integer, as_rows, as_table, form_of, highest, normalised
+from affinelogic.compiler.cells.arithmetic.integers import Integer, as_rows, as_table, form_of, highest
 from affinelogic.compiler.cells.arithmetic.piecewise import Piecewise, shapes_of
 from affinelogic.compiler.cells.arithmetic.selected_words import offer_digits, selected_words
 from affinelogic.compiler.cells.offers import Cut, Identity, Offers
@@ -231,10 +231,34 @@ def _offer_difference(offers: Offers, node: int, cases: list[Case], opened: set[
         if len(tables) < len(difference.weights):  # the integer's own bits then count as the integer
             tables = {bit: table for bit, table in tables.items() if place in functions.of_node.get(bit, ())}
         rest = {bit: weight for bit, weight in difference.weights.items() if bit not in tables}
-        integer, factor, offset = normalised(Linear.of([2 * bit for bit in rest], rest.values(), difference.constant))
-        if integer in ((), functions.integers[place]):
+        form = Linear.of([2 * bit for bit in rest], rest.values(), difference.constant)
+        if line := _as_line(form, functions.integers[place], where % (1 << functions.sizes[place])):
+            slope, offset, start = line
+            start.add_multiple(first, 1)
             terms = tuple((difference.weights[bit], table) for bit, table in tables.items())
-            _offer_function(offers, node, place, (factor, offset, terms, where), first, [select >> 1, *tables], opened)
+            _offer_function(offers, node, place, (slope, offset, terms, where), start, [select >> 1, *tables], opened)
+
+
+def _as_line(form: Linear, integer: Integer, where: int) -> tuple[int, int, Linear] | None:
+    """Write a form as slope * t + offset + rest, at the values of t in a table. At the other values the rest is 0.
+
+    The smaller of two words lacks the top digits of the longer. Those are 0 wherever it is chosen, and so make no odds.
+    """
+    top, (lightest, least) = highest(integer), min(integer, key=lambda term: term[1])
+    slope = form.weights.get(lightest >> 1, 0) * (-1 if lightest & 1 else 1) // least
+    left, rest = form.plus(0), Linear()
+    left.add_multiple(form_of(integer), -slope)
+    for literal, weight in integer:
+        if not (excess := left.weights.get(literal >> 1, 0) * (-1 if literal & 1 else 1)):
+            continue
+        # A term is 0 while t is below its weight, and 1 once the other terms can't make up t.
+        zeros, ones = (1 << weight) - 1, (2 << top) - (2 << top - weight)
+        for bit, sign, settled in (literal, 1, zeros), (literal ^ 1, -1, ones):
+            if not where & ~settled or where | settled == (2 << top) - 1:
+                left.add(bit, -sign * excess)
+                rest.add(bit, sign * excess * bool(where & ~settled))
+                break
+    return None if left.weights else (slope, left.constant, rest)
 
 
 Recipe = tuple[int, int, tuple[tuple[int, int], ...], int]
