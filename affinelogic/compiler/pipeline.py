@@ -54,10 +54,12 @@ class Stages:
     def __init__(self, goal: Goal, default: Strategy, reach: int, progress: Callable[[str], None]) -> None:
         self.goal, self.default, self.reach, self.progress = goal, default, reach, progress
         self._summed, self._prepared, self._mapper = cache(add_in_columns), cache(prepare), cache(Mapper)
+        self._flattened: Circuit | None = None
 
     def run(self, sources: list[Rewritten], may_refine: bool) -> list[Network]:
         """Start with the default goal, so that no other loses to it."""
         goal, portfolio = self.goal, Portfolio(sources)
+        self._flattened = sources[-1].circuit if may_refine else None
         balance = replace(goal, optimize=None, max_depth=None)
         networks = self._mapped(self.default, Goal(), portfolio)
         strategies = _other_strategies(goal, networks)
@@ -73,7 +75,9 @@ class Stages:
             source = self._prepared(source, self.reach, effort.restructure)
             self.progress(f"mapping {source.circuit.gate_count:,} gates onto cells of up to {effort.most_units} units")
             heads = 0 if self.goal.is_piece else len(source.circuit.outputs)  # the outputs that a ReLU head may finish
-            mapper = self._mapper(source.circuit, self.reach, heads, source.divisions, effort.most_cubes)
+            mapper = self._mapper(
+                source.circuit, self.reach, heads, source.divisions, effort.most_cubes, self._flattened
+            )
             portfolio.map(effort, source, mapper)
         self.progress("scheduling the cells")
         return laid_out(portfolio, self.goal.precision, aim)

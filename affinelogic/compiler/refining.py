@@ -45,7 +45,8 @@ def refined(
             break
         attempts = list(dict.fromkeys([*attempts, portfolio.best_of_each_depth()[0]]))
         starts = flat + [(each.source, build(each, aim.precision).layout) for each in attempts]
-        starts.sort(key=lambda start: aim.rank_of(network_of(*start)))
+        # Where two matrices are enough, the two-level forms are the best start even if they are not the smallest.
+        starts.sort(key=lambda start: (best.depth > 2 or start not in flat[:1], aim.rank_of(network_of(*start))))
         if (trial := rewire(starts, aim, best)) is None or not trial.layout.fits:
             break
         layouts = trial.layout, trial.layout.packed()

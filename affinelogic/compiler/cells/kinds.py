@@ -4,7 +4,7 @@ Sums of cubes, thresholds and parities are not offered, because there are too ma
 gate, and `cubes.py` and `sums.py` build the chosen ones.
 """
 
-from affinelogic.compiler.cells import collapsed, exclusive, late_parities, lookups, multiplexers, routes
+from affinelogic.compiler.cells import collapsed, exclusive, flat_outputs, late_parities, lookups, multiplexers, routes
 from affinelogic.compiler.cells.arithmetic import (
     carries,
     conjunctions,
@@ -24,6 +24,7 @@ KINDS = (
     carries.offer,
     collapsed.offer,
     conjunctions.offer,
+    flat_outputs.offer,
     increments.offer,
     late_parities.offer,
     lookups.offer,

@@ -63,9 +63,17 @@ class Offers:
     """The offers for one circuit, whose sums must stay within `reach`."""
 
     def __init__(
-        self, circuit: Circuit, reach: int, heads: dict[int, bool], divisions: Sequence[Division], most_cubes: int = 0
+        self,
+        circuit: Circuit,
+        reach: int,
+        heads: dict[int, bool],
+        divisions: Sequence[Division],
+        most_cubes: int = 0,
+        source: Circuit | None = None,
     ) -> None:
         self.divisions, self.most_cubes = divisions, most_cubes
+        self.source = source
+        """An equal circuit in which to look for two-level forms of the outputs, if that is worth the time."""
         self.circuit, self.gates, self.reach = circuit, gates_of(circuit), reach
         self.heads = heads
         """The gates that are an output and no more, and whether it is negated. The head's ReLU may finish these."""

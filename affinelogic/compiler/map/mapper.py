@@ -58,7 +58,13 @@ class Mapper:
     """Maps one circuit at any effort. `reach` bounds the sums inside a cell."""
 
     def __init__(
-        self, circuit: Circuit, reach: int, ports: int, divisions: tuple[Division, ...] = (), most_cubes: int = 0
+        self,
+        circuit: Circuit,
+        reach: int,
+        ports: int,
+        divisions: tuple[Division, ...] = (),
+        most_cubes: int = 0,
+        source: Circuit | None = None,
     ) -> None:
         self.circuit, self.reach = circuit, reach
         gates = gates_of(circuit := hollowed(circuit, divisions))
@@ -68,7 +74,7 @@ class Mapper:
         readers = np.maximum(uses_of(circuit), 1)
         plain, negated = (np.bincount(ends[ends % 2 == sign] >> 1, minlength=len(gates)) == readers for sign in (0, 1))
         heads = {node: bool(negated[node]) for node in np.flatnonzero(plain | negated).tolist()}
-        self.offers = offers = Offers(circuit, reach, heads, divisions, most_cubes)
+        self.offers = offers = Offers(circuit, reach, heads, divisions, most_cubes, source)
         for offer in KINDS:
             offer(offers)
         self.offered = offered = OfferedCuts(offers)

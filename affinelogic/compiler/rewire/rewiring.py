@@ -23,8 +23,8 @@ MOST_INPUTS, MOST_NONZEROS = 2000, 100_000
 """Every node has a bit for each other, and room for the longest list. These limits keep that to a few hundred MB."""
 LEAST_PLAIN_SHARE = 0.4
 """If fewer of its units are bits, a network is arithmetic, and little of it can be lifted."""
-MOST_GAIN = 1.6
-"""A layout is tried only if it would win with so many times fewer units."""
+MOST_GAIN, MOST_FLAT_GAIN = 1.6, 2.5
+"""A layout is tried only if it would win with so many times fewer units. One of two matrices can gain more."""
 GROWTHS = (1.5, 4.0)
 """A cell whose covers are larger than it is costs units at first, but lets the search see through it."""
 ROUND_A_UNIT, MOST_ROUND = 150_000, 100_000_000
@@ -103,7 +103,10 @@ def rewire(starts: Iterable[Start], goal: Goal, rival: Network) -> Trial | None:
     def rank(layout: Layout, gain: float = 1) -> tuple[float, ...]:
         return goal.rank(len(layout.layers), int(_units(layout) / gain), rival.nonzeros)
 
-    waiting = _trials(start for start in starts if rank(start[1], MOST_GAIN) < goal.rank_of(rival))
+    def may_win(start: Start) -> bool:
+        return rank(start[1], MOST_FLAT_GAIN if len(start[1].layers) == 2 else MOST_GAIN) < goal.rank_of(rival)
+
+    waiting = _trials(filter(may_win, starts))
     if (best := next(waiting, None)) is None:
         return None
     units = _units(best.layout)
