@@ -21,7 +21,9 @@ from affinelogic.compiler.recover.carries import recover_ripples
 from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.full_adders import pair_adders
+from affinelogic.compiler.recover.multiples import recover_triples
 from affinelogic.compiler.recover.products import complete_outputs, recover_products, with_others
+from affinelogic.compiler.recover.sum_bits import recover_adders
 from affinelogic.compiler.resynthesis.slices import share_slices
 from affinelogic.compiler.resynthesis.sweeping import sweep
 from affinelogic.compiler.rewrite.chains import shorten_chains
@@ -133,8 +135,10 @@ def structures(circuit: Circuit, plain: Rewritten | None = None) -> list[Rewritt
         recovered = plain = _swept(circuit, plain)
     if recovered.recovered_sums:
         return [recovered, plain]
+    adders = _extracted(plain, recover_adders)
+    others = [_extracted(adders, recover_ripples)] if adders is not plain else []
     rippled = _extracted(plain, spell_as_ripples) if plain.circuit.gate_count <= MOST_RIPPLED_GATES else plain
-    others = [rippled] * (rippled is not plain)
+    others += [rippled] * (rippled is not plain)
     return list(dict.fromkeys([_extracted(recovered, share_slices), *others, recovered, plain]))
 
 
@@ -149,7 +153,7 @@ def recover(circuit: Circuit, plain: Rewritten) -> Rewritten:
         return _extracted(start, recover_ripples)
     adders = _extracted(_extracted(start, decompose_tables) if start is plain else start, pair_adders)
     # Branches are merged twice, as they may show a common operand only once the first round has merged equal gates.
-    words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples)
+    words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples, recover_triples)
     # The known sums must be those of the same nodes, which they are not if a carry was bypassed.
     whole, known = words.sums
     if found := recover_products(words.circuit, known if len(whole.rewrites) == len(words.rewrites) else []):

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 from itertools import accumulate, groupby
-from operator import or_
 
 import numpy as np
 
 from affinelogic.compiler.extract.adders import MOST_TRIMS, ColumnSum
-from affinelogic.compiler.extract.products import FEWEST_READERS, Products, products_of, products_over
+from affinelogic.compiler.extract.products import Products, products_of, products_over
 from affinelogic.compiler.recover.guesses import in_level_order, levels_of
+from affinelogic.compiler.recover.multiples import partial_products
 from affinelogic.compiler.recover.relations import Descent
 from affinelogic.compiler.rewriter import Rewriter, readers_of
 from affinelogic.logic.circuit import Circuit
@@ -27,10 +26,6 @@ DEPTH_A_BIT = 5
 """No compressor tree is deeper than this, as a divider or a hash is. One has at least three gates a bit."""
 OPERAND_DEPTH, MOST_OPERAND_DEPTH = 3, 10
 """A partial product lies up to 3 gates above its factors, with Booth's recoding. A few may be left somewhat deeper."""
-MOST_OPERAND_LEAVES = 9
-"""With Booth's recoding of radix 8, a partial product reads four bits of one factor and four of the multiples."""
-GATES_A_BIT = 8
-"""An adder has no more gates for each of its inputs. A compressor tree soon has."""
 DIFFERENCES = 8
 """A word of a higher degree all but surely shows it in one of so many differences."""
 
@@ -139,37 +134,13 @@ def _deep_words(circuit: Circuit, depths: list[int]) -> Iterator[list[int]]:
 
 def _polynomial_behind(circuit: Circuit, word: list[int], descent: Descent) -> ColumnSum | None:
     """Follow a word down to its partial products, and write those as products of the inputs."""
-    if not _is_quadratic(circuit, word) or not (found := descent.follow(word, _partial_products(circuit))):
+    if not _is_quadratic(circuit, word) or not (found := descent.follow(word, partial_products(circuit))):
         return None
     gates = gates_of(descent.circuit)
     products = products_over(gates, found.columns, range(1, circuit.first_gate), len(gates))
     if not products or products.others >= len(word) or found.excess < FEWEST_BITS:
         return None
     return found._replace(products=products)
-
-
-def _partial_products(circuit: Circuit) -> set[int]:
-    """Find the nodes that read only a few inputs, or a few signals from the adders of multiples such as 3a.
-
-    Such a multiple has many readers, and its cone grows only with the number of inputs in it.
-    """
-    gates, readers, inputs = gates_of(circuit), readers_of(circuit), (1 << circuit.first_gate) - 1
-    cones: dict[int, int] = {}  # a bit for each node in it, if they are few
-    for node, gate in enumerate(gates):
-        if all(x >> 1 in cones for x in gate.fanins):
-            cone = reduce(or_, [cones[x >> 1] for x in gate.fanins], 1 << node)
-            if cone.bit_count() <= GATES_A_BIT * max((cone & inputs).bit_count(), FEWEST_BITS):
-                cones[node] = cone
-    multiples = reduce(or_, [cone for node, cone in cones.items() if len(readers[node]) >= FEWEST_READERS], 0)
-    leaves: dict[int, set[int]] = {}
-    for node, gate in enumerate(gates):
-        if not gate.fanins or (multiples >> node & 1 and (cones[node] & inputs).bit_count() > FEWEST_BITS):
-            leaves[node] = {node}
-        elif all(x >> 1 in leaves for x in gate.fanins):
-            own = set().union(*[leaves[x >> 1] for x in gate.fanins])
-            if len(own) <= MOST_OPERAND_LEAVES:
-                leaves[node] = own
-    return set(leaves)
 
 
 def _sum_behind(circuit: Circuit, word: list[int], descent: Descent) -> ColumnSum | None:

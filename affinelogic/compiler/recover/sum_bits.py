@@ -8,13 +8,14 @@ from collections import defaultdict
 from functools import cache
 from itertools import product
 
+from affinelogic.compiler.extract.adders import find_adders
 from affinelogic.compiler.recover.guesses import GuessingRewriter, in_level_order
 from affinelogic.compiler.recover.places import ONES, Place, PlaceSearch
-from affinelogic.logic.circuit import Circuit, Op
+from affinelogic.logic.circuit import FALSE, Circuit, Op
 from affinelogic.program.hints import Rewrite
 
 MOST_GATES, FEWEST_XORS = 5000, 4
-"""A larger circuit is left to the passes for plain arithmetic, and one with fewer XORs has no sum bits."""
+"""A larger circuit is left to the passes for plain arithmetic, and one with fewer lone XORs hides no sum bits."""
 MOST_GUESSES = 3
 """High carries look the same whatever enters far below, so a node may match several places."""
 FEWEST_CARRIES, MOST_TERMS, PARITY_CONFLICTS = 3, 40, 20_000
@@ -26,8 +27,10 @@ Term = tuple[Place, int] | int
 
 def recover_adders(circuit: Circuit) -> list[Rewrite]:
     """Rebuild each node that is a sum bit, a carry, or a parity of several carries. Merge equal nodes too."""
-    xors, has_words = (circuit.ops == Op.XOR).sum(), Op.SUM_BIT in circuit.ops
-    if circuit.gate_count > MOST_GATES or xors < FEWEST_XORS or has_words:
+    if circuit.gate_count > MOST_GATES or Op.SUM_BIT in circuit.ops:
+        return []
+    full_adders = sum(adders[0].operands[2] != FALSE for adders in find_adders(circuit).values())
+    if (circuit.ops == Op.XOR).sum() - full_adders < FEWEST_XORS:
         return []
     search = PlaceSearch(circuit)
     if not (places := search.places()):

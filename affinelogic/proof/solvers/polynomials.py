@@ -4,6 +4,7 @@ The latest signal is replaced by the polynomial of its gate, again and again. No
 or 1, so equal functions of the leaves have equal polynomials. In arithmetic, nearly all the terms cancel on the way.
 """
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
@@ -55,6 +56,7 @@ def _expanded(
     cuts = _cuts(gates, {node for term in terms for node in term}, leaves, most_shared)
     # Nodes get ranks from 1 up, the leaves first. A product is a set of ranks, and is filed under its highest.
     inner = sorted(node for node in cuts if node not in leaves and gates[node].fanins)
+    inner = _earliest_first(inner, cuts)[::-1] if most_shared < MOST_CUT else inner
     nodes = [0, *sorted(cuts.keys() - inner), *inner]
     ranks, modulus = {node: rank for rank, node in enumerate(nodes)}, 1 << bits
     files: list[dict[frozenset[int], int]] = [defaultdict(int) for _ in nodes]
@@ -117,6 +119,22 @@ def _cuts(
             needed[node] = sorted(cuts[node])
             pending += needed[node]
     return needed
+
+
+def _earliest_first(nodes: list[int], cuts: dict[int, list[int]]) -> list[int]:
+    """Order some nodes, each after its readers, and otherwise the earliest first.
+
+    The recoded digits of a product are then written out before the carries of its multiples, whose terms so cancel.
+    """
+    waiting = Counter(leaf for node in nodes for leaf in cuts[node])
+    ready, order, inner = [node for node in nodes if not waiting[node]], list[int](), set(nodes)
+    while ready:
+        order.append(heapq.heappop(ready))
+        for leaf in cuts[order[-1]]:
+            waiting[leaf] -= 1
+            if leaf in inner and not waiting[leaf]:
+                heapq.heappush(ready, leaf)
+    return order
 
 
 def _table(gates: Sequence[Gate], root: int, cut: Sequence[int]) -> int:
