@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Self
 
 import numpy as np
@@ -22,7 +22,7 @@ from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.full_adders import pair_adders
 from affinelogic.compiler.recover.multiples import recover_triples
-from affinelogic.compiler.recover.products import complete_outputs, recover_products, with_others
+from affinelogic.compiler.recover.products import complete_outputs, recover_products
 from affinelogic.compiler.recover.sum_bits import recover_adders
 from affinelogic.compiler.resynthesis.slices import share_slices
 from affinelogic.compiler.resynthesis.sweeping import sweep
@@ -68,22 +68,18 @@ class Rewritten:
     rewrites: tuple[Rewrite, ...] = ()
     divisions: tuple[Division, ...] = ()
     """The arrays of gates that become one cell each. A circuit that has any is ready to map, and is left as it is."""
-    recovered_sums: Sequence[ColumnSum] = ()
-    """Sums of this very circuit that its adders alone do not show."""
 
     def then(self, stage: Callable[..., list[Rewrite]], *settings: object) -> Self:
         more = stage(self.circuit, *settings)
         if not more:
             return self
-        return replace(self, circuit=more[-1].circuit, rewrites=(*self.rewrites, *more), recovered_sums=())
+        return replace(self, circuit=more[-1].circuit, rewrites=(*self.rewrites, *more))
 
     @cached_property
     def sums(self) -> tuple[Self, list[ColumnSum]]:
         """The circuit with the sum bits that it had dropped, and the words that its trees of adders compute."""
         whole = self.extended_to(with_dropped_sums(self.circuit))
         sums = AdderTrees(whole.circuit).sums()
-        if self.recovered_sums:
-            return whole, with_others(list(self.recovered_sums), sums)
         freed = whole.then(bypass_carries, sums := complete_outputs(whole.circuit, sums))
         return (whole, sums) if freed is whole else (freed, AdderTrees(freed.circuit).sums())
 
@@ -130,34 +126,39 @@ def structures(circuit: Circuit, plain: Rewritten | None = None) -> list[Rewritt
         return [plain]
     if _is_all_products(plain):
         return [plain]
-    recovered = recover(circuit, plain)
+    if plain.circuit.node_count > MOST_RECOVERED_NODES:
+        recovered = rippled = plain
+    else:
+        start = _decomposed(circuit, plain)
+        # A source with majority gates is no netlist.
+        has_trees = not _has_adders(circuit) and _has_adders(start.circuit)
+        recovered = _with_trees(start, plain) if has_trees else _extracted(start, recover_ripples)
+        may_hide = start.circuit.gate_count <= MOST_RIPPLED_GATES and not _is_all_trees(recovered)
+        rippled = _extracted(start, recover_adders, recover_ripples) if may_hide else recovered
     if recovered is plain:  # merging can hide a tree of adders, so it comes second
         recovered = plain = _swept(circuit, plain)
-    if recovered.recovered_sums:
-        return [recovered, plain]
-    adders = _extracted(plain, recover_adders)
-    others = [_extracted(adders, recover_ripples)] if adders is not plain else []
-    rippled = _extracted(plain, spell_as_ripples) if plain.circuit.gate_count <= MOST_RIPPLED_GATES else plain
-    others += [rippled] * (rippled is not plain)
-    return list(dict.fromkeys([_extracted(recovered, share_slices), *others, recovered, plain]))
+    spelled = _extracted(plain, spell_as_ripples) if plain.circuit.gate_count <= MOST_RIPPLED_GATES else plain
+    others = (_extracted(recovered, share_slices), rippled, spelled, recovered)
+    return [*dict.fromkeys(each for each in others if each is not plain), plain]
 
 
-def recover(circuit: Circuit, plain: Rewritten) -> Rewritten:
-    """Recover arithmetic by its function. The result is `plain` itself if that would gain little."""
-    if plain.circuit.node_count > MOST_RECOVERED_NODES:
-        return plain
+def _decomposed(circuit: Circuit, plain: Rewritten) -> Rewritten:
+    """Turn lookup tables back into gates. The result is `plain` itself if that gains little."""
     widths = np.diff(circuit.starts)[circuit.ops == Op.AND]
     tables = _extracted(Rewritten(circuit), decompose_tables) if widths.sum() > COVER_WIDTH * len(widths) else plain
-    start = tables if _is_smaller(tables, plain) else plain
-    if _has_adders(circuit) or not _has_adders(start.circuit):  # a source with majority gates is no netlist
-        return _extracted(start, recover_ripples)
+    return tables if _is_smaller(tables, plain) else plain
+
+
+def _with_trees(start: Rewritten, plain: Rewritten) -> Rewritten:
+    """Recover trees of adders by their function. The result is `plain` itself if that would gain little."""
     adders = _extracted(_extracted(start, decompose_tables) if start is plain else start, pair_adders)
     # Branches are merged twice, as they may show a common operand only once the first round has merged equal gates.
     words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples, recover_triples)
     # The known sums must be those of the same nodes, which they are not if a carry was bypassed.
     whole, known = words.sums
-    if found := recover_products(words.circuit, known if len(whole.rewrites) == len(words.rewrites) else []):
-        return Rewritten(found[0].circuit, (*words.rewrites, found[0]), recovered_sums=found[1])
+    words = _extracted(
+        words, partial(recover_products, known=known if len(whole.rewrites) == len(words.rewrites) else [])
+    )
     is_new = start is not plain or words is not adders
     return words if is_new or _is_smaller(adders, plain) or _widest_sum(adders) > _widest_sum(plain) else plain
 
@@ -185,6 +186,12 @@ def _is_all_products(source: Rewritten) -> bool:
     kept = kept_gates(whole.circuit, sums)
     left = sum(gates[node].op in (Op.XOR, Op.THRESHOLD) for node in kept)
     return left * REBUILT_GATES_AN_ADDER <= whole.circuit.node_count - len(kept)
+
+
+def _is_all_trees(source: Rewritten) -> bool:
+    """Say whether most of the circuit's XORs are in tall trees of adders."""
+    in_trees = sum(len(found.compressors) for found in source.sums[1] if found.is_tall)
+    return bool(2 * in_trees > np.count_nonzero(source.circuit.ops == Op.XOR))
 
 
 def _is_smaller(new: Rewritten, old: Rewritten) -> bool:

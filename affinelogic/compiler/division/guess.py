@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 
 from affinelogic.compiler.division.array import Operands
+from affinelogic.compiler.recover.guesses import widest_words
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Gate
 from affinelogic.logic.ports import group_ports
@@ -48,12 +49,9 @@ def guess_operands(circuit: Circuit) -> list[Operands]:
 
     They are the two widest words. If the inputs' names show none, they are all the inputs, or their halves.
     """
-    count = len(circuit.inputs)
-    every = list(range(2, 2 + 2 * count, 2))
-    words = [[every[at] for at in group.positions] for group in group_ports(circuit.inputs) if group.positions[1:]]
-    words = sorted(words, key=len)[-2:]
-    x, y = words if len(words) == 2 else (every[: count // 2], every[count // 2 :])
-    guesses: list[Operands] = [(words[-1] if words else every, []), (x, y), (y, x)]
+    every, (x, y) = list(range(2, 2 * circuit.first_gate, 2)), widest_words(circuit)
+    widest = max((group.positions for group in group_ports(circuit.inputs)), key=len, default=())
+    guesses: list[Operands] = [([every[at] for at in widest] if widest[1:] else every, []), (x, y), (y, x)]
     # An array has a gate or more for each pair of bits that meet.
     guesses = [(a, b) for a, b in guesses if len(a) >= FEWEST_BITS and len(a) * len(b or a) < 4 * circuit.gate_count]
     samples = [Sample(operands, FEW_ROWS) for operands in guesses]

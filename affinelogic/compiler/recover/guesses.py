@@ -7,6 +7,7 @@ import numpy as np
 from affinelogic.compiler.rewriter import Rewriter
 from affinelogic.logic.circuit import Circuit, Op
 from affinelogic.logic.graph import Gate
+from affinelogic.logic.ports import group_ports
 from affinelogic.logic.simulate import pack, simulate_packed
 from affinelogic.proof.solvers.tseitin import GateSolver
 
@@ -38,6 +39,13 @@ def signatures(circuit: Circuit, rows: int, mixed: bool, literals: Sequence[int]
     for literal in literals:
         columns[(literal >> 1) - 1] ^= (literal & 1) * ((1 << rows) - 1)
     return simulate_packed(circuit, columns, rows, range(0, 2 * circuit.node_count, 2))
+
+
+def widest_words(circuit: Circuit) -> list[list[int]]:
+    """Give the two widest words of inputs, the wider last. If the names show no two, they are the halves."""
+    every = list(range(2, 2 * circuit.first_gate, 2))
+    words = [[every[at] for at in group.positions] for group in group_ports(circuit.inputs) if group.positions[1:]]
+    return sorted(words, key=len)[-2:] if len(words) > 1 else [every[: len(every) // 2], every[len(every) // 2 :]]
 
 
 def levels_of(gates: Sequence[Gate]) -> list[int]:

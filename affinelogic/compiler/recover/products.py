@@ -11,6 +11,8 @@ from affinelogic.compiler.extract.products import Products, products_of, product
 from affinelogic.compiler.recover.guesses import in_level_order, levels_of
 from affinelogic.compiler.recover.multiples import partial_products
 from affinelogic.compiler.recover.relations import Descent
+from affinelogic.compiler.rewrite.compressors import FULL_ADDER_REACH
+from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewriter import Rewriter, readers_of
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Gate, gates_of
@@ -52,8 +54,8 @@ def with_others(sums: list[ColumnSum], others: list[ColumnSum]) -> list[ColumnSu
     return sums + [found for found in others if taken.isdisjoint(bit >> 1 for bit in found.bits)]
 
 
-def recover_products(circuit: Circuit, known: list[ColumnSum]) -> tuple[Rewrite, list[ColumnSum]] | None:
-    """Find the words of outputs that are tall sums, unless each is known as one. They are sums of a new circuit."""
+def recover_products(circuit: Circuit, known: list[ColumnSum]) -> list[Rewrite]:
+    """Rebuild as plain trees of adders the words of outputs that are tall sums, unless each is known as one."""
     depths = _depths(gates_of(circuit), _factors(circuit))
     shallow = [
         {bit >> 1 for bit in found.bits}
@@ -63,7 +65,7 @@ def recover_products(circuit: Circuit, known: list[ColumnSum]) -> tuple[Rewrite,
     ]
     deep = ({x >> 1 for x in word if depths[x >> 1] > OPERAND_DEPTH} for word in _deep_words(circuit, depths))
     if all(any(nodes <= bits for bits in shallow) for nodes in deep):
-        return None
+        return []
     is_polynomial = any(_is_quadratic(circuit, word) for word in _deep_words(circuit, depths))
     attempts = [(_polynomial_behind, in_level_order), (_polynomial_behind, _latest_order)] * is_polynomial
     for method, order_of in [*attempts, (_sum_behind, in_level_order)]:
@@ -74,8 +76,9 @@ def recover_products(circuit: Circuit, known: list[ColumnSum]) -> tuple[Rewrite,
         descent = Descent(ordered.circuit, _factors(ordered.circuit))
         words = _deep_words(ordered.circuit, _depths(gates_of(ordered.circuit), _factors(ordered.circuit)))
         if sums := [found for word in list(words) if (found := method(ordered.circuit, word, descent))]:
-            return replace(ordered, circuit=descent.circuit), sums
-    return None
+            circuit = descent.circuit
+            return [replace(ordered, circuit=circuit), *rebuild_sums(circuit, sums, FULL_ADDER_REACH, span=1)]
+    return []
 
 
 def _is_quadratic(circuit: Circuit, word: list[int]) -> bool:
