@@ -24,7 +24,8 @@ def regroup_xors(circuit: Circuit) -> list[Rewrite]:
     for node, home in homes.items():
         for reader in (reader for reader in readers[node] if homes.get(reader) != home):
             before[home].add(node)
-            after[home][reader if reader in is_wide and reader not in homes else -node].append(2 * node)
+            is_outside = reader not in homes or {*home} < {*homes[reader]}
+            after[home][reader if reader in is_wide and is_outside else -node].append(2 * node)
     groups = defaultdict(list)
     for home, parts in after.items():
         if len({frozenset(part) for part in parts.values()}) < len(before[home]):

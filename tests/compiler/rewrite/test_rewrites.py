@@ -16,6 +16,7 @@ from affinelogic.compiler.rewrite.chains import shorten_chains
 from affinelogic.compiler.rewrite.equalities import compare_as_integers
 from affinelogic.compiler.rewrite.split import split_wide_gates
 from affinelogic.compiler.rewrite.sums import rebuild_sums
+from affinelogic.compiler.rewrite.window_outputs import regroup_xors
 from affinelogic.compiler.structures import extract
 from affinelogic.logic import arithmetic
 from affinelogic.logic.circuit import Op
@@ -145,3 +146,17 @@ def test_a_match_through_a_leaf_of_the_wider_gate_can_be_checked():
     circuit = random_circuit(9330, inputs=21, gates=50, outputs=40)  # it holds one
     verdict = al.verify(al.compile(circuit), circuit)
     assert (verdict.status, verdict.notes) == ("proved", ())
+
+
+def test_xors_are_regrouped_although_each_lies_in_a_wider_window():
+    rng, graph = random.Random(0), Graph([f"x{i}" for i in range(20)])
+    bits = graph.input_literals[:8]
+    for _ in range(120):
+        a, b, c = rng.sample(bits[-16:], 3)
+        bits.append(graph.xor((graph.and_((a, b)), c)))
+    products = [graph.and_(pair) for pair in zip(bits[-32:-16], bits[-16:], strict=True)]
+    outputs = [graph.xor((*rng.sample(products, 10), key)) for key in graph.input_literals[8:12]]
+    circuit = graph.circuit([f"y{i}" for i in range(4)], outputs)
+    assert_faithful(circuit, rewrites := regroup_xors(circuit))
+    new = rewrites[-1].circuit
+    assert [len(gates_of(new)[x >> 1].fanins) for x in new.output_literals.tolist()] == [2] * 4
