@@ -28,7 +28,7 @@ MOST_OUTPUTS = 4
 """Each output takes simulations of the whole circuit, so only those of a circuit with few are tried."""
 ROOT_CONFLICTS = 50_000
 """The one proof that the output is the top bit spans all the gates above the late signals."""
-LATE_SIGNALS = (150, 600)
+LATE_SIGNALS = (150, 600, 1500)
 """The count is sought among so many of the signals nearest to the output, and then among more."""
 
 

@@ -34,6 +34,8 @@ MOST_REFUTATIONS = 128
 """Each means simulating the circuit again. Only rare signals mislead, such as the top bits of a sum."""
 BASE_WORK, WORK_A_GATE, WORK_A_TERM = 10_000_000, 3000, 150
 """Work counts the solver's propagations, ten million a second. A term in a guess takes as long as so many."""
+PATIENCE_FOR_COUNTS = 8
+"""A vote is known to be one before it is followed, and shrinks to one unit, so it is worth more work."""
 SIMULATION_WORK = 15
 """The work of simulating one gate."""
 MOST_STUCK = 2
@@ -58,7 +60,7 @@ class Descent:
     def __init__(self, circuit: Circuit, factors: Container[int] = (), literals: Sequence[int] = ()) -> None:
         self._circuit, self._gates, self._factors = circuit, gates_of(circuit), factors
         self._solver, self._rows, self._is_small = IdentitySolver(circuit), ROWS, small_gates(self._gates)
-        self._spare = BASE_WORK + WORK_A_GATE * circuit.gate_count
+        self._spare = BASE_WORK + WORK_A_GATE * circuit.gate_count * (PATIENCE_FOR_COUNTS if literals else 1)
         self._values = signatures(circuit, ROWS, True, literals)
         self._sketcher = Sketcher(NEIGHBOURS[-1], ROWS + MOST_REFUTATIONS * ADDED_ROWS)
         self._sketches: dict[Term, Sketch] = {}
