@@ -21,7 +21,7 @@ REWRITING_A_GATE, WORK_AN_OFFER, BASE_LAYOUT = 30, 50, 8000
 SHARING_STEPS_A_UNIT, MOST_SHARED_RECORDS = 60, 1_000_000
 """Annealing takes this many steps in a unit of work. In a larger mapping, each cube would get too few of them."""
 
-ANNEALING_BUDGET, MOST_ANNEALED = 8_000_000, (2, 3)
+ANNEALING_BUDGET, MOST_ANNEALED = 4_000_000, (2, 2)
 """Annealing gets this much work. It takes up at most so many structures, and so many depths of each."""
 MOST_ANNEALING_GAIN = 1.6
 """A mapping is annealed only if it would win with so many times fewer units than its estimate."""

@@ -1,4 +1,4 @@
-"""Improve on the mapped networks of control logic: with two-level forms, by annealing their covers, and by rewiring."""
+"""Improve on the mapped networks of control logic, by two-level forms, speculation, annealing and rewiring."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,8 @@ from affinelogic.compiler.building import build, laid_out, network_of
 from affinelogic.compiler.goal import Goal
 from affinelogic.compiler.portfolio import Portfolio
 from affinelogic.compiler.resynthesis.flat import flat_programs
-from affinelogic.compiler.rewire.rewiring import Start, is_worth_rewiring, rewire
+from affinelogic.compiler.rewire.rewiring import BUDGET, Start, Trial, is_worth_rewiring, rewire
+from affinelogic.compiler.speculation import speculated
 from affinelogic.compiler.structures import Rewritten
 from affinelogic.network.network import Network
 from affinelogic.network.precision import PRECISIONS
@@ -14,8 +15,8 @@ from affinelogic.program.backend.layout import lay_out
 
 MOST_STARTS = 3
 """So many layouts are rewired at most."""
-MOST_PASSES, LEAST_GAIN, MOST_REMAPPED_UNITS = 4, 0.02, 2500
-"""A rewired network is mapped and rewired again if it lost that share. The units of all passes so far are limited."""
+MOST_PASSES, LEAST_GAIN, LEAST_TRIAL_GAIN = 4, 0.02, 0.08
+"""A rewired network is mapped and rewired again if the pass gained the first share, and rewiring alone the second."""
 LEAST_INLINING_REACH = 2048
 """This is the reach of float32. Inlined cells seldom fit a narrower type."""
 DEEP, LARGE = 50, 50_000
@@ -36,29 +37,39 @@ def refined(
     progress("looking for two-level forms")
     flat = _flat(portfolio.structures[-1], reach, aim, rivals)
     best = min([*rivals, *(network_of(*each) for each in flat)], key=aim.rank_of)
+    attempt = portfolio.best_of_each_depth()[0]
+    if sources := list(speculated(attempt.source, attempt.mapping)):
+        found = min([best, *mapped(other := Portfolio(sources))], key=aim.rank_of)
+        portfolio, best = (portfolio, best) if found is best else (other, found)
     progress("annealing and rewiring")
+    left, earlier = BUDGET, None
     for passes in range(1, 1 + MOST_PASSES):
         # Rewiring sees through the plain cells of these starts better than through the annealed ones.
         attempts = [each for each in portfolio.best_of_each_depth() if each.mapping.layers <= best.depth][:MOST_STARTS]
-        best = before = _annealed(portfolio, aim, reach, best)
-        if not is_worth_rewiring(best):
+        if not is_worth_rewiring(best := _annealed(portfolio, aim, reach, best)):
             break
         attempts = list(dict.fromkeys([*attempts, portfolio.best_of_each_depth()[0]]))
         starts = flat + [(each.source, build(each, aim.precision).layout) for each in attempts]
         # Where two matrices are enough, the two-level forms are the best start even if they are not the smallest.
         starts.sort(key=lambda start: (best.depth > 2 or start not in flat[:1], aim.rank_of(network_of(*start))))
-        if (trial := rewire(starts, aim, best)) is None or not trial.layout.fits:
+        if not (trials := [trial for trial in rewire(starts, aim, best, left) if trial.layout.fits]):
             break
-        layouts = trial.layout, trial.layout.packed()
-        found = min((network_of(trial.source, each.merged()) for each in layouts if each), key=aim.rank_of)
-        if aim.rank_of(found) < aim.rank_of(best) and trial.is_provable:
-            best = found
-        has_gained = best.depth * best.units < (1 - LEAST_GAIN) * before.depth * before.units
-        if not has_gained or best.depth <= 2 or passes == MOST_PASSES or passes * best.units > MOST_REMAPPED_UNITS:
+        best = _better_of(trials[0], best, aim)
+        # The gates of the trial that has shrunk most may do well in another depth, even if it has lost in its own.
+        trial, work = max(trials, key=lambda trial: trial.gain), sum(trial.work for trial in trials)
+        is_stuck = earlier is not None and best.depth * best.units > (1 - LEAST_GAIN) * earlier.depth * earlier.units
+        left, earlier = left - work, best
+        if is_stuck or trial.gain < LEAST_TRIAL_GAIN or best.depth <= 2 or passes == MOST_PASSES or left < work:
             break
         portfolio, flat = Portfolio(trial.structures()), []
         best = min([best, *mapped(portfolio)], key=aim.rank_of)
     return [best]
+
+
+def _better_of(trial: Trial, rival: Network, aim: Goal) -> Network:
+    layouts = trial.layout, trial.layout.packed()
+    found = min((network_of(trial.source, each.merged()) for each in layouts if each), key=aim.rank_of)
+    return found if aim.rank_of(found) < aim.rank_of(rival) and trial.is_provable else rival
 
 
 def _is_far_from_flat(networks: list[Network], goal: Goal) -> bool:

@@ -35,9 +35,17 @@ def alu(graph, xs):
     return [graph.mux(s, x, y) for x, y in zip(total, others, strict=True)]
 
 
+def crossbar(graph, xs):
+    """Three ports, each of which reads one of four words."""
+    words = [xs[start : start + 4] for start in range(0, 16, 4)]
+    ports = zip(xs[16::2], xs[17::2], strict=True)
+    return [graph.mux(s, graph.mux(t, a, b), graph.mux(t, c, d)) for s, t in ports for a, b, c, d in words]
+
+
 CASES = {
+    "gated sums": (22, crossbar, 2, 43),
     "late parities": (16, corrector, 3, 65),
-    "inlined thresholds": (18, alu, 2, 45),
+    "inlined thresholds": (18, alu, 2, 38),
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from affinelogic.compiler.cells.gated_sums import GatedSum
 from affinelogic.compiler.cells.writer import Writer, complement
 from affinelogic.logic.circuit import TRUE, Op
 from affinelogic.logic.cubes import Term
@@ -26,12 +27,18 @@ class CubeCell(NamedTuple):
     terms: list[Term]
     inlined: dict[int, Gate]
     """The threshold or parity for each node that is no leaf. Such a node comes last in its cubes."""
+    sums: Sequence[tuple[int, GatedSum]] = ()
+    """Further terms, each with its sign."""
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.inlined and not self.sums
 
     def write(self, writer: Writer, node: int) -> None:
-        if not self.inlined:
+        if self.is_plain:
             writer.define(node, _cubes(writer, self.terms), self.cut)
             return
-        plain, gated = list[Term](), list[tuple[int, Form]]()
+        plain, gated = list[Term](), [(sign, each.build(writer)) for sign, each in self.sums]
         for weight, cube in self.terms:
             if cube and (gate := self.inlined.get(cube[-1] >> 1)):
                 gated.append((weight, _gated(writer, gate, cube[-1] & 1, cube[:-1])))
@@ -71,7 +78,8 @@ def _cubes(writer: Writer, terms: list[Term], is_bit: bool = True) -> Form:
     form = writer.linear([literal for literal, _ in lone], [weight for _, weight in lone])
     for coefficient, literals in cubes:
         # AND of n literals = relu(their sum - (n - 1))
-        form[writer.builder.relu(writer.linear(literals, [1] * len(literals), 1 - len(literals)))] = coefficient
+        unit = writer.builder.relu(writer.linear(literals, [1] * len(literals), 1 - len(literals)))
+        form[unit] = form.get(unit, 0) + coefficient
     return form
 
 

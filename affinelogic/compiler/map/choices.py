@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from affinelogic.compiler.cells.gated_sums import Factored, factorings
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.map import annealing, cuts
 from affinelogic.compiler.map.annealing import FIRST_LAYER, FIRST_OPTION, LAST_LAYER, OPTION, USES
@@ -18,13 +19,13 @@ from affinelogic.jit import compiled
 
 Array = NDArray[np.int64]
 
-HOT, COLD, SWEEPS = 0.8, 0.1, 60
-"""The first and last temperatures, in units. Five times the sweeps gain under 1%."""
+HOT, COLD, SWEEPS = 0.8, 0.1, 30
+"""The first and last temperatures, in units. Ten times the sweeps gain under 1%."""
 LEAST_SHARE = 10
 """Each sweep draws the sixteenths of a price that a reader bears, since others may come to share it."""
 NOISES = 4099
 """So many random numbers are used over and over. A prime keeps them from falling in step with a circuit's slices."""
-READS_A_UNIT = 3
+READS_A_UNIT = 6
 """In the portfolio's unit of work, all the sweeps get through so many operands in one layer."""
 NO_CUT = -1
 
@@ -34,6 +35,7 @@ class Option(NamedTuple):
     delay: int
     reads: list[int]
     cut: int = NO_CUT
+    factored: Factored | None = None
 
 
 class Choices:
@@ -45,6 +47,7 @@ class Choices:
         self._rows: list[tuple[int, int, int, int]] = []
         self._reads: list[int] = []
         self._cuts: list[int] = []
+        self._factored: dict[int, Factored] = {}
         self._starts: list[int] = []
         self._earliest: list[int] = []
         self._times: list[int] = []
@@ -82,10 +85,13 @@ class Choices:
         nodes, own = np.array(list(self._of_node.items())).T
         nodes, own = (each[is_used[own].any(axis=1)] for each in (nodes, own))
         times[nodes] = is_used[own].argmax(axis=1)
-        chosen[nodes] = np.array(self._cuts)[slots[own, times[nodes], OPTION]]
+        taken = slots[own, times[nodes], OPTION]
+        chosen[nodes] = np.array(self._cuts)[taken]
+        pairs = zip(nodes.tolist(), taken.tolist(), strict=True)
+        factored = {node: self._factored[option] for node, option in pairs if option in self._factored}
         is_used[:inputs, 0] = False
         units = (options[slots[is_used][:, OPTION], annealing.COST] // cuts.UNIT).sum()
-        return Cover(chosen, times, start.layers, int(units))
+        return Cover(chosen, times, start.layers, int(units), factored)
 
     def _distinct(self, stretches: list[list[int]], chosen: set[int]) -> Iterable[int]:
         """List the cuts of some stretches. Those that are found again are left out, unless they are chosen."""
@@ -100,7 +106,9 @@ class Choices:
     def _options(self, cut: int) -> list[Option]:
         pool, of_node = self._pool, self._of_node
         kind, parameter, delay, units = (pool[cut + x] for x in (cuts.KIND, cuts.PARAMETER, cuts.DELAY, cuts.UNITS))
-        leaves = [of_node[x] for x in pool[cut + pool[cut + cuts.LEAVES] : cut + pool[cut + cuts.SOURCES]]]
+        leaves = [of_node.get(x, -1) for x in pool[cut + pool[cut + cuts.LEAVES] : cut + pool[cut + cuts.SOURCES]]]
+        if -1 in leaves:
+            return []
         if kind == cuts.OFFERED:
             if parameter != cuts.OF_LEAF:
                 operands = ([of_node[x] for x in form if x] for form in self._offers.made[parameter].operands)
@@ -108,18 +116,23 @@ class Choices:
             return [Option(units, delay, leaves, cut)]
         if kind != cuts.CUBES:
             return [Option(0, 0, [self._gated(cut, [])], cut)]
-        terms = []
-        for _, cube in cubes_of(self._terms(cut)) if delay else ():
+        if not delay:
+            return [Option(cuts.LITERAL_COST * len(leaves), 0, self._gathered(leaves), cut)]
+        terms = list(cubes_of(self._terms(cut)))
+        options = [self._summed(cut, Factored(terms, []))]
+        options += [Option(units, 1, leaves, cut)] * (units // cuts.UNIT < pool[cut + cuts.WIDTH])  # from the census
+        return options + [self._summed(cut, way) for way in factorings(terms, 2 * self._offers.node_count)]
+
+    def _summed(self, cut: int, way: Factored) -> Option:
+        reads = [self._atom(each, 1, each.cube + each.literals) for _, each in way.sums]
+        for _, cube in way.terms:
             if cube and cube[-1] >> 1 >= self._offers.node_count:
-                terms.append(self._gated((cube[-1] >> 1) - self._offers.node_count, cube[:-1], cube[-1] & 1))
+                reads.append(self._gated((cube[-1] >> 1) - self._offers.node_count, cube[:-1], cube[-1] & 1))
             elif len(cube) > 1:
-                terms.append(self._atom(tuple(cube), 1, cube))
+                reads.append(self._atom(tuple(cube), 1, cube))
             elif cube:
-                terms.append(of_node[cube[0] >> 1])
-        terms = terms if delay else leaves
-        summed = Option(cuts.LITERAL_COST * len(terms), 0, self._gathered(terms), cut)
-        is_from_census = delay and units // cuts.UNIT < pool[cut + cuts.WIDTH]
-        return [summed, Option(units, 1, leaves, cut)] if is_from_census else [summed]
+                reads.append(self._of_node[cube[0] >> 1])
+        return Option(cuts.LITERAL_COST * len(reads), 0, self._gathered(reads), cut, way if way.sums else None)
 
     def _gated(self, cut: int, cube: list[int], is_negated: int = 0) -> int:
         """Give the value that is the AND of a cube and a threshold or a parity."""
@@ -158,8 +171,12 @@ class Choices:
         """Add a value. Its last option is the pass-through."""
         value, rows, known = len(self._starts), self._rows, dict[Hashable, int]()
         self._starts.append(len(rows))
-        for cost, delay, reads, cut in options:
-            self._option_of[cut] = option = known.setdefault((cost, delay, *reads), len(rows))
+        for cost, delay, reads, cut, factored in options:
+            option = known.setdefault((cost, delay, *reads), len(rows))
+            if not factored:
+                self._option_of[cut] = option
+            elif option == len(rows):
+                self._factored[option] = factored
             if option == len(rows):
                 earliest = max(map(self._earliest.__getitem__, reads), default=0) + delay
                 rows.append((cost, delay, earliest, len(self._reads)))

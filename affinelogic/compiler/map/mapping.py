@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.compiler.cells.cubes import CubeCell
+from affinelogic.compiler.cells.gated_sums import Factored
 from affinelogic.compiler.cells.offers import Offer, Offers
 from affinelogic.compiler.cells.sums import SumCell
 from affinelogic.compiler.cells.writer import Writer
@@ -31,6 +32,8 @@ class Cover(NamedTuple):
     times: NDArray[np.int64]
     layers: int
     units: int
+    factored: dict[int, Factored]
+    """The nodes whose cubes are to be written in another way."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +68,10 @@ class Mapping:
             terms = records[start + cuts.HEADER : start + records[start + cuts.LEAVES]]
             cut = frontiers[starts[node] : starts[node + 1]]
             if kind == cuts.CUBES:
-                cubes = list(cubes_of(terms))
+                cubes, sums = self.cover.factored.get(node) or (list(cubes_of(terms)), [])
                 lasts = (cube[-1] >> 1 for _, cube in cubes if cube) if self.inlined else ()
                 inlined = {last: self.inlined[last] for last in lasts if last in self.inlined}
-                cells[node] = CubeCell(layer, records[start + cuts.DELAY], cut, cubes, inlined)
+                cells[node] = CubeCell(layer, records[start + cuts.DELAY], cut, cubes, inlined, sums)
             else:
                 cells[node] = SumCell(cut, gate_of(kind, parameter, terms))
         return cells

@@ -17,7 +17,7 @@ from affinelogic.program.program import lists_of, stretches
 
 Array = NDArray[np.int64]
 
-MOST_GROWN_PARITY = 16
+MOST_GROWN_PARITY = 32
 """A wider XOR, like a digit of a sum, has only the cells that `cells/arithmetic/functions.py` offers."""
 _PLACES = 1 << 62
 """In a template, this plus twice j stands for fan-in j, and one more for its negation."""

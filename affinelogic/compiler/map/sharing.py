@@ -29,9 +29,7 @@ class CellGroup:
 
 def with_shared_cubes(circuit: Circuit, cells: Cells, steps: int) -> Cells:
     """Anneal the cells of each layer for about so many steps. Signals and layers stay, and cubes never grow."""
-    sums = {
-        node: cell for node, cell in cells.items() if isinstance(cell, CubeCell) and cell.delay and not cell.inlined
-    }
+    sums = {node: cell for node, cell in cells.items() if isinstance(cell, CubeCell) and cell.delay and cell.is_plain}
     groups = [group for group in _groups(sums) if group.cubes >= FEWEST_CUBES]
     if not groups:
         return cells

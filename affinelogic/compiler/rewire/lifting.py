@@ -5,6 +5,7 @@ They stay in the program, where they read the network's sinks, and their signals
 """
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,21 +40,32 @@ class Lifted:
     """The sink of each output, unless it is opaque and is born in the head. A sink is given as a literal."""
 
 
-def lift(layout: Layout, circuit: Circuit, growth: float) -> Lifted:
-    """Lift each signal whose covers have at most `growth` times the units of its cell."""
+def lift(layout: Layout, circuit: Circuit, growth: float, seams: Container[int] = ()) -> Lifted:
+    """Lift each signal whose covers have at most `growth` times the units of its cell.
+
+    A signal that is born in the layer of a seam is both a sink and a source, so later layers take it as a free bit.
+    """
     program, first, depth = layout.program, layout.schedule.first.tolist(), layout.schedule.depth
     cells, hidden = _Cells(layout, growth), _hidden_from_sat(layout, circuit)
     draft, born, is_signal, sources = cells.draft, cells.born, cells.is_signal, dict[int, int]()
+    sewn: dict[int, int] = {}
     for value in np.flatnonzero(is_signal).tolist():
         if value <= program.inputs or value in hidden or (covers := cells.signal(value)) is None:
             covers = Covers(born[value], [draft.source(born[value])])
             sources[covers.exclusive[0] >> 1] = value
+        elif born[value] in seams and not program.rectified[value]:
+            draft.covers[value] = covers
+            sewn[value] = draft.sink(value, born[value], False)
+            covers = Covers(born[value], [draft.source(born[value])])
+            sources[covers.exclusive[0] >> 1] = value
         draft.covers[value] = covers
 
-    outputs, opaque = program.outputs.tolist(), {}
+    outputs, opaque = program.outputs.tolist(), dict[int, dict[int, tuple[int, int | None]]]()
     needed = {*sources.values(), *(value for value in outputs if not is_signal[value])}
     for value in reversed(range(1 + program.inputs, program.count)):
-        if value in needed:
+        if value in sewn:  # it becomes a copy of its sink
+            opaque[value] = {value: (1, sewn[value])}
+        elif value in needed:
             needed.update(operand for operand in cells.forms[value] if not is_signal[operand])
             opaque[value] = {
                 x: (weight, draft.sink(x, max(first[value], born[x]), False) if is_signal[x] else None)

@@ -23,6 +23,7 @@ from affinelogic.compiler.rewire.state import (
     LEVEL,
     LOWEST,
     MARK,
+    NODE_FIELDS,
     OLD_COST,
     PROVED,
     REACH,
@@ -37,6 +38,7 @@ from affinelogic.compiler.rewire.state import (
     STAND_IN,
     STARTING,
     STATE,
+    SUPPORT,
     TOUCHED,
     UNDECIDED,
     UNIT_COST,
@@ -46,7 +48,7 @@ from affinelogic.compiler.rewire.state import (
     AnnealingState,
     Array,
 )
-from affinelogic.jit import kernel, scalar_kernel
+from affinelogic.jit import kernel
 
 MOST_BLOCKS = 6
 """A block is a run of tests with one outcome. Each block multiplies the weights, so more would seldom fit."""
@@ -54,6 +56,8 @@ MOST_READERS, STAND_INS = 8, 5
 """A node with fewer readers may be taken from all of them in one move. For each, so many stand-ins are tried."""
 FRESH, STRANGER = 20, 40
 """Below these percentages the stand-in is a new node, or any node. Otherwise the list reads it already."""
+NEAR = 80
+"""So many times in 100, a list may read only nodes that bring no new source. Others mostly fit the rows by chance."""
 
 STACK, VISITED, JOURNAL, LIST, PURE, PRICES, KNOWN, SPARSE, ENDS, WRONG, SUFFIX, NEEDED = range(12)
 WANTED, LEFT, TAKEN_OVER, BLOCKS = range(12, 20, 2)
@@ -62,7 +66,7 @@ SCRATCH_ROWS = BLOCKS + MOST_BLOCKS + 1
 the rows that need a 0, and those that need a 1."""
 
 
-@scalar_kernel
+@kernel
 def propose(search: AnnealingState, verdict: int) -> bool:
     """Act on the verdict on the last move, and make the next that looks right. Returns False once out of work."""
     nodes, tests, values, readers, scratch, counters = search
@@ -105,14 +109,10 @@ def _settle(search: AnnealingState, verdict: int) -> None:
             _copy(values, node + 2 * count, node, counters[WORDS])
     counters[TOUCHED], counters[REPAIRED], counters[OLD_COST] = 0, -1, counters[COST]
     if verdict in (REFUTED, STARTING):
-        word = counters[ROW] >> 6
-        counters[WORDS], counters[STAMP] = max(counters[WORDS], word + 1), counters[STAMP] + 1
-        counters[ROW] = (counters[ROW] + 1) % (64 * values.shape[1])
-        for node in range(count):
-            if nodes[node, READERS] and nodes[node, ROLE] != SOURCE:
-                _simulate(
-                    nodes, tests, values, scratch, counters, node, node, word + 1, 1 if verdict == REFUTED else word + 1
-                )
+        last = counters[ROW] >> 6
+        counters[WORDS], counters[ROW] = max(counters[WORDS], last + 1), (counters[ROW] + 1) % (64 * values.shape[1])
+        for word in range(last if verdict == REFUTED else 0, last + 1):
+            _simulate_word(nodes, tests, values, counters, word)
 
 
 @kernel
@@ -204,7 +204,7 @@ def _propagate(search: AnnealingState, first: int, is_simulated: bool) -> int:
             continue
         readers[count, node >> 6] ^= 1 << (node & 63)
         if is_simulated or node != first:
-            _simulate(nodes, tests, values, scratch, counters, node, node + count, words, words)
+            _simulate(nodes, tests, values, scratch, counters, node)
         scratch[VISITED, visited], visited = node, visited + 1
         if _differs(values, node, node + count, words):
             nodes[node, MARK] = counters[STAMP]
@@ -217,35 +217,40 @@ def _propagate(search: AnnealingState, first: int, is_simulated: bool) -> int:
 
 
 @kernel
-def _simulate(
-    nodes: Array,
-    tests: Array,
-    values: Array,
-    scratch: Array,
-    counters: Array,
-    node: int,
-    row: int,
-    stop: int,
-    words: int,
-) -> None:
-    """Evaluate a list on so many words before `stop`, with the trial values of the nodes that have them.
+def _simulate(nodes: Array, tests: Array, values: Array, scratch: Array, counters: Array, node: int) -> None:
+    """Give a list its trial values, from the trial values of the nodes that have them.
 
     The rows on which a read-out has two true literals are WRONG.
     """
-    length, start = tests[node, 0], max(stop - words, 0)
+    length, words, row = tests[node, 0], counters[WORDS], node + len(nodes)
     otherwise = (tests[node, length] & 1) - 1 if length else -1
-    for word in range(start, stop):
+    for word in range(words):
         values[row, word] = otherwise
     for place in range(length, 0, -1):
         test = tests[node, place]
         if node != counters[REPAIRED] or test >> 2 != counters[BANNED]:
             source = (test >> 2) + len(nodes) * (nodes[test >> 2, MARK] == counters[STAMP])
             sign, outcome = -(test >> 1 & 1), -(test & 1)
-            for word in range(start, stop if nodes[node, LEVEL] & 1 else 0):
+            for word in range(words if nodes[node, LEVEL] & 1 else 0):
                 scratch[WRONG, word] |= (values[source, word] ^ sign) & ~values[row, word]
-            for word in range(start, stop):
+            for word in range(words):
                 values[row, word] ^= (values[source, word] ^ sign) & (values[row, word] ^ outcome)
-    counters[WORK] -= (2 + length) * (8 + words // 3)
+    counters[WORK] -= (2 + length) * (8 + words // 6)
+
+
+@kernel
+def _simulate_word(nodes: Array, tests: Array, values: Array, counters: Array, word: int) -> None:
+    """Evaluate all lists on one word of rows."""
+    work = 0
+    for node in range(len(nodes)):
+        if nodes[node, READERS] and nodes[node, ROLE] != SOURCE:
+            length = tests[node, 0]
+            value = (tests[node, length] & 1) - 1 if length else -1
+            for place in range(length, 0, -1):
+                test = tests[node, place]
+                value ^= (values[test >> 2, word] ^ -(test >> 1 & 1)) & (value ^ -(test & 1))
+            values[node, word], work = value, work + 8 + 2 * length
+    counters[WORK] -= work
 
 
 @kernel
@@ -299,9 +304,16 @@ def _take_pure(
     for word in range(words):
         scratch[BLOCKS + block, word] = 0
     work = 4 * words
+    is_near = _random(counters, 100) < NEAR
     for other in range(nodes[node, LOWEST], nodes[node, FIRST]):
         readers = nodes[other, READERS] + MOST_READERS * (nodes[other, ROLE] != INNER or other == counters[STAND_IN])
         if not readers or other == counters[BANNED]:
+            continue
+        foreign = 0
+        for field in range(SUPPORT, NODE_FIELDS):
+            foreign |= nodes[other, field] & ~(nodes[node, field] | nodes[counters[REPAIRED], field])
+        if foreign and is_near and other != counters[STAND_IN]:
+            work += 3
             continue
         is_bit = not nodes[other, IS_MIXED] or nodes[other, BIT_READERS] > 0
         ones = zeros = place = 0
@@ -394,6 +406,10 @@ def _set_tests(
             _count(nodes, tests, readers, scratch, counters, node, step)
         if step < 0:
             _copy(tests, row, node, 1 + tests[row, 0])
+    for field in range(SUPPORT, NODE_FIELDS if tests[node, 0] else 0):
+        nodes[node, field] = 0
+        for place in range(1, 1 + tests[node, 0]):
+            nodes[node, field] |= nodes[tests[node, place] >> 2, field]
     is_mixed = 0
     for place in range(2, 1 + tests[node, 0]):
         is_mixed |= (tests[node, place] ^ tests[node, 1]) & 1

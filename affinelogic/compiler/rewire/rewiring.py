@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -27,18 +28,17 @@ MOST_GAIN, MOST_FLAT_GAIN = 1.6, 2.5
 """A layout is tried only if it would win with so many times fewer units. One of two matrices can gain more."""
 GROWTHS = (1.5, 4.0)
 """A cell whose covers are larger than it is costs units at first, but lets the search see through it."""
-ROUND_A_UNIT, MOST_ROUND = 150_000, 100_000_000
-"""The work of one round. That is about ten moves for each unit."""
-FIRST_ROUNDS = 3
-"""The first rounds go mostly into finding counterexamples, so a small network gets so many to show any gain."""
-HOPE, FEW_UNITS = 6, 400
-"""The search goes on only if so many times its first gain would beat the rival, or if it has so few units."""
-RACES = ((1, 1.2), (2, 1.1), (3, 1.03))
-"""After each race of so many rounds, half the trials drop out. All do, unless so many times fewer units would win."""
-MOST_ROUNDS, PATIENCE, LEAST_GAIN = 40, 4, 0.005
-"""The winner goes on for as long as it loses that share of its units within so many rounds."""
-HEAT = 12
-"""At this temperature about one move in 200 is taken of those that add a unit. The last round is cold."""
+MOST_SEAMLESS_UNITS, SLAB = 600, 3
+"""A larger network is cut into slabs of at most so many layers, in which a move is proved ten times as fast."""
+ROUND_A_UNIT, BUDGET = 250_000, 4_000_000_000
+"""The work of a round, which is about ten moves for each unit, and that of all rounds."""
+MOST_TRIALS, SHARE_OF_FIRST_ROUNDS = 6, 0.25
+"""Each trial gets one round at least, and those rounds may take this share of the budget."""
+PATIENCE, HOPE, LEAST_GAIN = 2, 3, 0.005
+"""A trial goes on if it would win by that share, were it to repeat so many times the gain of its last few rounds."""
+HEAT, COLD_GAIN = 16, 1.05
+"""At this temperature about one move in 50 is taken of those that add a unit. A last round is cold.
+With packing, that gains up to so many times."""
 PROPAGATIONS = 30_000_000
 """A result is dropped if the checker's solver would need more than these, which take about three seconds."""
 
@@ -60,19 +60,27 @@ class Trial:
     def __init__(self, source: Rewritten, start: Layout, lifted: Lifted) -> None:
         self.source, self.start, self.lifted = source, start, lifted
         self.annealer = Annealer(lifted.network, start.reach)
-        self._history = [self.annealer.units]
+        self.work = 0
+        self._history = [self.layout.units]
 
     @property
-    def is_gaining(self) -> bool:
-        history = self._history
-        is_young = len(history) <= PATIENCE
-        return is_young or (len(history) <= MOST_ROUNDS and history[-1] < (1 - LEAST_GAIN) * history[-1 - PATIENCE])
+    def gain(self) -> float:
+        """The share of the start's units that are gone."""
+        return 1 - self.layout.units / self.start.units
 
-    def run(self, rounds: int, heat: int = HEAT) -> None:
-        for _ in range(rounds):
-            self.annealer.run(min(ROUND_A_UNIT * self._history[-1], MOST_ROUND), heat)
-            self._history.append(self.annealer.units)
-        self.__dict__.pop("layout", None)
+    @property
+    def hope(self) -> float:
+        """By how many times the units may yet shrink. The first round goes mostly into finding counterexamples."""
+        last = self._history[-1 - PATIENCE :]
+        gain = HOPE * (last[0] - last[-1]) * (PATIENCE / (len(last) - 1)) ** 2
+        return 1 / max(1 + LEAST_GAIN - max(gain, 0) / max(last[-1], 1), 1 / MOST_GAIN)
+
+    def run(self, heat: int = HEAT) -> None:
+        """Search for one round."""
+        self.annealer.run(work := ROUND_A_UNIT * self.annealer.units, heat)
+        del self.layout
+        self.work += work
+        self._history.append(self.layout.units)
 
     @cached_property
     def layout(self) -> Layout:
@@ -97,50 +105,45 @@ class Trial:
             return False
 
 
-def rewire(starts: Iterable[Start], goal: Goal, rival: Network) -> Trial | None:
-    """Race the layouts that may beat a rival, and finish the winner. A large first one must show some gain."""
+def rewire(starts: Iterable[Start], goal: Goal, rival: Network, budget: int) -> list[Trial]:
+    """Give each round to the trial that promises most, while any may beat the rest. The best comes first."""
 
     def rank(layout: Layout, gain: float = 1) -> tuple[float, ...]:
-        return goal.rank(len(layout.layers), int(_units(layout) / gain), rival.nonzeros)
+        return goal.rank(len(layout.layers), int(layout.units / gain), sum(x.matrix.nnz for x in layout.layers))
 
     def may_win(start: Start) -> bool:
-        return rank(start[1], MOST_FLAT_GAIN if len(start[1].layers) == 2 else MOST_GAIN) < goal.rank_of(rival)
+        return rank(start[1], MOST_FLAT_GAIN if len(start[1].layers) == 2 else MOST_GAIN) < best
 
-    waiting = _trials(filter(may_win, starts))
-    if (best := next(waiting, None)) is None:
-        return None
-    units = _units(best.layout)
-    best.run(1 if units * ROUND_A_UNIT > MOST_ROUND else FIRST_ROUNDS)
-    gain = units - _units(best.layout)
-    is_hopeless = rank(best.layout, units / max(units - HOPE * gain, 1)) >= goal.rank_of(rival)
-    if (gain <= LEAST_GAIN * units or is_hopeless) and (units > FEW_UNITS or rival.depth <= 2):
-        return best
-    trials = [best, *waiting]
-    for rounds, hope in RACES:
-        for trial in trials:
-            trial.run(rounds)
-        trials = sorted(trials, key=lambda trial: rank(trial.layout))[: (len(trials) + 1) // 2]
-        if rank(trials[0].layout, hope) >= goal.rank_of(rival):
-            return trials[0]
-    best = trials[0]
-    while best.is_gaining:
-        best.run(1)
-    best.run(1, heat=0)
-    return best
+    trials, work, best = list[Trial](), 0, goal.rank_of(rival)
+    for trial in islice(_trials(filter(may_win, starts)), MOST_TRIALS):
+        trial.run()
+        trials.append(trial)
+        if (work := work + trial.work) + trial.work > SHARE_OF_FIRST_ROUNDS * budget:
+            break
+    if not trials:
+        return []
+    while sum(trial.work for trial in trials) < budget:
+        leader = min(trials, key=lambda trial: rank(trial.layout, trial.hope))
+        if rank(leader.layout, leader.hope) >= min(best, *(rank(trial.layout) for trial in trials)):
+            break
+        leader.run()
+    trials.sort(key=lambda trial: rank(trial.layout))
+    if rank(trials[0].layout, COLD_GAIN) < best:
+        trials[0].run(heat=0)
+    return trials
 
 
 def _trials(starts: Iterable[Start]) -> Iterator[Trial]:
     for source, layout in starts:
-        seen = set()
-        is_flat = len(layout.layers) == 2  # then no cell has readers, and seeing through it gains nothing
-        for growth in GROWTHS[: 1 if is_flat else None] if 0 < _units(layout) <= MOST_UNITS else ():
-            if len((lifted := lift(layout, source.circuit, growth)).sources) not in seen:
+        seen, hidden = set(), len(layout.layers) - 1
+        slabs = -(-hidden // SLAB) if layout.units > MOST_SEAMLESS_UNITS else 1
+        seams = {hidden - hidden * slab // slabs for slab in range(1, slabs)}
+        # In one layer no cell has readers, and seeing through it gains nothing. A large network gets one trial.
+        growths = GROWTHS[:1] if hidden == 1 else GROWTHS[1:] if layout.units > MOST_SEAMLESS_UNITS else GROWTHS
+        for growth in growths if 0 < layout.units <= MOST_UNITS else ():
+            if len((lifted := lift(layout, source.circuit, growth, seams)).sources) not in seen:
                 seen.add(len(lifted.sources))
                 yield Trial(source, layout, lifted)
-
-
-def _units(layout: Layout) -> int:
-    return sum(layer.width for layer in layout.layers[:-1])
 
 
 def _check_work(propagations: int) -> None:

@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.int64]
 
-LEVEL, LOWEST, FIRST, ROLE, READERS, BIT_READERS, IS_MIXED, CEILING, STATE, MARK, NODE_FIELDS = range(11)
+LEVEL, LOWEST, FIRST, ROLE, READERS, BIT_READERS, IS_MIXED, CEILING, STATE, MARK, SUPPORT = range(11)
+NODE_FIELDS = SUPPORT + 4
 """Columns of `nodes`. A node can read the slots from LOWEST up to FIRST, which is the first of its own level. A slot
 without READERS is free. BIT_READERS counts those that need a 0 or a 1, and CEILING is the largest value that they get.
-MARK is the STAMP of the last simulation in which the node had other values on trial."""
+MARK is the STAMP of the last simulation in which the node had other values on trial. The fields from SUPPORT on are a
+hashed set of the sources behind it, as they were when its list was last set."""
 UNTOUCHED, EQUAL, DIFFERENT = range(3)
 """The STATE of a node during a move: whether it was simulated again and, if so, whether it still has its values."""
 

@@ -58,9 +58,9 @@ def test_a_rewired_mapping_is_right_and_its_hints_hold(seed):
     source = prepare(extract(circuit), reach, True)
     mapping = Mapper(source.circuit, reach, 8).map(Effort(), (0,), None, lambda _: ())[0][0]
     start = lay_out(mapping.program(mapping.cells), precision, reach)
-    trial = Trial(source, start, lift(start, source.circuit, 1.5))
+    trial = Trial(source, start, lift(start, source.circuit, 1.5, seams={2} if seed < 4 else ()))
     units = trial.annealer.units
-    trial.run(2)
+    trial.run()
     network, rows = network_of(source, trial.layout), mixed_rows(18)
     assert trial.annealer.units < units
     assert np.array_equal(network(rows), reference(circuit, rows))
