@@ -139,8 +139,9 @@ class Mapper:
 
     def is_worth_annealing(self, mapping: Mapping) -> bool:
         starts = mapping.chosen[mapping.chosen >= 0]
-        kinds, units = (mapping.records[starts + field] for field in (cuts.KIND, cuts.UNITS))
-        is_logic = units[kinds == cuts.CUBES].sum() >= LEAST_SHARE_OF_CUBES * units.sum()
+        kinds, nodes, units = (mapping.records[starts + field] for field in (cuts.KIND, cuts.NODE, cuts.UNITS))
+        is_two_level = (kinds == cuts.OFFERED) & np.isin(nodes, self.circuit.output_literals >> 1)
+        is_logic = units[(kinds == cuts.CUBES) | is_two_level].sum() >= LEAST_SHARE_OF_CUBES * units.sum()
         is_fit = mapping.estimated_units >= FEWEST_ANNEALED_UNITS and mapping.layers <= MOST_ANNEALED_LAYERS
         return bool(self._keeps_cuts and is_fit and is_logic)
 
