@@ -59,7 +59,8 @@ class Stages:
     def run(self, sources: list[Rewritten], may_refine: bool) -> list[Network]:
         """Start with the default goal, so that no other loses to it."""
         goal, portfolio = self.goal, Portfolio(sources)
-        self._flattened = sources[-1].circuit if may_refine else None
+        has_room = PRECISIONS[goal.precision].largest_sum > self.reach**2  # a cover adds up many units of that reach
+        self._flattened = sources[-1].circuit if may_refine and has_room else None
         balance = replace(goal, optimize=None, max_depth=None)
         networks = self._mapped(self.default, Goal(), portfolio)
         strategies = _other_strategies(goal, networks)

@@ -26,4 +26,5 @@ def offer(offers: Offers) -> None:
     for literal, original in dict(pairs).items():
         for form in forms.get(original, ()) if literal >> 1 >= offers.circuit.first_gate else ():
             shape = Complemented(form) if literal & 1 else form
-            offers.add(shape, [{leaf: 1} for leaf in form.leaves], [literal >> 1], tuple)
+            if form.largest <= offers.reach:
+                offers.add(shape, [{leaf: 1} for leaf in form.leaves], [literal >> 1], tuple)

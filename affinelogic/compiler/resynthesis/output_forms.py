@@ -43,6 +43,12 @@ class TwoLevel:
     def leaves(self) -> list[int]:
         return sorted({literal >> 1 for _, terms in self.units for literal, _ in terms})
 
+    @property
+    def largest(self) -> int:
+        """The greatest magnitude of a weight, or of the sum inside a unit."""
+        sums = (max(-constant, constant + sum(weight for _, weight in terms)) for constant, terms in self.units)
+        return max([abs(self.constant), *map(abs, self.units.values()), *sums])
+
     def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:
         given, form = dict(zip(self.leaves, operands, strict=True)) | {ONE: {ONE: 1}}, {ONE: self.constant}
         for (constant, terms), weight in self.units.items():

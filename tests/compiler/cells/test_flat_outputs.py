@@ -19,3 +19,8 @@ def encoder_beside_parity(count):
 def test_some_outputs_are_flat_although_another_has_no_two_level_form():
     network = al.compile(encoder_beside_parity(64))
     assert network.depth * network.units <= 100
+
+
+@pytest.mark.parametrize("precision", ["int8", "bfloat16"])
+def test_a_cube_that_is_too_wide_for_the_number_type_is_not_offered(precision):
+    assert al.compile("and:300", precision=precision).depth <= 3
