@@ -3,7 +3,7 @@
 import random
 from functools import reduce
 
-from affinelogic.logic.builder.combinators import mux
+from affinelogic.logic.builder.combinators import choose, mux
 from affinelogic.logic.builder.tracing import circuit
 from affinelogic.logic.builder.words import Word, as_word
 
@@ -25,6 +25,7 @@ ON_INTEGERS = {
     "mux": lambda condition, x, y: x if condition else y,
     "best": lambda values, sign: (max if sign > 0 else min)(values),
     "ranked": sorted,
+    "pick": lambda index, options: options[index],
     "named": lambda x, name: x,
     "word": int,
 }
@@ -36,6 +37,7 @@ ON_WORDS = {
     "mux": mux,
     "best": lambda values, sign: reduce(lambda a, b: mux(a > b if sign > 0 else a <= b, a, b), values),
     "ranked": bubble_sort,
+    "pick": choose,
     "named": Word.named,
     "word": as_word,
 }
@@ -57,7 +59,9 @@ STEPS = [
     *["mux(low({z}, 1), {k}, mux(low({y}, 1), {x} + 1, 0) + v0)", "mux(low(v0, 1), {x} - {y}, {s})"],
     *["ranked([{x}, {y}, {z}, v0, {x} + 1])[{s}]", "mux({x} > {y}, {y}, best([{x}, best([{y}, {z}], -1)], 1))"],
     *["best([{x} + {y}, {y}], 1)", "best([{x} + {k}, {y}], -1)", "{z} + abs({x} - 2 * {y})", "abs({x} - {y}) == {s}"],
-    *["{k} * ones({x} & {y}, {n}) - ones({x} | {y}, {n})"],
+    *["{k} * ones({x} & {y}, {n}) - ones({x} | {y}, {n})", "pick(low({z}, 2), [{x}, {x} + {k}, {x} - {y}, {x} + 1])"],
+    *["mux({x} % {d} + ({y} > 0) >= {d}, {x} % {d} + ({y} > 0) - {d}, {x} % {d} + ({y} > 0))"],
+    *["mux(low({x} >> {n}, 1), -{x}, {x})"],
     *["{x} ^ {y}", "{x} & {k}", "{x} | {y}", "signed({x}, 5) * low({y}, 4)", "{x} >> low({y}, 2)"],
     *["low({x}, 6) // (low({y}, 3) + 1)", "low({x}, 5) % (low({y}, 3) + 1)"],
 ]

@@ -9,7 +9,7 @@ from itertools import zip_longest
 
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import EXACT, Addition, Graph, Residue, Result, Sum, Summand
-from affinelogic.logic.linear import significant
+from affinelogic.logic.linear import NARROW, significant
 
 Literals = Sequence[int]
 
@@ -152,6 +152,8 @@ def less(graph: Graph, a: Literals, b: Literals, signed: bool = False) -> int:
     borrow = FALSE
     for x, y in zip(a, b, strict=True):
         borrow = graph.majority(x ^ 1, y, borrow)
+    if width <= NARROW.bit_length() and borrow > TRUE and borrow >> 1 in (a[-1] >> 1, b[-1] >> 1):
+        borrow = graph.own_test(borrow)
     return noted(graph, first, Result.NEGATIVE, [borrow], summands)[0]
 
 

@@ -107,6 +107,10 @@ class Graph:
         """Give the literals that are to stand for the digits of a sum whose gates start at some node."""
         return digits
 
+    def own_test(self, top: int) -> int:
+        """Give the literal that is to stand for a comparison which is just the top digit of a word."""
+        return top
+
     def copy_of(self, literal: int) -> int:
         """Add a gate that equals a literal, and that is not shared. Copying it with `like` gives the literal again."""
         if literal <= TRUE:

@@ -15,7 +15,7 @@ from affinelogic.formats.verilog.cells import WORDS, CellOperands, read_alike
 from affinelogic.formats.verilog.draft import Draft
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace
-from affinelogic.logic.builder.selection import chosen, word_choice
+from affinelogic.logic.builder.selection import chosen, indexed_sum, word_choice
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph
 
@@ -138,6 +138,12 @@ def whole_choice(draft: Draft, select: int, if_true: BitList, if_false: BitList)
         return []
     word = word_choice(select, *read_alike(draft, if_true, if_false))
     return [] if word is None else list(word.resize(len(if_true)).literals)
+
+
+def whole_case(draft: Draft, index: list[int], options: list[BitList]) -> BitList:
+    """Do the same for a word that is picked by an index."""
+    word = indexed_sum(index, read_alike(draft, *options)) if all(map(is_known, options)) else None
+    return [] if word is None else list(word.literals)
 
 
 def rewired(function: Callable[[list[list[int]]], list[int]], words: Sequence[BitList]) -> BitList:

@@ -1,12 +1,11 @@
-"""Executing one process on literals: its branches, its loops and the functions that it calls."""
+"""Executing one process on literals: its statements, its variables and the functions that it calls."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import product, repeat
+from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any
 
 from pyslang.ast import (
     ArgumentDirection,
-    CaseStatementCondition,
     ExpressionKind,
     MethodFlags,
     StatementBlockKind,
@@ -18,28 +17,18 @@ from pyslang.ast import (
 
 from affinelogic.formats.netlists.fields import MAX_GATES
 from affinelogic.formats.verilog import four_state, memory_files
+from affinelogic.formats.verilog.control import ControlFlow
 from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.expressions import Destination, ExpressionEvaluator
-from affinelogic.formats.verilog.four_state import BitList, X, integer, is_one
+from affinelogic.formats.verilog.expressions import Destination
+from affinelogic.formats.verilog.four_state import BitList, X, is_one
 from affinelogic.formats.verilog.hierarchy import Hierarchy, Output, Process, Trigger
-from affinelogic.formats.verilog.nodes import NotBits, has_bits, indices, is_symbol, text_of
-from affinelogic.formats.verilog.writes import UNWRITTEN, Branch, Write, Writes, case_table
-from affinelogic.logic.arithmetic import constant, resize
+from affinelogic.formats.verilog.nodes import NotBits, has_bits, is_symbol, text_of
+from affinelogic.formats.verilog.writes import UNWRITTEN, Branch, Write, Writes
+from affinelogic.logic.arithmetic import resize
 from affinelogic.logic.circuit import FALSE, TRUE
 
-MAX_ITERATIONS = 1 << 18
-"""The loops and calls of one process may take this many rounds. That fills the largest array of bytes twice."""
-MAX_OPEN_ITERATIONS = 1 << 11
-"""A loop whose end depends on the inputs may take this many. Each costs a copy of its body in gates."""
-_SOLVED_ITERATIONS = 256
-"""Up to this round, a SAT solver looks whether such a loop can go on. Later, its condition must fold to a constant."""
-_NARROW_COUNTER = 12  # a counter of fewer bits has wrapped around after 2^12 rounds, which take well under a second
 MAX_CALL_DEPTH = 1 << 11  # a function that recurses over the bits of a word seldom needs a hundred
 
-_WILDCARDS = {
-    CaseStatementCondition.WildcardJustZ: four_state.FLOATING,
-    CaseStatementCondition.WildcardXOrZ: four_state.UNKNOWN,
-}
 _GATES = {"and": four_state.and_, "or": four_state.or_, "xor": four_state.xor, "buf": four_state.and_}
 _NEGATED_GATES = {"nand": "and", "nor": "or", "xnor": "xor", "not": "buf"}
 
@@ -48,25 +37,16 @@ Outside = Callable[["Interpreter", int, int, Any], int]
 """It gives the bit at an address that the process reads, under some condition and in some expression, unwritten."""
 
 
-class Interpreter(ExpressionEvaluator):
+class Interpreter(ControlFlow):
     def __init__(self, hierarchy: Hierarchy, draft: Draft, process: Process, outside: Outside) -> None:
-        super().__init__(hierarchy, draft)
+        super().__init__(hierarchy, draft, Writes(draft, self._unwritten))
         self.process, self._outside = process, outside
-        self.writes = Writes(draft, self._unwritten)
-        self.unmatched = FALSE
-        """This literal is true where a `case` with no `default` matches nothing."""
         self.calls: list[Any] = []
         self.has_read = False
         self.read_back: Callable[[int, int], int] | None = None
         """If set, it replaces each bit that the process reads from an address that it has written. A loop
         whose end depends on the inputs does without it, as it has to see its own values run out."""
-        self._loops: list[object] = []
-        self._open_loops: set[object] = set()
-        self._jump_targets: dict[Hashable, None] = {}
-        self._words: list[tuple[int, ...]] = []
-        """The keys of each word that has been assigned."""
         self._delays: dict[int, float] = {}
-        self._iterations = 0
 
     def run(self) -> None:
         body, target = self.process.body, self.process.target
@@ -106,9 +86,9 @@ class Interpreter(ExpressionEvaluator):
         return four_state.mux(self.draft, write.condition, write.bit, earlier)
 
     def store(self, targets: Sequence[Destination], word: BitList, nonblocking: bool = False) -> None:
-        if len(targets) == 1 and None not in targets[0].addresses and len(word) > 1:
-            self._words.append(tuple(~at if nonblocking else at for at in targets[0].addresses if at is not None))
         for condition, addresses, start in targets:
+            if (condition == TRUE or len(targets) == 1) and None not in addresses and len(addresses) > 1:
+                self._words.append(tuple(~at if nonblocking else at for at in addresses if at is not None))
             for address, bit in zip(addresses, word[start : start + len(addresses)], strict=False):
                 if address is not None:
                     self.writes.assign(~address if nonblocking else address, Write(bit, TRUE), condition)
@@ -197,10 +177,7 @@ class Interpreter(ExpressionEvaluator):
                 | StatementKind.ForeachLoop
                 | StatementKind.ForeverLoop
             ):
-                self._loops.append(statement)
-                self._sequence(self._rounds(statement))
-                self._open_loops.discard(statement)
-                self._land(self._loops.pop())
+                self._loop(statement)
             case StatementKind.Break:
                 self._jump(self._loops[-1])
             case StatementKind.Continue:
@@ -265,9 +242,6 @@ class Interpreter(ExpressionEvaluator):
         inputs = [self.evaluate(pin)[0] for pin in instance.portConnections if pin.kind != ExpressionKind.Assignment]
         return function(self.draft, inputs) ^ (name in _NEGATED_GATES)
 
-    def _addresses(self, symbol: Any) -> range:
-        return self.hierarchy.variable(symbol).addresses
-
     def _argument(self, formal: Any, actual: Any) -> BitList:
         if formal.direction == ArgumentDirection.In:
             return self.evaluate(actual) if has_bits(actual.type) else []
@@ -294,148 +268,9 @@ class Interpreter(ExpressionEvaluator):
                 writes |= {address: self.writes[address] for address in self._addresses(symbol)}
         return writes
 
-    def _if(self, condition: int, if_true: Any, if_false: Any) -> None:
-        if condition <= TRUE:
-            if (taken := if_true if condition else if_false) is not None:
-                self.execute(taken)
-            return
-        earlier = len(self._words)
-        branches = self._branch(condition, if_true), self._branch(condition ^ 1, if_false)
-        wholes: dict[int, int] = {}
-        for keys in dict.fromkeys(self._words[earlier:]):
-            sides = [[branch.get(key, self.writes[key]).bit for key in keys] for branch in branches]
-            wholes.update(zip(keys, four_state.whole_choice(self.draft, condition, *sides), strict=False))
-        self.writes.merge(condition, *branches)
-        for key, bit in wholes.items():
-            self.writes.assign(key, Write(bit, self.writes[key].condition))
-
-    def _case(self, statement: Any) -> None:
-        """The first label that matches wins. `unique`, `priority` and synthesis pragmas change nothing."""
-        draft, items = self.draft, statement.items
-        selector, signed = self.evaluate(statement.expr), statement.expr.type.isSigned
-        if statement.condition == CaseStatementCondition.Inside:
-            tests = [[is_one(draft, self.inside(selector, signed, x)) for x in item.expressions] for item in items]
-            exclusive = False
-        else:
-            labels = [[self.evaluate(label) for label in item.expressions] for item in items]
-            wildcard = _WILDCARDS.get(statement.condition)
-            tests = [[four_state.identical(draft, selector, label, wildcard) for label in group] for group in labels]
-            numbers = [integer(label, False) for group in labels for label in group]
-            exclusive = None not in numbers and len(set(numbers)) == len(numbers) and four_state.is_known(selector)
-        conditions = [draft.or_(group) for group in tests]
-        unmatched = TRUE
-        if exclusive:
-            unmatched = draft.or_(conditions) ^ 1
-        else:
-            for position, match in enumerate(conditions):
-                conditions[position], unmatched = draft.and_((unmatched, match)), draft.and_((unmatched, match ^ 1))
-        table = case_table(selector, labels) if exclusive else None
-        if table and len(items) not in table[1]:
-            unmatched = FALSE
-        if statement.defaultCase is None:
-            self.unmatched = draft.or_((self.unmatched, draft.and_((self.writes.path, unmatched))))
-        conditions.append(unmatched)
-        bodies = [*(item.stmt for item in items), statement.defaultCase]
-        branches = [self._branch(condition, body) for condition, body in zip(conditions, bodies, strict=True)]
-        self.writes.merge_cases(conditions, branches, table)
-
-    def _rounds(self, loop: Any) -> Iterator[Any]:
-        """Yield the body of a loop once for each round. A condition that fails acts as a `break`."""
-        kind, open_rounds = loop.kind, 0
-        for expression in loop.initializers if kind == StatementKind.ForLoop else ():
-            self._perform(expression)
-        for rounds, going_on in enumerate(self._loop_conditions(loop)):
-            self._count_iteration(loop)
-            if rounds == 1 << _NARROW_COUNTER and kind == StatementKind.ForLoop and loop.stopExpr is not None:
-                self._check_counter(loop)
-            if going_on > TRUE:
-                open_rounds += 1
-                self._open_loops.add(loop)
-                going_on = going_on if self._may_go_on(loop, going_on, open_rounds) else FALSE
-            if going_on != TRUE:
-                self._jump(loop, going_on ^ 1)
-            yield loop.body
-            self._land((loop, "continue"))
-            yield None
-
-    def _check_counter(self, loop: Any) -> None:
-        """Catch the usual endless loop early, as in `for (i = 0; i < 8; i++)` with three bits in `i`."""
-        if sum(address in self.writes for address in self.hierarchy.addresses_read(loop.stopExpr)) < _NARROW_COUNTER:
-            raise self.source.error("this loop never ends, since its counter wraps around; give it more bits", loop)
-
-    def _may_go_on(self, loop: Any, condition: int, rounds: int) -> bool:
-        """Ask the solver four times for each doubling of the rounds, so that at most a quarter more get built."""
-        if rounds > MAX_OPEN_ITERATIONS:
-            cause = f"the inputs can keep this loop going beyond the limit of {MAX_OPEN_ITERATIONS:,} rounds"
-            raise self.source.error(f"{cause}; give it a constant bound", loop)
-        is_due = rounds <= _SOLVED_ITERATIONS and rounds % (1 << max(rounds.bit_length() - 3, 0)) == 0
-        return not is_due or self.draft.satisfiable(self.draft.and_((self.writes.path, condition)))
-
-    def _loop_conditions(self, loop: Any) -> Iterator[int]:
-        if loop.kind == StatementKind.ForeachLoop:
-            dimensions = [dimension for dimension in loop.loopDims if dimension.loopVar is not None]
-            for point in product(*(indices(dimension.range)[::-1] for dimension in dimensions)):
-                for dimension, index in zip(dimensions, point, strict=True):
-                    addresses = self._addresses(dimension.loopVar)
-                    self.store([Destination(TRUE, addresses)], constant(index, len(addresses)))
-                yield TRUE
-        elif loop.kind == StatementKind.RepeatLoop:
-            count, signed = self.evaluate(loop.count), loop.count.type.isSigned
-            for done in range(MAX_ITERATIONS + 1):
-                number = constant(done, done.bit_length() + 1)
-                yield is_one(self.draft, four_state.calculate(self.draft, "$gt", count, number, signed, signed, 1)[0])
-        else:
-            test = loop.stopExpr if loop.kind == StatementKind.ForLoop else getattr(loop, "cond", None)
-            if loop.kind == StatementKind.DoWhileLoop:
-                yield TRUE
-            while True:
-                yield TRUE if test is None else is_one(self.draft, self.truth(test))
-                for step in getattr(loop, "steps", ()):
-                    self._perform(step)
-
-    def _count_iteration(self, node: Any) -> None:
-        self._iterations += 1
-        if self._iterations > MAX_ITERATIONS:
-            cause = f"this block loops beyond the limit of {MAX_ITERATIONS:,} rounds; does a loop never end?"
-            raise self.source.error(cause, node)
-
-    def _sequence(self, statements: Iterator[Any]) -> None:
-        """Execute statements in order. After one that may jump, the rest form a branch in which it has not."""
-        conditions = []
-        for statement in statements:
-            if (jumping := self._jumping()) == TRUE:
-                break
-            if jumping != FALSE:
-                conditions.append(jumping ^ 1)
-                self.writes.open(jumping ^ 1)
-                for target in self._jump_targets:
-                    self._land(target)
-            if statement is not None:
-                self.execute(statement)
-        for condition in reversed(conditions):
-            self.writes.merge(condition, self.writes.close(), {})
-
-    def _jump(self, target: Hashable, condition: int = TRUE) -> None:
-        self._jump_targets[target] = None
-        self.writes.assign(target, Write(condition, TRUE))
-
-    def _jumping(self) -> int:
-        return self.draft.or_([self.writes[target].bit for target in self._jump_targets])
-
-    def _land(self, target: Hashable) -> None:
-        if self.writes[target].bit != FALSE:
-            self.writes.assign(target, Write(FALSE, TRUE))
-
     def _unwritten(self, key: Any) -> Write:
         if not isinstance(key, int):
             return Write(FALSE, TRUE)
         if key < 0 and self.process.trigger == Trigger.EDGE:  # a register's own value is one more case of its logic
             return Write(self._outside(self, ~key, FALSE, None), FALSE)
         return UNWRITTEN
-
-    def _branch(self, condition: int, statement: Any) -> Branch:
-        if statement is None or condition == FALSE:
-            return {}
-        self.writes.open(condition)
-        self.execute(statement)
-        return self.writes.close()

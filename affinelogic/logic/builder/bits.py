@@ -38,6 +38,11 @@ class Trace(Graph):
         copies = {literal: self.copy_of(literal) for literal in earlier}
         return self._digits.setdefault(tuple(digits), [copies.get(literal, literal) for literal in digits])
 
+    def own_test(self, top: int) -> int:
+        """Copy the top digit of a sum. As a digit it would ignore the lowest terms, and so be a test of another sum."""
+        is_of_sum = top in self.known.by_top or top ^ 1 in self.known.by_top
+        return self.copy_of(top) if is_of_sum else top
+
     def name(self, name: str, literal: int) -> int:
         """Name a literal. Returns a buffer of it, so that what reads the name can be told from what doesn't."""
         if self is CONSTANTS:

@@ -6,7 +6,7 @@ from typing import overload
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace, as_bit, common_trace
-from affinelogic.logic.builder.selection import chosen
+from affinelogic.logic.builder.selection import chosen, indexed_sum
 from affinelogic.logic.builder.words import Operand, Word, aligned, as_word
 
 
@@ -25,6 +25,8 @@ def choose(index: Operand, options: Iterable[Operand]) -> Word | Bit:
         raise AffineLogicError("an index can't be negative; make a signed word unsigned with a slice")
     trace, signed, words = aligned(choices)
     trace = common_trace((trace, selector.trace))
+    if (total := indexed_sum(selector.literals, [Word(trace, word, signed) for word in words])) is not None:
+        return _like(choices, trace, list(total.literals), signed)
     return _like(choices, trace, arithmetic.choose(trace, selector.literals, words), signed)
 
 

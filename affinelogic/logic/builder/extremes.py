@@ -21,11 +21,10 @@ from affinelogic.logic.builder.words import (
     range_of_digits,
     tight_range_of,
     width_of,
-    word_from,
 )
 from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.graph import EXACT, Summand
-from affinelogic.logic.linear import NARROW, Linear
+from affinelogic.logic.graph import EXACT, Result, Summand
+from affinelogic.logic.linear import NARROW, Linear, columns_of
 from affinelogic.logic.sums.choices import LATEST_ADDITIONS, distance
 
 MOST_CANDIDATES = 32
@@ -121,6 +120,18 @@ def _ordered(trace: Trace, literal: int, lower: Word, upper: Word) -> Bit:
     return Bit(trace, literal)
 
 
+def order_of(trace: Trace, select: int, *sides: Word) -> Order | None:
+    """Find the comparison that a select is. The top digit of a sum or of a side is one, such as a sign or a carry."""
+    if order := trace.known.orders.get(select):
+        return order
+    wholes = (trace.known.by_top.get(select), trace.known.by_top.get(select ^ 1), *(side.digits for side in sides))
+    whole = next((x for x in wholes if x and len(x.word) > 1 and x.word[-1] >> 1 == select >> 1), None)
+    if whole is None:
+        return None
+    bound = Word.constant(0 if whole.signed else 1 << len(whole.word) - 1).digits
+    return Order(whole, bound, 1) if (whole.word[-1] == select) == whole.signed else Order(bound, whole, 0)
+
+
 def decision(order: Order, if_true: Word, if_false: Word, wraps: bool) -> Decision | None:
     """Say how an order compares two sides of one width, or give None if it doesn't.
 
@@ -141,7 +152,12 @@ def decided(trace: Trace, select: int, found: Decision) -> Word:
     """Make a choice that compares its sides. An extreme of extremes is regrouped as a tree."""
     order, if_true, if_false, is_largest, bounds = found
     if is_largest is None:
-        return selected(trace, select, if_true, if_false, bounds)
+        remainder = _as_remainder(found)
+        return selected(trace, select, if_true, if_false, bounds) if remainder is None else remainder
+    for winner, loser in (if_true, if_false), (if_false, if_true):
+        (low, _), (_, high) = map(tight_range_of, (winner, loser) if is_largest else (loser, winner))
+        if low >= high:  # as where a loop starts from 0
+            return winner
     sides = sorted((if_true, if_false), key=lambda word: -len(_parts(word, is_largest)))
     parts = [*_parts(sides[0], is_largest), sides[1]]
     if len(parts) > 2:
@@ -159,6 +175,23 @@ def decided(trace: Trace, select: int, found: Decision) -> Word:
     candidates = [x for side in sides for x in _candidates(side, is_largest)][: MOST_CANDIDATES + 1]
     extreme = Extreme(is_largest, candidates, [part.digits for part in parts], pair)
     return result.knowing(result.facts._replace(extreme=extreme), *sides)
+
+
+def _as_remainder(found: Decision) -> Word | None:
+    """See `t - m if t >= m else t` as t % m, if t is below 2m. A loop of those is then one remainder."""
+    order, lesser, total = found.order, found.if_true, found.if_false
+    comparison, gap = Comparison.of(total.trace, order), _difference(total, lesser)
+    if gap.weights or not gap.constant:
+        return None
+    modulus, is_swapped = abs(gap.constant), gap.constant < 0
+    total = lesser if is_swapped else total
+    low, high = tight_range_of(total)
+    if not total.signed:  # Verilog shifts a bit into a remainder by concatenation, which keeps no facts
+        high = min(high, 2 * tight_range_of(total[1:])[1] + 1)
+    if low < 0 or high >= 2 * modulus or range_of(total)[1] >= NARROW or modulus.bit_count() == 1:
+        return None
+    is_at_modulus = comparison.line(form_of(total)) == ((-1, modulus - 1) if is_swapped else (1, modulus))
+    return Word.of(total.trace, total.digits) % modulus if is_at_modulus else None
 
 
 def _uncut(side: Word, order: Order) -> Word:
@@ -205,10 +238,22 @@ def _from_gap(a: Word, b: Word, is_largest: bool) -> Word | None:
     form = _difference(b, a)
     if len(form.weights) >= len(form_of(b).weights) or form.span > NARROW:
         return None
-    gap = word_from(a.trace, form)
+    (a_low, a_high), (b_low, b_high) = ranges = tight_range_of(a), tight_range_of(b)
+    gap, level = _word_from(a.trace, form), max(a.facts.level, b.facts.level)
+    tight = max(b_low - a_high, form.low), min(b_high - a_low, form.high)
+    gap.knowing(WordFacts((form.low, form.high), level, form, tight=tight))
     total = a + better(gap, Word.constant(0), is_largest)
-    tight = _range_of_choice(tight_range_of(a), tight_range_of(b), is_largest)
-    return total.knowing(total.facts._replace(tight=tight))
+    return total.knowing(total.facts._replace(tight=_range_of_choice(*ranges, is_largest)))
+
+
+def _word_from(trace: Trace, form: Linear) -> Word:
+    terms = [(form.constant, TRUE), *((weight, 2 * node) for node, weight in form.weights.items())]
+    first, width = len(trace.gates), max(width_of(form.low, form.high), 1)
+    digits = trace.own_digits(
+        arithmetic.add_columns(trace, columns_of(form.weights, form.constant, width), width), first
+    )
+    summands = [Summand(weight, [literal]) for weight, literal in terms if weight]
+    return Word(trace, arithmetic.noted(trace, first, Result.DIGITS, digits, summands), form.low < 0)
 
 
 def selected(

@@ -75,13 +75,14 @@ class Knowledge:
         self.sorts: dict[tuple[Summand, ...], list[Summand]] = {}
         """The words that have been sorted, and the results."""
         self._facts: dict[Summand, WordFacts] = {}
-        self._by_top: dict[int, Summand] = {}
+        self.by_top: dict[int, Summand] = {}
+        """The sums, by their top digits."""
 
     def of(self, digits: Summand) -> WordFacts:
         """Give the facts of a word. The high digits of a sum are its quotient by a power of two."""
         if (facts := self._facts.get(digits)) is not None:
             return facts
-        whole = self._by_top.get(digits.word[-1]) if digits.word else None
+        whole = self.by_top.get(digits.word[-1]) if digits.word else None
         shift = len(whole.word) - len(digits.word) if whole else 0
         if whole and shift > 0 and digits == whole._replace(word=whole.word[shift:]):
             return WordFacts(level=self._facts[whole].level, quotient=(whole, 1 << shift))
@@ -92,7 +93,7 @@ class Knowledge:
         if max(digits.word, default=TRUE) > TRUE and digits not in operands:
             self._facts[digits], top = facts, digits.word[-1]
             if facts.form and all(top not in x.word for x in operands):
-                self._by_top.setdefault(top, digits)
+                self.by_top.setdefault(top, digits)
 
 
 _NO_FACTS = WordFacts()

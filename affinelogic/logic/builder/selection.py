@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace, common_trace
-from affinelogic.logic.builder.extremes import as_written, decided, decision, hull, selected
+from affinelogic.logic.builder.extremes import as_written, decided, decision, hull, order_of, selected
 from affinelogic.logic.builder.facts import Order, WordFacts
 from affinelogic.logic.builder.ranks import ranked, ranking_of_choice
 from affinelogic.logic.builder.words import LONGEST_RANGE, Word, aligned, range_of, tight_range_of
 from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import Summand
 from affinelogic.logic.linear import NARROW, Linear, word_of
-from affinelogic.logic.sums.choices import CommonPart, choice, common_part, reads
+from affinelogic.logic.sums.choices import CommonPart, choice, common_part, have_common_word, reads
 
 MOST_GATED_STEPS = 32
 """A sum that may be cleared at each step gets a select for each earlier step, so past this many it starts afresh."""
+MOST_SUMMED_OPTIONS = 16
+"""An index picks among so many sums at most as a sum. The search for their common word slows a long table down."""
 
 
 def chosen(select: Bit, if_true: Word, if_false: Word) -> Word:
@@ -34,7 +36,7 @@ def word_choice(select: int, if_true: Word, if_false: Word) -> Word | None:
         return None
     if common := common_part(trace, select, if_true.literals, if_false.literals):
         return _as_sum(select, if_true, if_false, [common.base, *_chosen_terms(trace, select, common)])
-    order = trace.known.orders.get(select)
+    order = order_of(trace, select, if_true, if_false)
     if order and (ranking := ranking_of_choice(order, if_true, if_false)):
         lower, upper = (as_written(Word.of(trace, x)).digits for x in (order.lower, order.upper))
         sides = as_written(if_true), as_written(if_false)
@@ -45,10 +47,22 @@ def word_choice(select: int, if_true: Word, if_false: Word) -> Word | None:
     return _cleared(select, if_true, if_false) if if_false.is_constant else _cleared(select ^ 1, if_false, if_true)
 
 
+def indexed_sum(index: Sequence[int], options: Sequence[Word]) -> Word | None:
+    """Pick one of some words of one width and sign, as a sum. Give None unless they all add to the same word."""
+    if not 1 < len(options) == 1 << len(index) <= MOST_SUMMED_OPTIONS:
+        return None
+    if not have_common_word(options[0].trace, [option.literals for option in options]):
+        return None
+    for select in index:
+        pairs = zip(options[1::2], options[::2], strict=True)
+        options = [chosen(Bit(one.trace, select), one, zero) for one, zero in pairs]
+    return options[0]
+
+
 def _chosen_terms(trace: Trace, select: int, common: CommonPart) -> list[Summand]:
     """Choose between what the two sides add to their common word."""
     _, one, zero = common
-    if order := trace.known.orders.get(select):
+    if order := order_of(trace, select):
         _, signed, (ones, zeros) = aligned(_total_of(trace, terms) for terms in (one, zero))
         if found := decision(order, Word(trace, ones, signed), Word(trace, zeros, signed), wraps=False):
             return [decided(trace, select, found).digits]

@@ -10,8 +10,8 @@ from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import CONSTANTS, Bit, Signal, Trace, common_trace
 from affinelogic.logic.builder.facts import WordFacts, trimmed
 from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.graph import Graph, Result, Summand
-from affinelogic.logic.linear import Linear, columns_of, significant, word_of
+from affinelogic.logic.graph import Graph, Summand
+from affinelogic.logic.linear import Linear, significant, word_of
 from affinelogic.logic.ports import bit_names
 from affinelogic.logic.sums.division import has_remainder
 
@@ -223,7 +223,7 @@ class Word(Signal):
         quotient, remainder = arithmetic.divide(trace, self.literals, divisor.literals)
         whole, rest = Word(trace, quotient), Word(trace, remainder)
         if value:
-            rest.knowing(rest.facts._replace(remainder=(significant(self.literals), value)), self)
+            rest.knowing(rest.facts._replace(remainder=(significant(self.literals), value), tight=(0, value - 1)), self)
         if value and value.bit_count() > 1:
             whole.knowing(whole.facts._replace(quotient=(self.digits, value)))
         return whole, rest
@@ -353,18 +353,6 @@ def form_of(word: Word) -> Linear:
     """Give a word's value as a linear form, which must not be changed."""
     _, literals, signed = digits = word.digits
     return word.trace.known.of(digits).form or word_of(literals, signed)
-
-
-def word_from(trace: Trace, form: Linear) -> Word:
-    """Make the digits of a linear form."""
-    width = max(width_of(form.low, form.high), 1)
-    first, columns = len(trace.gates), columns_of(form.weights, form.constant, width)
-    summands = [Summand(form.constant, [TRUE]), *(Summand(weight, [2 * node]) for node, weight in form.weights.items())]
-    digits = trace.own_digits(arithmetic.add_columns(trace, columns, width), first)
-    word = Word(
-        trace, arithmetic.noted(trace, first, Result.DIGITS, digits, [x for x in summands if x.factor]), form.low < 0
-    )
-    return word.knowing(WordFacts((form.low, form.high), form=form))
 
 
 def _combined(terms: Sequence[tuple[int, Word]]) -> tuple[tuple[int, int], WordFacts]:

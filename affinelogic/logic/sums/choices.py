@@ -55,6 +55,12 @@ def is_total(graph: Graph, word: Literals) -> bool:
     return len(_spellings(graph, word)) > 1
 
 
+def have_common_word(graph: Graph, words: Sequence[Literals]) -> bool:
+    """Say whether some words were all made by adding to one word, which may be one of them."""
+    first, *rest = (_spellings(graph, word).keys() for word in words)
+    return any(max(common) > TRUE for common in set(first).intersection(*rest))
+
+
 def common_part(graph: Graph, select: int, if_true: Literals, if_false: Literals) -> CommonPart | None:
     """Find a word from which both sides were made.
 

@@ -63,6 +63,15 @@ def rate_limited(x):
     return reduce(lambda level, word: al.mux(level + 12 < word, level + 12, word), words(x, 6))[:6]
 
 
+def with_coin(total, coin):
+    return al.choose(coin, [total, total + 5, total + 10, total + 25])
+
+
+def with_digit(remainder, bit):
+    total = 2 * remainder + bit
+    return al.mux(total >= 5, total - 5, total)
+
+
 CASES = {
     "the larger of two sums with a common part": (best_stretch_of_one_or_more, 24, 10, 67),
     "a minimum that lacks its top digit": (rate_limited, 30, 7, 38),
@@ -71,6 +80,9 @@ CASES = {
     "a median of wide words": (lambda x: bubble_sort(words(x, 16))[1], 48, 4, 174),
     "a sum of wide distances": (lambda x: abs(x[:12] - x[12:24]) + abs(x[24:36] - x[36:]) < 3000, 48, 6, 28),
     "a wide distance against a constant": (lambda x: abs(x[:16] - x[16:]) < 100, 32, 3, 7),
+    "a sum that an index picks": (lambda x: reduce(with_coin, words(x, 2), al.Word.constant(0)) >= 100, 18, 3, 11),
+    "a remainder by subtracting": (lambda x: reduce(with_digit, x, al.Word.constant(0))[:3], 20, 3, 15),
+    "a sign that ignores the lowest digit": (lambda x: abs(x[:6] - 2 * x[6:12]) + x[12:] > 70, 18, 3, 3),
     "a sum that is cleared": (since_cleared, 40, 4, 28),
     "a comparison of what is added": (distance, 36, 3, 5),
     "the tight range of a loop of choices": (best_stretch, 44, 18, 202),

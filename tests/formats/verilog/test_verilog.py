@@ -3,8 +3,8 @@ import pytest
 
 import affinelogic as al
 from affinelogic.errors import AffineLogicError
+from affinelogic.formats.verilog import control
 from affinelogic.formats.verilog import design as verilog
-from affinelogic.formats.verilog import statements
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.cutting import Cut
 from tests.circuits import reference
@@ -372,8 +372,8 @@ def test_warnings_reach_the_user(tmp_path):
     ],
 )
 def test_faults(tmp_path, monkeypatch, body, message):
-    monkeypatch.setattr(statements, "MAX_ITERATIONS", 5000)
-    monkeypatch.setattr(statements, "MAX_OPEN_ITERATIONS", 20)
+    monkeypatch.setattr(control, "MAX_ITERATIONS", 5000)
+    monkeypatch.setattr(control, "MAX_OPEN_ITERATIONS", 20)
     register = "reg r; assign y = r;" * (" r " in body)
     with pytest.raises(AffineLogicError, match=f"f.v{message}"):
         read(tmp_path, "f.v", f"module f(input a, b, output y); {register}\n{body}\nendmodule")
