@@ -1,23 +1,21 @@
-"""Recover the sum of columns behind a word of outputs, such as a product, whose adders an optimiser has merged."""
+"""Recover the sum of columns behind a word, such as a product, whose adders an optimiser has merged."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby
-
-import numpy as np
 
 from affinelogic.compiler.extract.adders import MOST_TRIMS, ColumnSum
 from affinelogic.compiler.extract.products import Products, products_of, products_over
 from affinelogic.compiler.recover.guesses import in_level_order, levels_of
 from affinelogic.compiler.recover.multiples import partial_products
 from affinelogic.compiler.recover.relations import Descent
+from affinelogic.compiler.recover.words import polynomial_words
 from affinelogic.compiler.rewrite.compressors import FULL_ADDER_REACH
 from affinelogic.compiler.rewrite.sums import rebuild_sums
 from affinelogic.compiler.rewriter import Rewriter, readers_of
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.graph import Gate, gates_of
 from affinelogic.logic.ports import group_ports
-from affinelogic.logic.simulate import simulate
 from affinelogic.program.hints import Rewrite
 
 FEWEST_BITS = 4
@@ -28,8 +26,6 @@ DEPTH_A_BIT = 5
 """No compressor tree is deeper than this, as a divider or a hash is. One has at least three gates a bit."""
 OPERAND_DEPTH, MOST_OPERAND_DEPTH = 3, 10
 """A partial product lies up to 3 gates above its factors, with Booth's recoding. A few may be left somewhat deeper."""
-DIFFERENCES = 8
-"""A word of a higher degree all but surely shows it in one of so many differences."""
 
 
 def complete_outputs(circuit: Circuit, sums: list[ColumnSum]) -> list[ColumnSum]:
@@ -55,7 +51,7 @@ def with_others(sums: list[ColumnSum], others: list[ColumnSum]) -> list[ColumnSu
 
 
 def recover_products(circuit: Circuit, known: list[ColumnSum]) -> list[Rewrite]:
-    """Rebuild as plain trees of adders the words of outputs that are tall sums, unless each is known as one."""
+    """Rebuild as plain trees of adders the words that are tall sums, but for those that are known as such."""
     depths = _depths(gates_of(circuit), _factors(circuit))
     shallow = [
         {bit >> 1 for bit in found.bits}
@@ -63,34 +59,30 @@ def recover_products(circuit: Circuit, known: list[ColumnSum]) -> list[Rewrite]:
         if all(x >> 1 < len(depths) and depths[x >> 1] <= MOST_OPERAND_DEPTH for own in found.operands for x in own)
         and not (found.products and found.products.others > len(found.bits))
     ]
-    deep = ({x >> 1 for x in word if depths[x >> 1] > OPERAND_DEPTH} for word in _deep_words(circuit, depths))
-    if all(any(nodes <= bits for bits in shallow) for nodes in deep):
-        return []
-    is_polynomial = any(_is_quadratic(circuit, word) for word in _deep_words(circuit, depths))
-    attempts = [(_polynomial_behind, in_level_order), (_polynomial_behind, _latest_order)] * is_polynomial
-    for method, order_of in [*attempts, (_sum_behind, in_level_order)]:
+
+    def is_new(word: list[int]) -> bool:
+        deep = {x >> 1 for x in word if depths[x >> 1] > OPERAND_DEPTH}
+        return len(deep) >= max(FEWEST_BITS, len(word) // 2) and not any(deep <= bits for bits in shallow)
+
+    polynomials = polynomial_words(circuit, outputs := list(_output_words(circuit)))
+    outputs = [word for word in outputs if max(depths[x >> 1] for x in word) <= DEPTH_A_BIT * (len(word) + FEWEST_BITS)]
+    attempts = [
+        (_polynomial_behind, polynomials, in_level_order),
+        (_polynomial_behind, polynomials, _latest_order),
+        (_sum_behind, outputs, in_level_order),
+    ]
+    for method, words, order_of in attempts:
+        if not (words := list(filter(is_new, words))):
+            continue
         rewriter = Rewriter(circuit)
         for node in order_of(rewriter.gates):
             rewriter.copy(node)
         ordered = rewriter.finish()
         descent = Descent(ordered.circuit, _factors(ordered.circuit))
-        words = _deep_words(ordered.circuit, _depths(gates_of(ordered.circuit), _factors(ordered.circuit)))
-        if sums := [found for word in list(words) if (found := method(ordered.circuit, word, descent))]:
-            circuit = descent.circuit
-            return [replace(ordered, circuit=circuit), *rebuild_sums(circuit, sums, FULL_ADDER_REACH, span=1)]
+        if sums := [found for word in words if (found := method(ordered.circuit, rewriter.images_of(word), descent))]:
+            ordered = replace(ordered, circuit=descent.circuit)
+            return [ordered, *rebuild_sums(ordered.circuit, sums, FULL_ADDER_REACH, span=1)]
     return []
-
-
-def _is_quadratic(circuit: Circuit, word: list[int]) -> bool:
-    """Guess whether a word is a polynomial of degree 2 or less in the inputs, modulo its range.
-
-    Its differences along any three disjoint groups of inputs are then 0.
-    """
-    groups = np.random.default_rng(0).integers(5, size=(DIFFERENCES, 1, len(circuit.inputs)))
-    rows = (np.arange(8)[:, None] | 8) >> groups & 1  # group 3 is always 1, and group 4 is always 0
-    bits = simulate(circuit, rows.reshape(-1, len(circuit.inputs)), word).astype(object)
-    values = (bits @ [1 << place for place in range(len(word))]).reshape(DIFFERENCES, 8)
-    return not (values @ [(-1) ** corner.bit_count() for corner in range(8)] % (1 << len(word))).any()
 
 
 def _latest_order(gates: Sequence[Gate]) -> list[int]:
@@ -126,24 +118,15 @@ def _output_words(circuit: Circuit) -> Iterator[list[int]]:
             yield word if levels[word[0] >> 1] <= levels[word[-1] >> 1] else word[::-1]
 
 
-def _deep_words(circuit: Circuit, depths: list[int]) -> Iterator[list[int]]:
-    """List the words of outputs that are about as deep as a compressor tree."""
-    for word in _output_words(circuit):
-        own = [depths[x >> 1] for x in word]
-        deep = sum(depth > OPERAND_DEPTH for depth in own)
-        if deep >= max(FEWEST_BITS, len(word) // 2) and max(own) <= DEPTH_A_BIT * (deep + FEWEST_BITS):
-            yield word
-
-
 def _polynomial_behind(circuit: Circuit, word: list[int], descent: Descent) -> ColumnSum | None:
     """Follow a word down to its partial products, and write those as products of the inputs."""
-    if not _is_quadratic(circuit, word) or not (found := descent.follow(word, partial_products(circuit))):
+    if not (found := descent.follow(word, partial_products(circuit))):
         return None
     gates = gates_of(descent.circuit)
     products = products_over(gates, found.columns, range(1, circuit.first_gate), len(gates))
     if not products or products.others >= len(word) or found.excess < FEWEST_BITS:
         return None
-    return found._replace(products=products)
+    return None if _early_bits(found := found._replace(products=products)) else found
 
 
 def _sum_behind(circuit: Circuit, word: list[int], descent: Descent) -> ColumnSum | None:

@@ -204,3 +204,9 @@ def test_decomposing_and_pairing_random_tables(seed):
     circuit = as_lookup_tables(random_circuit(seed, inputs=10, gates=80, outputs=20, kinds=kinds), 6)
     (rewrite,) = decompose_tables(circuit)
     assert_proved(circuit, [rewrite, *pair_adders(rewrite.circuit)])
+
+
+@pytest.mark.usefixtures("without_rewiring")
+def test_a_product_is_found_inside_other_logic():
+    masked = built(40, lambda graph, xs: list(map(graph.and_, zip(product(graph, xs[:20]), xs[20:], strict=True))))
+    assert cost(proved(as_lookup_tables(in_two_input_ands(masked), 4))) <= 1250  # gate by gate it is 5,320
