@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from affinelogic.compiler.division.array import Division, Operands
-from affinelogic.compiler.division.guess import FEWEST_BITS, guess_operands
+from affinelogic.compiler.division.array import Division
+from affinelogic.compiler.division.guess import FEWEST_BITS, Divided, guess_operands
 from affinelogic.compiler.division.recovery import hollowed, recover_divisions
 from affinelogic.compiler.effort import Effort
 from affinelogic.compiler.extract.adders import AdderTrees, ColumnSum
@@ -100,14 +100,15 @@ class Rewritten:
 
 def with_divisions(circuit: Circuit, plain: Rewritten, reach: int) -> Rewritten | None:
     """Give the structure in which long divisions and square roots are cells, if the circuit has any."""
-    noted: list[Operands] = [(a, b) for a, b in circuit.divided if len(a) >= FEWEST_BITS and b]
-    if not (divided := noted or guess_operands(plain.circuit)):
+    noted = [(a, b) for a, b in circuit.divided if len(a) >= FEWEST_BITS and b]
+    guessed = [] if noted else guess_operands(plain.circuit)
+    if not noted and not guessed:
         return None
     if not noted and (written := circuit.as_written()).node_count != circuit.node_count:
         plain = extract(written)  # the solver can't see into collected sums
     source = prepare(plain, reach, False)
-    divided = [(source.images_of(a), source.images_of(b)) for a, b in noted] or divided
-    if any(literal < 0 for a, b in divided for literal in (*a, *b)):
+    divided = [Divided((source.images_of(a), source.images_of(b))) for a, b in noted] or guessed
+    if any(literal < 0 for (a, b), _ in divided for literal in (*a, *b)):
         return None
     rewrites, divisions = recover_divisions(source.circuit, divided, reach)
     return Rewritten(rewrites[-1].circuit, (*source.rewrites, *rewrites), tuple(divisions)) if divisions else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import isqrt
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,18 +22,27 @@ ODD_ROWS = 8
 """One row in so many has a short dividend, and one of those in as many has the divisor 0."""
 
 
+class Divided(NamedTuple):
+    """The operands of a division. If they are signed, the array divides their absolute values."""
+
+    operands: Operands
+    is_signed: bool = False
+
+
 class Sample:
     """Seeded pairs of operands, and the signatures of nodes on them. Divisors have every length, so every step acts."""
 
-    def __init__(self, operands: Operands, rows: int) -> None:
-        random, (dividend, divisor) = Random(0), operands
+    def __init__(self, divided: Divided, rows: int) -> None:
+        random, (dividend, divisor) = Random(0), divided.operands
         self.pairs, self._ones = list[tuple[int, int]](), (1 << rows) - 1
         for row in range(1, rows + 1):
             length = len(dividend) if row % ODD_ROWS else random.randint(1, len(dividend))
             b = random.getrandbits(random.randint(1, len(divisor) or 1))
             self.pairs.append((random.getrandbits(length), b if row % ODD_ROWS**2 else 0))
+        if divided.is_signed:
+            self.pairs = [(_signed(a, len(dividend), random), _signed(b, len(divisor), random)) for a, b in self.pairs]
         self.signatures = {0: 0}
-        for word, numbers in zip(operands, zip(*self.pairs, strict=True), strict=True):
+        for word, numbers in zip(divided.operands, zip(*self.pairs, strict=True), strict=True):
             for literal, column in zip(word, _columns(numbers, len(word)), strict=True):
                 self.signatures.setdefault(literal >> 1, column ^ self._ones * (literal & 1))
 
@@ -44,29 +54,46 @@ class Sample:
             self.signatures[node] = gate_value(gates[node], [self[x] for x in gates[node].fanins], self._ones)
 
 
-def guess_operands(circuit: Circuit) -> list[Operands]:
+def guess_operands(circuit: Circuit) -> list[Divided]:
     """Find the words of inputs, if any, whose quotient, remainder or root is among the outputs.
 
     They are the two widest words. If the inputs' names show none, they are all the inputs, or their halves.
     """
     every, (x, y) = list(range(2, 2 * circuit.first_gate, 2)), widest_words(circuit)
     widest = max((group.positions for group in group_ports(circuit.inputs)), key=len, default=())
-    guesses: list[Operands] = [([every[at] for at in widest] if widest[1:] else every, []), (x, y), (y, x)]
+    guesses = [Divided(([every[at] for at in widest] if widest[1:] else every, []))]
+    guesses += [Divided(pair, is_signed) for is_signed in (False, True) for pair in ((x, y), (y, x))]
     # An array has a gate or more for each pair of bits that meet.
-    guesses = [(a, b) for a, b in guesses if len(a) >= FEWEST_BITS and len(a) * len(b or a) < 4 * circuit.gate_count]
-    samples = [Sample(operands, FEW_ROWS) for operands in guesses]
+    sizes = [(len(a), len(b or a)) for (a, b), _ in guesses]
+    guesses = [
+        each for each, (a, b) in zip(guesses, sizes, strict=True) if a >= FEWEST_BITS and a * b < 4 * circuit.gate_count
+    ]
+    samples = [Sample(each, FEW_ROWS) for each in guesses]
     if not samples:
         return []
     columns = [sum(s.signatures.get(x >> 1, 0) << at * FEW_ROWS for at, s in enumerate(samples)) for x in every]
     outputs = simulate_packed(circuit, columns, FEW_ROWS * len(samples), circuit.output_literals.tolist())
-    for at, (operands, sample) in enumerate(zip(guesses, samples, strict=True)):
-        defined = sum((b > 0 or not operands[1]) << row for row, (_, b) in enumerate(sample.pairs))
+    for at, (guess, sample) in enumerate(zip(guesses, samples, strict=True)):
+        is_root = not guess.operands[1]
+        defined = sum((b != 0 or is_root) << row for row, (_, b) in enumerate(sample.pairs))
         shown = {output >> at * FEW_ROWS & defined for output in outputs}
-        results = [divmod(a, b) if b else (0, 0) for a, b in sample.pairs] if operands[1] else None
-        for numbers in zip(*results, strict=True) if results else [[isqrt(a) for a, _ in sample.pairs]]:
-            if any(numbers) and shown.issuperset(_columns(numbers, 2)):
-                return [operands]
+        results = [(isqrt(a),) if is_root else _truncated(a, b) for a, b in sample.pairs]
+        if any(any(numbers) and shown.issuperset(_columns(numbers, 2)) for numbers in zip(*results, strict=True)):
+            return [guess]
     return []
+
+
+def _truncated(a: int, b: int) -> tuple[int, int]:
+    """Give the quotient, rounded towards 0 as in hardware, and the remainder."""
+    quotient = b and abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+    return quotient, b and a - quotient * b
+
+
+def _signed(number: int, width: int, random: Random) -> int:
+    """Give a number a random sign, and at times some low zeros, which make the bits of its absolute value differ."""
+    zeros = 0 if random.randrange(ODD_ROWS // 2) else random.randrange(width)
+    number = (random.choice((number, -number)) << zeros) % (1 << width)
+    return number - 2 * (number & 1 << width - 1)
 
 
 def _columns(numbers: Sequence[int], width: int) -> list[int]:

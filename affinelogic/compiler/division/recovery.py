@@ -7,13 +7,13 @@ restoring array has the same remainders, however it was written or optimised, so
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from affinelogic.compiler.cells.windows import gates_within
-from affinelogic.compiler.division.array import Division, Limb, Operands, Subtraction, add_array, nodes_of
-from affinelogic.compiler.division.guess import ROWS, Sample
+from affinelogic.compiler.division.array import Division, Limb, Subtraction, add_array, nodes_of
+from affinelogic.compiler.division.guess import ROWS, Divided, Sample
 from affinelogic.compiler.recover.guesses import GuessingRewriter
 from affinelogic.compiler.resynthesis.cones import cone_of
 from affinelogic.compiler.rewriter import Rewriter, readers_of
@@ -27,20 +27,19 @@ LEAST_REACH = 32
 """Below this, limbs are too short to save much over bits."""
 
 
-def recover_divisions(
-    circuit: Circuit, divided: Sequence[Operands], reach: int
-) -> tuple[list[Rewrite], list[Division]]:
+def recover_divisions(circuit: Circuit, divided: Sequence[Divided], reach: int) -> tuple[list[Rewrite], list[Division]]:
     """Add an array for each pair of operands, and merge the old gates into it. Give the arrays that took over."""
     if reach < LEAST_REACH:
         return [], []
     extended, divisions, invariants, guesses = Rewriter(circuit), [], list[int](), dict[int, int]()
     fixed = set[int]()  # the cell's claims are about the gates of the arrays as they are
-    for operands in divided:  # each array comes before the old gates that it replaces
+    for operands, is_signed in divided:  # each array comes before the old gates that it replaces
         _copy(extended, cone_of(extended.gates, sorted(nodes_of([*operands[0], *operands[1]]))).gates)
         dividend, divisor = map(extended.images_of, operands)
-        division, facts = add_array(extended.graph, dividend, divisor, reach)
-        known = _literals_by_signature(extended.graph, division)
-        old = Sample(operands, ROWS)
+        words = [_magnitude(extended.graph, word) if is_signed else word for word in (dividend, divisor)]
+        division, facts = add_array(extended.graph, words[0], words[1], reach)
+        known = _literals_by_signature(extended.graph, division, Divided((dividend, divisor), is_signed))
+        old = Sample(Divided(operands, is_signed), ROWS)
         inside = gates_within(extended.gates, readers_of(circuit), sorted(old.signatures.keys() - {0}))
         old.simulate(extended.gates, inside)
         guesses |= {node: known[old[2 * node]] for node in inside if old[2 * node] in known}
@@ -53,6 +52,12 @@ def recover_divisions(
     swept = _swept(first.circuit, divisions, invariants, twins, fixed)
     second = swept.finish()
     return [first, second], _whole(second.circuit, tuple(division.mapped(swept.images_of) for division in divisions))
+
+
+def _magnitude(graph: Graph, word: Literals) -> list[int]:
+    """Give the absolute value of a signed word. Negation flips the bits above the lowest 1."""
+    any_below = accumulate(word[:-1], lambda below, bit: graph.or_((below, bit)), initial=FALSE)
+    return [graph.xor((bit, graph.and_((word[-1], x)))) for bit, x in zip(word, any_below, strict=True)]
 
 
 def _swept(
@@ -112,12 +117,13 @@ def hollowed(circuit: Circuit, divisions: tuple[Division, ...]) -> Circuit:
     )
 
 
-def _literals_by_signature(graph: Graph, division: Division) -> dict[int, int]:
+def _literals_by_signature(graph: Graph, division: Division, divided: Divided) -> dict[int, int]:
     """Simulate an array. Where several of its literals agree on every row, prefer a constant, and then a result."""
     # Division by 0 leaves the dividend, also in the limbs that the array drops.
     by_zero = graph.and_([literal ^ 1 for literal in division.divisor] or [FALSE])
     preferred = [FALSE, *division.results, *(graph.and_((by_zero, bit)) for bit in division.dividend)]
-    sample = Sample((division.dividend, division.divisor), ROWS)
+    sample = Sample(divided, ROWS)
+    sample.simulate(graph.gates, cone_of(graph.gates, sorted(nodes_of(division.operands)), sample.signatures).gates)
     sample.simulate(graph.gates, _gates(graph, division, preferred))
     literals = [*preferred, *(2 * node for node in sample.signatures)]
     return {sample[literal ^ flip]: literal ^ flip for literal in reversed(literals) for flip in (0, 1)}

@@ -40,6 +40,23 @@ def test_a_divider_is_as_small_from_a_netlist_as_from_the_builder():
         assert network.depth * network.units <= 23 * 470
 
 
+def test_a_signed_division_is_found_in_a_netlist(alone):
+    graph = Graph([f"x{i}" for i in range(24)])
+    a, b = graph.input_literals[:12], graph.input_literals[12:]
+
+    def negated_if(sign, word):
+        return arithmetic.add_columns(
+            graph, [(sign, graph.xor((sign, word[0]))), *([graph.xor((sign, x))] for x in word[1:])], 12
+        )
+
+    quotient, _ = arithmetic.divide(graph, negated_if(a[-1], a), negated_if(b[-1], b))
+    outputs = negated_if(graph.xor((a[-1], b[-1])), quotient)
+    netlist = replace(in_two_input_ands(graph.circuit([f"y{i}" for i in range(12)], outputs)), divided=())
+    assert with_divisions(netlist, extract(netlist), 2048)
+    network = proved(netlist)
+    assert network.depth * network.units <= 17 * 370
+
+
 def test_a_square_root_drops_the_limbs_that_its_remainder_never_fills():
     network = proved(root_netlist(30))
     assert network.depth * network.units <= 26 * 390
