@@ -26,7 +26,6 @@ from affinelogic.network.ports import distinct
 from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.ports import pair, same_state
 from affinelogic.proof.rows import rows_around
-from affinelogic.proof.symbolic import Atoms, expected_relus
 from affinelogic.proof.verdict import Verdict
 from affinelogic.proof.verify import verify
 from affinelogic.wording import counted, listing
@@ -79,6 +78,8 @@ def verify_with_signals(
 
 def _by_pieces(network: Network, circuit: Circuit, cut: Cut, deadline: Deadline) -> Verdict:
     """Prove each piece against its part of the cut source, and run the pieces and the whole on the same symbols."""
+    from affinelogic.proof.symbolic import Atoms, expected_relus  # the solvers are slow to import
+
     pairing, labels = pair(network, circuit), _by_variable(cut, network.labels)
     if len(network.initial_state) != len(circuit.initial_state) or not same_state(
         network.initial_state, circuit, pairing

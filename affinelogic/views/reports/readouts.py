@@ -16,9 +16,11 @@ MAX_SHOWN = 32
 
 def kept_readouts(network: Network, names: Collection[str]) -> dict[str, "SignalEntry"]:
     """The signals of a network that was compiled to keep these names."""
+    if not names or not network.labels:
+        return {}
     from affinelogic.interpret.unit_map import unit_map
 
-    return unit_map(network)["signals"] if names and network.labels else {}
+    return unit_map(network)["signals"]
 
 
 def readout_report(network: Network, readouts: Mapping[str, "SignalEntry"]) -> list[Block]:
