@@ -85,7 +85,8 @@ def sum_columns(graph: Graph, columns: Sequence[Literals], width: int) -> list[i
     """The low `width` bits of a sum in which each literal of column i counts 2^i."""
     first = len(graph.gates)
     summands = [Summand(1 << place, [literal]) for place, column in enumerate(columns) for literal in column]
-    return noted(graph, first, Result.DIGITS, add_columns(graph, columns, width), summands)
+    total = graph.own_digits(add_columns(graph, columns, width), first)
+    return noted(graph, first, Result.DIGITS, total, summands)
 
 
 def add_columns(graph: Graph, columns: Iterable[Literals], width: int) -> list[int]:

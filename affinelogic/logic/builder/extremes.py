@@ -12,16 +12,8 @@ from typing import NamedTuple
 
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace, common_trace
-from affinelogic.logic.builder.facts import Extreme, Order, WordFacts
-from affinelogic.logic.builder.words import (
-    Word,
-    aligned,
-    form_of,
-    range_of,
-    range_of_digits,
-    tight_range_of,
-    width_of,
-)
+from affinelogic.logic.builder.facts import Extreme, Order, WordFacts, range_of_digits, width_of
+from affinelogic.logic.builder.words import Word, aligned, form_of, range_of, tight_range_of
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import EXACT, Result, Summand
 from affinelogic.logic.linear import NARROW, Linear, columns_of
@@ -85,14 +77,27 @@ def less(a: Word, b: Word) -> Bit:
     """Whether a < b."""
     trace = common_trace((a.trace, b.trace))
     x, y = (a, b) if a.is_constant or b.is_constant else (as_written(a), as_written(b))
-    left, right = x.facts.extreme, y.facts.extreme
-    if left and not right and len(left.candidates) <= MOST_CANDIDATES:
-        tests = [is_below(Word.of(trace, each), y) for each in left.candidates]
-        return _ordered(trace, (trace.and_ if left.is_largest else trace.or_)(tests), a, b)
-    if right and not left and len(right.candidates) <= MOST_CANDIDATES:
-        tests = [is_below(x, Word.of(trace, each)) for each in right.candidates]
-        return _ordered(trace, (trace.or_ if right.is_largest else trace.and_)(tests), a, b)
-    return _ordered(trace, is_below(x, y), a, b)
+    literal = _by_candidates(trace, x, y)
+    return _ordered(trace, is_below(x, y) if literal is None else literal, a, b)
+
+
+def _by_candidates(trace: Trace, a: Word, b: Word) -> int | None:
+    """Say whether a < b from the words among which one of them was chosen, if those are few."""
+    (left, below), (right, under) = _place_of(a), _place_of(b)
+    if min(len(left), len(right)) > 1 or not 1 < len(left) * len(right) <= MOST_CANDIDATES:
+        return None
+    tests = [is_below(Word.of(trace, x), Word.of(trace, y)) for x in left for y in right]
+    return trace.threshold(tests, [1] * len(tests), below + len(right) - under)
+
+
+def _place_of(word: Word) -> tuple[Sequence[Summand], int]:
+    """Give some words that include this one, and how many of them always come before it in rising order."""
+    extreme, ranking = word.facts.extreme, word.facts.ranking
+    if ranking and ranking.rank is not None and not (extreme and len(extreme.candidates) > len(ranking.words)):
+        return ranking.words, ranking.rank
+    if extreme:
+        return extreme.candidates, (len(extreme.candidates) - 1) * extreme.is_largest
+    return [word.digits], 0
 
 
 def as_written(word: Word) -> Word:
@@ -167,7 +172,7 @@ def decided(trace: Trace, select: int, found: Decision) -> Word:
     else:
         lower, upper = Word.of(trace, order.lower), Word.of(trace, order.upper)
         select = is_below(lower, upper) if order.gap else is_below(upper, lower) ^ 1
-        shifted = _from_gap(if_true, if_false, is_largest)
+        shifted = _beside_common_part(if_true, if_false, is_largest)
         result = selected(trace, select, if_true, if_false, bounds, is_largest) if shifted is None else shifted
         is_even = if_true.facts.level == if_false.facts.level or if_true.is_constant or if_false.is_constant
         parts = [] if is_even or shifted is not None else sorted(parts, key=lambda part: -part.facts.level)
@@ -227,33 +232,38 @@ def better(a: Word, b: Word, is_largest: bool) -> Word:
     trace, (if_true, if_false), bounds = a.trace, (b, a) if is_largest else (a, b), None
     if a.is_constant or b.is_constant:
         bounds = _range_of_choice(range_of(a), range_of(b), is_largest)
-    elif (result := _from_gap(a, b, is_largest)) is not None:
+    elif (result := _beside_common_part(a, b, is_largest)) is not None:
         return result
     return selected(trace, is_below(a, b), if_true, if_false, bounds, is_largest)
 
 
-def _from_gap(a: Word, b: Word, is_largest: bool) -> Word | None:
-    """Write the larger of two sums as a + max(b - a, 0), if they have so much in common that b - a is the shorter."""
-    a, b = sorted((a, b), key=lambda word: len(form_of(word).weights))
-    form = _difference(b, a)
-    if len(form.weights) >= len(form_of(b).weights) or form.span > NARROW:
+def _beside_common_part(a: Word, b: Word, is_largest: bool) -> Word | None:
+    """Write the larger of t + x and t + y as t plus the larger of x and y, if those share no bit."""
+    left, right = form_of(a).weights, form_of(b).weights
+    shared = [node for node in left if node in right]
+    if not shared or any(left[node] != right[node] for node in shared) or _difference(a, b).span > NARROW:
         return None
-    (a_low, a_high), (b_low, b_high) = ranges = tight_range_of(a), tight_range_of(b)
-    gap, level = _word_from(a.trace, form), max(a.facts.level, b.facts.level)
-    tight = max(b_low - a_high, form.low), min(b_high - a_low, form.high)
-    gap.knowing(WordFacts((form.low, form.high), level, form, tight=tight))
-    total = a + better(gap, Word.constant(0), is_largest)
-    return total.knowing(total.facts._replace(tight=_range_of_choice(*ranges, is_largest)))
+    common = Linear.of((2 * node for node in shared), (left[node] for node in shared))
+    rests = []
+    for word in a, b:
+        (low, high), rest = tight_range_of(word), form_of(word).plus(0)
+        rest.add_multiple(common, -1)
+        tight = max(low - common.high, rest.low), min(high - common.low, rest.high)
+        rests.append(_word_from(word.trace, rest, word.facts.level, tight))
+    level = min(a.facts.level, b.facts.level)
+    total = _word_from(a.trace, common, level, (common.low, common.high)) + better(rests[0], rests[1], is_largest)
+    tight = _range_of_choice(tight_range_of(a), tight_range_of(b), is_largest)
+    return total.knowing(total.facts._replace(tight=tight))
 
 
-def _word_from(trace: Trace, form: Linear) -> Word:
+def _word_from(trace: Trace, form: Linear, level: int, tight: tuple[int, int]) -> Word:
     terms = [(form.constant, TRUE), *((weight, 2 * node) for node, weight in form.weights.items())]
     first, width = len(trace.gates), max(width_of(form.low, form.high), 1)
-    digits = trace.own_digits(
-        arithmetic.add_columns(trace, columns_of(form.weights, form.constant, width), width), first
-    )
+    columns = columns_of(form.weights, form.constant, width)
+    digits = trace.own_digits(arithmetic.add_columns(trace, columns, width), first)
     summands = [Summand(weight, [literal]) for weight, literal in terms if weight]
-    return Word(trace, arithmetic.noted(trace, first, Result.DIGITS, digits, summands), form.low < 0)
+    word = Word(trace, arithmetic.noted(trace, first, Result.DIGITS, digits, summands), form.low < 0)
+    return word if word.facts.bounds else word.knowing(WordFacts((form.low, form.high), level, form, tight=tight))
 
 
 def selected(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from affinelogic.logic.arithmetic import value_of
 from affinelogic.logic.circuit import TRUE
 from affinelogic.logic.graph import Summand
 from affinelogic.logic.linear import Linear, significant
@@ -33,6 +34,8 @@ class Ranking(NamedTuple):
     words: tuple[Summand, ...]
     table: NDArray[np.bool_]
     """Its value wherever those are all 0 or 1. The first of them is the highest digit of the row."""
+    rank: int | None = None
+    """How many of them come before it in rising order, if that is always the same."""
 
 
 class WordFacts(NamedTuple):
@@ -104,3 +107,16 @@ def trimmed(literals: Sequence[int], signed: bool) -> Summand:
     if not signed or not literals or not literals[-1]:
         return Summand(1, tuple(significant(literals)))
     return Summand(1, (*significant(literals, literals[-1]), literals[-1]), True)
+
+
+def range_of_digits(digits: Summand) -> tuple[int, int]:
+    """Give the range of a word that takes no account of how it was made."""
+    _, literals, signed = digits
+    if (value := value_of(literals)) is not None:
+        return (value - (signed << len(literals)),) * 2
+    return (-(1 << len(literals) - 1), (1 << len(literals) - 1) - 1) if signed else (0, (1 << len(literals)) - 1)
+
+
+def width_of(low: int, high: int) -> int:
+    """Count the digits that a range needs, with a sign if it goes below 0."""
+    return max(high, ~low, 0).bit_length() + (low < 0)

@@ -35,14 +35,15 @@ def ranking_of_choice(order: Order, if_true: Word, if_false: Word) -> Ranking | 
     lower, upper, one, zero = (x.table.reshape([1 + (word in x.words) for word in words]) for x in rankings)
     if ((lower == upper) & (one != zero)).any():
         return None
-    return Ranking(tuple(words), np.where(lower < upper, one, zero).ravel())
+    table = np.where(lower < upper, one, zero).ravel()
+    return Ranking(tuple(words), table, _rank_of(table, len(words)))
 
 
 def ranked(written: Word, ranking: Ranking) -> Word:
     """Keep the ranking of a word, and give an equal word that comes sooner if there is one."""
     trace, count = written.trace, len(ranking.words)
     written.knowing(written.facts._replace(ranking=ranking), *(words := [Word.of(trace, x) for x in ranking.words]))
-    if count < 3 or (rank := _rank_of(ranking.table, count)) is None:
+    if count < 3 or (rank := ranking.rank) is None:
         return written
     levels, is_extreme = [word.facts.level for word in words], rank in (0, count - 1)
     if any(2 << len(word) > NARROW for word in words):

@@ -8,7 +8,7 @@ from typing import Self, overload
 from affinelogic.errors import AffineLogicError
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import CONSTANTS, Bit, Signal, Trace, common_trace
-from affinelogic.logic.builder.facts import WordFacts, trimmed
+from affinelogic.logic.builder.facts import WordFacts, range_of_digits, trimmed, width_of
 from affinelogic.logic.circuit import FALSE, TRUE
 from affinelogic.logic.graph import Graph, Summand
 from affinelogic.logic.linear import Linear, significant, word_of
@@ -119,7 +119,9 @@ class Word(Signal):
         return Bit(self.trace, self.trace.threshold(self.literals, [1] * len(self), count))
 
     def popcount(self) -> "Word":
-        return Word(self.trace, arithmetic.popcount(self.trace, self.literals))
+        form = Linear.of(self.literals, [1] * len(self))
+        count = Word(self.trace, arithmetic.popcount(self.trace, self.literals))
+        return count.knowing(WordFacts((form.low, form.high), form=form), self)
 
     def rotate_right(self, amount: "Operand") -> "Word":
         if not self.literals:
@@ -247,8 +249,11 @@ class Word(Signal):
         facts, (wanted, _) = self.facts, range_of(other)
         if facts.remainder and other.is_constant and 0 <= wanted < facts.remainder[1]:
             return Bit(self.trace, has_remainder(self.trace, *facts.remainder, wanted))
-        is_absolute = facts.extreme and other.is_constant and len(facts.extreme.candidates) == 2
-        if is_absolute or bool(facts.quotient) != bool(other.facts.quotient):
+        if (
+            _is_candidate(self, other)
+            or _is_candidate(other, self)
+            or bool(facts.quotient) != bool(other.facts.quotient)
+        ):
             return (self <= other) & (self >= other)
         trace, signed, (a, b) = aligned((self, other))
         return Bit(trace, arithmetic.equal(trace, a, b, signed))
@@ -337,14 +342,6 @@ def range_of(word: Word) -> tuple[int, int]:
     return word.facts.bounds or range_of_digits(word.digits)
 
 
-def range_of_digits(digits: Summand) -> tuple[int, int]:
-    """Give the range of a word that takes no account of how it was made."""
-    _, literals, signed = digits
-    if (value := arithmetic.value_of(literals)) is not None:
-        return (value - (signed << len(literals)),) * 2
-    return (-(1 << len(literals) - 1), (1 << len(literals) - 1) - 1) if signed else (0, (1 << len(literals)) - 1)
-
-
 def tight_range_of(word: Word) -> tuple[int, int]:
     return word.facts.tight or range_of(word)
 
@@ -353,6 +350,12 @@ def form_of(word: Word) -> Linear:
     """Give a word's value as a linear form, which must not be changed."""
     _, literals, signed = digits = word.digits
     return word.trace.known.of(digits).form or word_of(literals, signed)
+
+
+def _is_candidate(word: Word, best: Word) -> bool:
+    """Say whether a word equals an extreme just where it is no worse, or is a constant beside an absolute value."""
+    candidates = best.facts.extreme.candidates if best.facts.extreme else ()
+    return word.digits in candidates or (word.is_constant and len(candidates) == 2)
 
 
 def _combined(terms: Sequence[tuple[int, Word]]) -> tuple[tuple[int, int], WordFacts]:
@@ -369,11 +372,6 @@ def _combined(terms: Sequence[tuple[int, Word]]) -> tuple[tuple[int, int], WordF
 def _range_of_sum(terms: Sequence[tuple[int, Word]], range_: Callable[[Word], tuple[int, int]]) -> tuple[int, int]:
     ends = [sorted(factor * end for end in range_(word)) for factor, word in terms]
     return sum(low for low, _ in ends), sum(high for _, high in ends)
-
-
-def width_of(low: int, high: int) -> int:
-    """Count the digits that a range needs, with a sign if it goes below 0."""
-    return max(high, ~low, 0).bit_length() + (low < 0)
 
 
 def checked_width(width: int) -> int:
