@@ -15,7 +15,7 @@ from affinelogic.program.backend.layout import lay_out
 
 MOST_STARTS = 3
 """So many layouts are rewired at most."""
-MOST_PASSES, LEAST_GAIN, LEAST_TRIAL_GAIN = 4, 0.02, 0.08
+MOST_PASSES, LEAST_GAIN, LEAST_TRIAL_GAIN = 4, 0.03, 0.08
 """A rewired network is mapped and rewired again if the pass gained the first share, and rewiring alone the second."""
 LEAST_INLINING_REACH = 2048
 """This is the reach of float32. Inlined cells seldom fit a narrower type."""
@@ -39,8 +39,8 @@ def refined(
     best = min([*rivals, *(network_of(*each) for each in flat)], key=aim.rank_of)
     attempt = portfolio.best_of_each_depth()[0]
     if sources := list(speculated(attempt.source, attempt.mapping)):
-        found = min([best, *mapped(other := Portfolio(sources))], key=aim.rank_of)
-        portfolio, best = (portfolio, best) if found is best else (other, found)
+        before, best = best, min([best, *mapped(other := Portfolio(sources))], key=aim.rank_of)
+        portfolio = other if best.depth < before.depth else portfolio
     progress("annealing and rewiring")
     left, earlier = BUDGET, None
     for passes in range(1, 1 + MOST_PASSES):

@@ -12,14 +12,14 @@ from affinelogic.compiler.extract.gates import extract_gates
 from affinelogic.compiler.map.mapping import Mapping
 from affinelogic.compiler.rewriter import Rewriter, uses_of
 from affinelogic.compiler.structures import Rewritten
-from affinelogic.logic.circuit import FALSE, TRUE, Circuit
-from affinelogic.logic.graph import gates_of
+from affinelogic.logic.circuit import FALSE, TRUE, Circuit, Op
+from affinelogic.logic.graph import Gate, gates_of
 from affinelogic.program.hints import Rewrite
 from affinelogic.proof.solvers.tseitin import GateSolver
 
 FEWEST_READERS, MOST_SELECTS = 4, 3
 """A signal with fewer readers makes few gates idle. Each select doubles the cases."""
-MOST_GATES, MOST_GROWTH = 1000, 0.5
+MOST_GATES, MOST_GROWTH = 1000, 0.8
 """A larger circuit has too many late signals. Each select may add this share to the gates that follow the selects."""
 CONFLICTS = 1000
 """An expansion is dropped if the proof of an output takes more."""
@@ -50,23 +50,34 @@ def _followers(circuit: Circuit, selects: Collection[int]) -> int:
     return len(found)
 
 
+def _implied(gates: list[Gate], literal: int) -> dict[int, int]:
+    """Give the constants that nodes must be where a literal is true. An AND that is true has only true fan-ins."""
+    known, pending = dict[int, int](), [literal]
+    while pending:
+        if (literal := pending.pop()) >> 1 not in known:
+            known[literal >> 1] = FALSE if literal & 1 else TRUE
+            pending += gates[literal >> 1].fanins if gates[literal >> 1].op == Op.AND and not literal & 1 else ()
+    return known
+
+
 def _expand(circuit: Circuit, selects: Collection[int]) -> list[Rewrite]:
     rewriter = Rewriter(circuit)
     graph, gates, inputs = rewriter.graph, rewriter.gates, rewriter.images[: circuit.first_gate]
     outputs = sorted({node for node in (circuit.output_literals >> 1).tolist() if node >= circuit.first_gate})
 
-    def results(known: list[int], selects: Collection[int]) -> list[int]:
-        """Give the outputs, from the images of the first nodes."""
-        images = known.copy()
-        for node in range(len(known), len(gates)):
-            images.append(graph.like(gates[node], [images[x >> 1] ^ x & 1 for x in gates[node].fanins]))
+    def results(known: dict[int, int], selects: Collection[int]) -> list[int]:
+        """Give the outputs where some nodes are known to be constants."""
+        images = [known.get(node, image) for node, image in enumerate(inputs)]
+        for node in range(len(inputs), len(gates)):
+            operands = [images[x >> 1] ^ x & 1 for x in gates[node].fanins]
+            images.append(known[node] if node in known else graph.like(gates[node], operands))
             if node in selects and images[node] > TRUE:
-                cases = (results([*images[:node], value], selects) for value in (TRUE, FALSE))
+                cases = (results(known | _implied(gates, 2 * node + sign), selects) for sign in (0, 1))
                 return [graph.mux(images[node], *pair) for pair in zip(*cases, strict=True)]
         return [images[node] for node in outputs]
 
     solver = GateSolver(graph.gates)
-    for node, old, new in zip(outputs, results(inputs, ()), results(inputs, selects), strict=True):
+    for node, old, new in zip(outputs, results({}, ()), results({}, selects), strict=True):
         if solver.differ(old, new, CONFLICTS) is not False:
             return []
         rewriter.images[node], rewriter.cuts[node] = new, [node]

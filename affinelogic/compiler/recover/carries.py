@@ -74,6 +74,8 @@ def _roots(circuit: Circuit, readers: list[list[int]]) -> list[int]:
     roots.update((circuit.output_literals >> 1).tolist())
     roots.update(x >> 1 for gate in gates if gate.op == Op.XOR for x in gate.fanins)
     roots.update(gate.fanins[0] >> 1 for gate in gates if gate.op == Op.TABLE)
+    short = [gates[node] for node in roots if gates[node].op == Op.AND and len(gates[node].fanins) <= 3]
+    roots.update(x >> 1 for gate in short for x in gate.fanins)  # such as the two ends of a range
     roots.difference_update(adder.carry >> 1 for found in adders.values() for adder in found if adder.operands[2])
     runs, sizes = [0] * len(gates), [1] * len(gates)  # the majorities in a row, and the leaves of the cone as a tree
     for node, gate in enumerate(gates):

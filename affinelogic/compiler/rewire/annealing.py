@@ -6,8 +6,8 @@ from affinelogic.compiler.rewire import miter, moves, state
 from affinelogic.compiler.rewire.lists import INNER, SOURCE, ListNetwork, ListNode
 from affinelogic.jit import compiled
 
-FIRST_WORDS, MOST_WORDS = 8, 64
-"""The search starts with 512 random rows, and adds its counterexamples. From 4,096 rows on, they replace the oldest."""
+FIRST_WORDS, MOST_WORDS = 8, 128
+"""The search starts with 512 random rows, and adds its counterexamples. From 8,192 rows on, they replace the oldest."""
 SPARE_SLOTS, SPARE_TESTS = 16, 16
 """A level may gain so many nodes, and a list so many tests beyond the longest."""
 

@@ -8,7 +8,7 @@ from affinelogic.compiler.resynthesis.covers import Threshold, path_cover, prime
 from affinelogic.compiler.tables.diagrams import Diagrams, TooLargeError
 from affinelogic.logic.cubes import Cube
 
-MOST_CUBES, STEPS = 64, 10_000
+MOST_CUBES, STEPS = 64, 3000
 """A cell that needs more cubes, or more steps in its decision diagram, is arithmetic and is best left as it is."""
 
 Sum = tuple[tuple[int, int], ...]

@@ -30,15 +30,16 @@ GROWTHS = (1.5, 4.0)
 """A cell whose covers are larger than it is costs units at first, but lets the search see through it."""
 MOST_SEAMLESS_UNITS, SLAB = 600, 3
 """A larger network is cut into slabs of at most so many layers, in which a move is proved ten times as fast."""
-ROUND_A_UNIT, BUDGET = 250_000, 4_000_000_000
-"""The work of a round, which is about ten moves for each unit, and that of all rounds."""
-MOST_TRIALS, SHARE_OF_FIRST_ROUNDS = 6, 0.25
+ROUND_A_UNIT, BUDGET = 200_000, 2_500_000_000
+"""The work of a round, which is a few moves for each unit, and that of all rounds."""
+MOST_TRIALS, SHARE_OF_FIRST_ROUNDS = 5, 0.3
 """Each trial gets one round at least, and those rounds may take this share of the budget."""
-PATIENCE, HOPE, LEAST_GAIN = 2, 3, 0.005
+PATIENCE, HOPE, LEAST_GAIN = 2, 3, 0.008
 """A trial goes on if it would win by that share, were it to repeat so many times the gain of its last few rounds."""
-HEAT, COLD_GAIN = 16, 1.05
-"""At this temperature about one move in 50 is taken of those that add a unit. A last round is cold.
-With packing, that gains up to so many times."""
+PACKING_GAIN = 0.03
+"""Packing saves about this share of the units for each matrix after the third. Trials are not packed until they win."""
+HEAT, COLD_GAIN = 16, 1.03
+"""At this temperature about one move in 50 is taken of those that add a unit. A last, cold round gains little."""
 PROPAGATIONS = 30_000_000
 """A result is dropped if the checker's solver would need more than these, which take about three seconds."""
 
@@ -114,7 +115,8 @@ def rewire(starts: Iterable[Start], goal: Goal, rival: Network, budget: int) -> 
     def may_win(start: Start) -> bool:
         return rank(start[1], MOST_FLAT_GAIN if len(start[1].layers) == 2 else MOST_GAIN) < best
 
-    trials, work, best = list[Trial](), 0, goal.rank_of(rival)
+    unpacked = int(rival.units * (1 + PACKING_GAIN * max(rival.depth - 3, 0)))
+    trials, work, best = list[Trial](), 0, goal.rank(rival.depth, unpacked, rival.nonzeros)
     for trial in islice(_trials(filter(may_win, starts)), MOST_TRIALS):
         trial.run()
         trials.append(trial)
