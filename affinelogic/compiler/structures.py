@@ -127,20 +127,29 @@ def structures(circuit: Circuit, plain: Rewritten | None = None) -> list[Rewritt
         return [plain]
     if _is_all_products(plain):
         return [plain]
-    if plain.circuit.node_count > MOST_RECOVERED_NODES:
-        recovered = rippled = plain
-    else:
-        start = _decomposed(circuit, plain)
-        # A source with majority gates is no netlist.
-        has_trees = not _has_adders(circuit) and _has_adders(start.circuit)
-        recovered = _with_trees(start, plain) if has_trees else _extracted(start, recover_ripples)
-        may_hide = start.circuit.gate_count <= MOST_RIPPLED_GATES and not _is_all_trees(recovered)
-        rippled = _extracted(start, recover_adders, recover_ripples) if may_hide else recovered
+    recovered, *others = _recovered(circuit, plain)
     if recovered is plain:  # merging can hide a tree of adders, so it comes second
         recovered = plain = _swept(circuit, plain)
-    spelled = _extracted(plain, spell_as_ripples) if plain.circuit.gate_count <= MOST_RIPPLED_GATES else plain
-    others = (_extracted(recovered, share_slices), rippled, spelled, recovered)
-    return [*dict.fromkeys(each for each in others if each is not plain), plain]
+    if plain.circuit.gate_count <= MOST_RIPPLED_GATES:
+        others.append(_extracted(plain, spell_as_ripples))
+    found = (_extracted(recovered, share_slices), *others, recovered)
+    distinct = {tuple(gates_of(each.circuit)): each for each in found if each is not plain}
+    return [*distinct.values(), plain]
+
+
+def _recovered(circuit: Circuit, plain: Rewritten) -> list[Rewritten]:
+    """Recover arithmetic by its function. The likeliest result is first, and is `plain` if that would gain little."""
+    if plain.circuit.node_count > MOST_RECOVERED_NODES:
+        return [plain]
+    start = _decomposed(circuit, plain)
+    has_trees = _has_adders(start.circuit) and not _has_adders(circuit)  # a source with majority gates is no netlist
+    first = _with_trees(start, plain) if has_trees else _extracted(start, recover_ripples)
+    if start.circuit.gate_count > MOST_RIPPLED_GATES or _is_all_trees(first):
+        return [first]
+    # Pairing adders can hide a comparison, so ripples are also sought without it.
+    adders = _extracted(start, recover_adders)
+    second = _extracted(adders, recover_ripples) if has_trees or adders is not start else first
+    return [first] if second is plain else [first, second]
 
 
 def _decomposed(circuit: Circuit, plain: Rewritten) -> Rewritten:
@@ -155,11 +164,9 @@ def _with_trees(start: Rewritten, plain: Rewritten) -> Rewritten:
     adders = _extracted(_extracted(start, decompose_tables) if start is plain else start, pair_adders)
     # Branches are merged twice, as they may show a common operand only once the first round has merged equal gates.
     words = _extracted(adders, merge_branches, merge_branches, recover_counts, recover_ripples, recover_triples)
-    # The known sums must be those of the same nodes, which they are not if a carry was bypassed.
-    whole, known = words.sums
-    words = _extracted(
-        words, partial(recover_products, known=known if len(whole.rewrites) == len(words.rewrites) else [])
-    )
+    whole, sums = words.sums
+    known = sums if len(whole.rewrites) == len(words.rewrites) else []  # bypassing a carry renumbers the nodes
+    words = _extracted(words, partial(recover_products, known=known))
     is_new = start is not plain or words is not adders
     return words if is_new or _is_smaller(adders, plain) or _widest_sum(adders) > _widest_sum(plain) else plain
 

@@ -14,8 +14,8 @@ from affinelogic.compiler.recover.places import ONES, Place, PlaceSearch
 from affinelogic.logic.circuit import FALSE, Circuit, Op
 from affinelogic.program.hints import Rewrite
 
-MOST_GATES, FEWEST_XORS = 5000, 4
-"""A larger circuit is left to the passes for plain arithmetic, and one with fewer lone XORs hides no sum bits."""
+FEWEST_XORS = 4
+"""A circuit with fewer XORs outside its full adders hides no sum bits."""
 MOST_GUESSES = 3
 """High carries look the same whatever enters far below, so a node may match several places."""
 FEWEST_CARRIES, MOST_TERMS, PARITY_CONFLICTS = 3, 40, 20_000
@@ -27,10 +27,8 @@ Term = tuple[Place, int] | int
 
 def recover_adders(circuit: Circuit) -> list[Rewrite]:
     """Rebuild each node that is a sum bit, a carry, or a parity of several carries. Merge equal nodes too."""
-    if circuit.gate_count > MOST_GATES or Op.SUM_BIT in circuit.ops:
-        return []
     full_adders = sum(adders[0].operands[2] != FALSE for adders in find_adders(circuit).values())
-    if (circuit.ops == Op.XOR).sum() - full_adders < FEWEST_XORS:
+    if Op.SUM_BIT in circuit.ops or (circuit.ops == Op.XOR).sum() - full_adders < FEWEST_XORS:
         return []
     search = PlaceSearch(circuit)
     if not (places := search.places()):
