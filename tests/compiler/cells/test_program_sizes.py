@@ -111,6 +111,10 @@ def test_size(name):
     assert network.depth * network.units <= SLACK * depth * units, (network.depth, network.units)
 
 
+def test_the_top_digit_of_a_count_shares_the_units_of_the_others():
+    assert al.compile("popcount:17").units == 17
+
+
 @pytest.mark.parametrize(("width", "depth", "units"), [(6, 3, 4), (16, 6, 43)])
 def test_a_comparison_is_clamped_to_a_narrow_number_type(width, depth, units):
     source = al.circuit(lambda a, b, c: 3 * a + 5 * b > 7 * c, a=width, b=width, c=width)

@@ -9,7 +9,7 @@ import numpy as np
 
 from affinelogic.compiler.cells.arithmetic.integers import as_rows, is_sum
 from affinelogic.compiler.cells.arithmetic.piecewise import Piecewise, Stage, pieces_of, shapes_of, under_relu
-from affinelogic.compiler.cells.offers import Offers
+from affinelogic.compiler.cells.offers import Offers, Size, measure
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import Op
 from affinelogic.program.builder import Form
@@ -33,12 +33,25 @@ def offer(offers: Offers) -> None:
         digits = [node for node in tables if gates[node].op in (Op.SUM_BIT, Op.XOR) and is_sum(gates[node])]
         digits = [node for node in digits if next(iter(functions.of_node[node])) == place]
         used, unused = ([node for node in digits if bool(offers.uses[node]) == flag] for flag in (True, False))
-        for group in dict.fromkeys(tuple(nodes) for nodes in (shown, used, unused) if nodes):
-            for shape in shapes_for(tuple(tables[node] for node in group), size, offers.reach):
+        groups = (tuple(nodes) for nodes in (shown, used, unused) if nodes)
+        shapes = {group: shapes_for(tuple(map(tables.__getitem__, group)), size, offers.reach) for group in groups}
+        # An output takes at least a unit on its own. The mapper would not see that it is cheaper with the digits.
+        extra = set(shown).difference(used)
+        if used and extra and extra <= offers.heads.keys() and len(shown) == len(used) + len(extra):
+            sizes = [measure(shape, 1) for shape in shapes[tuple(shown)]]
+            shapes[tuple(used)] = [x for x in shapes[tuple(used)] if not _is_matched(x, sizes, len(extra))]
+        for group, options in shapes.items():
+            for shape in options:
                 offers.add(shape, [{ONE: 0, t: 1}], group, cut)
         for node in family:
             if node in exposed[place] and (len(shown) > 1 or node not in tables or node in offers.heads):
                 _offer_alone(offers, node, place, t)
+
+
+def _is_matched(shape: Piecewise, sizes: Sequence[Size], spare: int) -> bool:
+    """Say whether one of some sizes is no deeper than a shape, and has at most so many more units."""
+    own = measure(shape, 1)
+    return any(size.layers <= own.layers and size.units <= own.units + spare for size in sizes)
 
 
 def _exposed(offers: Offers) -> dict[int, set[int]]:
