@@ -15,8 +15,9 @@ from affinelogic.program.backend.layout import lay_out
 
 MOST_STARTS = 3
 """So many layouts are rewired at most."""
-MOST_PASSES, LEAST_GAIN, LEAST_TRIAL_GAIN = 4, 0.03, 0.08
-"""A rewired network is mapped and rewired again if the pass gained the first share, and rewiring alone the second."""
+MOST_PASSES, LEAST_GAIN, CLEAR_GAIN = 4, 0.03, 0.08
+"""A pass must gain the first share for another to follow. New gates take the place of the old only if speculation or
+rewiring gained the second, since the old ones may anneal better."""
 LEAST_INLINING_REACH = 2048
 """This is the reach of float32. Inlined cells seldom fit a narrower type."""
 DEEP, LARGE = 50, 50_000
@@ -40,7 +41,7 @@ def refined(
     attempt = portfolio.best_of_each_depth()[0]
     if sources := list(speculated(attempt.source, attempt.mapping)):
         before, best = best, min([best, *mapped(other := Portfolio(sources))], key=aim.rank_of)
-        portfolio = other if best.depth < before.depth else portfolio
+        portfolio = other if _gain(before, best) >= CLEAR_GAIN else portfolio
     progress("annealing and rewiring")
     left, earlier = BUDGET, None
     for passes in range(1, 1 + MOST_PASSES):
@@ -57,13 +58,17 @@ def refined(
         best = _better_of(trials[0], best, aim)
         # The gates of the trial that has shrunk most may do well in another depth, even if it has lost in its own.
         trial, work = max(trials, key=lambda trial: trial.gain), sum(trial.work for trial in trials)
-        is_stuck = earlier is not None and best.depth * best.units > (1 - LEAST_GAIN) * earlier.depth * earlier.units
+        is_stuck = earlier is not None and _gain(earlier, best) < LEAST_GAIN
         left, earlier = left - work, best
-        if is_stuck or trial.gain < LEAST_TRIAL_GAIN or best.depth <= 2 or passes == MOST_PASSES or left < work:
+        if is_stuck or trial.gain < CLEAR_GAIN or best.depth <= 2 or passes == MOST_PASSES or left < work:
             break
         portfolio, flat = Portfolio(trial.structures()), []
         best = min([best, *mapped(portfolio)], key=aim.rank_of)
     return [best]
+
+
+def _gain(old: Network, new: Network) -> float:
+    return 1 - new.depth * (new.units + 1) / (old.depth * (old.units + 1))
 
 
 def _better_of(trial: Trial, rival: Network, aim: Goal) -> Network:
