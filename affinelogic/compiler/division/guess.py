@@ -1,6 +1,7 @@
 """Guess from simulation that a circuit divides one word of its inputs by another, or takes a square root."""
 
 from collections.abc import Iterable, Sequence
+from itertools import permutations
 from math import isqrt
 from random import Random
 from typing import NamedTuple
@@ -17,7 +18,9 @@ from affinelogic.logic.simulate import gate_value, pack, simulate_packed
 FEWEST_BITS = 8
 """The mapper does as well on a shorter dividend."""
 FEW_ROWS, ROWS = 64, 4096
-"""A few rows tell which function a circuit has. It takes more to tell the gates of neighbouring steps apart."""
+"""One word of rows tells which function a circuit has. It takes more to tell the gates of neighbouring steps apart."""
+MOST_SEARCHED_GATES = 20_000
+"""In a larger circuit, which is likely to be a cipher, only the outputs are compared with the results."""
 ODD_ROWS = 8
 """One row in so many has a short dividend, and one of those in as many has the divisor 0."""
 
@@ -55,30 +58,29 @@ class Sample:
 
 
 def guess_operands(circuit: Circuit) -> list[Divided]:
-    """Find the words of inputs, if any, whose quotient, remainder or root is among the outputs.
+    """Find the words of inputs, if any, whose quotient, remainder or root some gates compute.
 
-    They are the two widest words. If the inputs' names show none, they are all the inputs, or their halves.
+    They are among the widest words. If the inputs' names show none, they are all the inputs, or their halves.
     """
-    every, (x, y) = list(range(2, 2 * circuit.first_gate, 2)), widest_words(circuit)
+    every = list(range(2, 2 * circuit.first_gate, 2))
     widest = max((group.positions for group in group_ports(circuit.inputs)), key=len, default=())
-    guesses = [Divided(([every[at] for at in widest] if widest[1:] else every, []))]
-    guesses += [Divided(pair, is_signed) for is_signed in (False, True) for pair in ((x, y), (y, x))]
+    pairs = [([every[at] for at in widest] if widest[1:] else every, []), *permutations(widest_words(circuit), 2)]
     # An array has a gate or more for each pair of bits that meet.
-    sizes = [(len(a), len(b or a)) for (a, b), _ in guesses]
-    guesses = [
-        each for each, (a, b) in zip(guesses, sizes, strict=True) if a >= FEWEST_BITS and a * b < 4 * circuit.gate_count
-    ]
+    pairs = [(a, b) for a, b in pairs if len(a) >= FEWEST_BITS and len(a) * len(b or a) < 4 * circuit.gate_count]
+    guesses = [Divided((a, b), is_signed) for is_signed in (False, True) for a, b in pairs if b or not is_signed]
     samples = [Sample(each, FEW_ROWS) for each in guesses]
     if not samples:
         return []
     columns = [sum(s.signatures.get(x >> 1, 0) << at * FEW_ROWS for at, s in enumerate(samples)) for x in every]
-    outputs = simulate_packed(circuit, columns, FEW_ROWS * len(samples), circuit.output_literals.tolist())
+    is_small = circuit.gate_count <= MOST_SEARCHED_GATES
+    literals = range(2 * circuit.first_gate, 2 * circuit.node_count) if is_small else circuit.output_literals.tolist()
+    values = simulate_packed(circuit, columns, FEW_ROWS * len(samples), literals)
+    words = np.frombuffer(b"".join(x.to_bytes(len(samples) * FEW_ROWS // 8, "little") for x in values), "<u8")
     for at, (guess, sample) in enumerate(zip(guesses, samples, strict=True)):
         is_root = not guess.operands[1]
-        defined = sum((b != 0 or is_root) << row for row, (_, b) in enumerate(sample.pairs))
-        shown = {output >> at * FEW_ROWS & defined for output in outputs}
+        shown = words[at :: len(samples)] & sum((b != 0 or is_root) << row for row, (_, b) in enumerate(sample.pairs))
         results = [(isqrt(a),) if is_root else _truncated(a, b) for a, b in sample.pairs]
-        if any(any(numbers) and shown.issuperset(_columns(numbers, 2)) for numbers in zip(*results, strict=True)):
+        if any(all(x and x in shown for x in _columns(numbers, 2)) for numbers in zip(*results, strict=True)):
             return [guess]
     return []
 

@@ -17,6 +17,8 @@ BASE_PROPAGATIONS, PROPAGATIONS_A_GATE = 500_000, 200
 """For the guesses of one pass that come to nothing. The solver makes about ten million in a second."""
 STRETCHES = 8
 """With mixed density, so many stretches of the inputs differ in it too, as the parts of a sum then do in size."""
+MOST_WORDS = 4
+"""Each pair of so many words is tried as the operands of a division, in about a millisecond."""
 INPUTS_AT_ONCE = 4096
 """Inputs are drawn in blocks, which bounds the memory and lets Ctrl-C act between them."""
 
@@ -42,10 +44,11 @@ def signatures(circuit: Circuit, rows: int, mixed: bool, literals: Sequence[int]
 
 
 def widest_words(circuit: Circuit) -> list[list[int]]:
-    """Give the two widest words of inputs, the wider last. If the names show no two, they are the halves."""
+    """Give the few widest words of inputs. If the names show no two, they are the halves of the inputs."""
     every = list(range(2, 2 * circuit.first_gate, 2))
     words = [[every[at] for at in group.positions] for group in group_ports(circuit.inputs) if group.positions[1:]]
-    return sorted(words, key=len)[-2:] if len(words) > 1 else [every[: len(every) // 2], every[len(every) // 2 :]]
+    halves = [every[: len(every) // 2], every[len(every) // 2 :]]
+    return sorted(words, key=len)[-MOST_WORDS:] if len(words) > 1 else halves
 
 
 def levels_of(gates: Sequence[Gate]) -> list[int]:

@@ -11,7 +11,7 @@ from affinelogic.compiler.structures import extract, with_divisions
 from affinelogic.logic import arithmetic
 from affinelogic.logic.graph import Graph
 from tests.circuits import in_two_input_ands
-from tests.compiler.checks import proved
+from tests.compiler.checks import cost, proved
 
 
 @pytest.fixture
@@ -55,6 +55,12 @@ def test_a_signed_division_is_found_in_a_netlist(alone):
     assert with_divisions(netlist, extract(netlist), 2048)
     network = proved(netlist)
     assert network.depth * network.units <= 17 * 370
+
+
+def test_a_division_is_found_although_no_output_shows_it(alone):
+    source = al.circuit(lambda a, b, c, s: al.mux(s, a // c, b), a=12, b=12, c=10, s=1)
+    netlist = replace(in_two_input_ands(source.as_written()), divided=())
+    assert cost(proved(netlist)) <= 1.1 * cost(al.compile(source))
 
 
 def test_a_square_root_drops_the_limbs_that_its_remainder_never_fills():

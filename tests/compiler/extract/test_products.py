@@ -24,16 +24,16 @@ from affinelogic.proof.limits import Deadline, GaveUp
 from affinelogic.proof.solvers.polynomials import expand
 from tests.circuits import in_two_input_ands, random_circuit
 from tests.compiler.checks import built, cost, proved
-from tests.compiler.recover.test_recovery import as_lookup_tables, assert_proved
+from tests.compiler.recover.test_recovery import as_lookup_tables, assert_proved, prefix_adder, ripple_adder
 
 pytestmark = pytest.mark.usefixtures("without_rewiring")
 
 
-def booth(graph, a, b, step=2):
+def booth(graph, a, b, step=2, adder=ripple_adder):
     """The product of two unsigned words, with `step` bits of b recoded as one signed digit."""
     width = len(a) + len(b)
     columns = [[] for _ in range(width)]
-    thrice = arithmetic.add_columns(graph, zip([*a, FALSE], [FALSE, *a], strict=True), len(a) + 2)
+    thrice = adder(graph, [x for pair in zip([*a, FALSE], [FALSE, *a], strict=True) for x in pair])
     multiples = [arithmetic.resize(word, len(a) + step) for word in (a, [FALSE, *a], thrice, [FALSE, FALSE, *a])]
     padded, offset = [FALSE, *b, *[FALSE] * step], 0
     for low in range(0, len(b) + 1, step):
@@ -66,6 +66,11 @@ def test_booths_recoding_is_undone(step):
 def test_booths_recoding_is_undone_in_lookup_tables():
     netlist = as_lookup_tables(in_two_input_ands(built(20, lambda graph, xs: booth(graph, xs[:10], xs[10:], 3))), 5)
     assert cost(proved(netlist)) <= 900  # gate by gate it is 12,270
+
+
+def test_three_times_a_factor_may_come_from_a_prefix_adder():
+    netlist = in_two_input_ands(built(28, lambda graph, xs: booth(graph, xs[:14], xs[14:], 3, prefix_adder)))
+    assert cost(proved(netlist)) <= 1650  # gate by gate it is 7,371
 
 
 def test_a_product_reaches_the_top_of_its_word_although_the_adders_do_not():
