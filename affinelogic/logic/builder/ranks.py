@@ -6,6 +6,7 @@ the word is made again in a shallower way. Whichever gates end up unread are dro
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,11 +52,11 @@ def ranked(written: Word, ranking: Ranking) -> Word:
             return written
         result = _by_counting(trace, words, rank)
         facts = WordFacts(range_of(result), max(levels) + 1)
-    elif is_extreme and written.facts.level <= max(levels) + (count - 1).bit_length():
+    elif is_extreme and written.facts.level <= max(max(levels) + 1, min(levels) + (count - 1).bit_length()):
         return written
     else:
-        result = Word.of(trace, _sorted(trace, ranking.words)[rank])
-        if (facts := result.facts).level > written.facts.level:
+        result = _by_tree(words, rank > 0) if is_extreme else Word.of(trace, _sorted(trace, ranking.words)[rank])
+        if (facts := result.facts).level + is_extreme > written.facts.level:
             return written
     facts = facts._replace(extreme=written.facts.extreme, ranking=ranking, written=written.digits)
     return result.knowing(facts, written, *words)
@@ -66,6 +67,17 @@ def _rank_of(table: NDArray[np.bool_], count: int) -> int | None:
     ones = np.bitwise_count(np.arange(len(table)))
     fewest = int(ones[table].min())
     return count - fewest if np.array_equal(table, ones >= fewest) else None
+
+
+def _by_tree(words: Sequence[Word], is_largest: bool) -> Word:
+    """Find the largest word or the least, the earliest words first. They are paired as in a sort, to share gates."""
+    best: list[Word] = []
+    for level in sorted({word.facts.level for word in words}):
+        best += [word for word in words if word.facts.level == level]
+        while len(best) > 1:
+            half = 1 << (len(best) - 1).bit_length() - 1
+            best = [*map(partial(better, is_largest=is_largest), best, best[half:]), *best[len(best) - half : half]]
+    return best[0]
 
 
 def _sorted(trace: Trace, digits: tuple[Summand, ...]) -> list[Summand]:

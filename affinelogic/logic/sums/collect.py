@@ -155,7 +155,7 @@ class Collector:
     def _substitute(self, summand: Summand, match: Match, reader: Usage) -> Linear | None:
         """Give a form for the digits that a summand holds, or None if those have to be made."""
         form, length = self._forms[match.sum], match.length
-        if match.sum in self._opaque and not (form.span <= NARROW and _has_one_word(reader)):
+        if match.sum in self._opaque and not (form.span <= NARROW and _is_function_of_word(reader)):
             return None
         is_large = form.span * abs(summand.factor) > FEW_LIMBS and len(form.weights) > MOST_COPIED_ROWS * length
         if is_large and abs(summand.factor).bit_count() > 1:
@@ -214,9 +214,10 @@ def _is_worth_substituting(usage: Usage, form: Linear) -> bool:
     return len(form.weights) <= (LONG_FORM if form.span <= FEW_LIMBS else MOST_COPIED_ROWS * usage.width)
 
 
-def _has_one_word(usage: Usage) -> bool:
-    """Say whether a sum has only constants beside one word, so that it is a function of that word's integer."""
-    return sum(max(summand.word) > TRUE for summand in usage.note.summands) < 2
+def _is_function_of_word(usage: Usage) -> bool:
+    """Say whether a sum compares one word with a constant or negates it, and so is a function of its integer."""
+    factors = [summand.factor for summand in usage.note.summands if max(summand.word) > TRUE]
+    return len(factors) < 2 and (usage.width == EXACT or factors == [-1])
 
 
 def _is_one_adder(form: Linear, width: int) -> bool:

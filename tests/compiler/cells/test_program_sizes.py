@@ -85,6 +85,7 @@ CASES = {
     "a sign that ignores the lowest digit": (lambda x: abs(x[:6] - 2 * x[6:12]) + x[12:] > 70, 18, 3, 3),
     "a comparison with a median": (lambda x: bubble_sort(words(x, 4))[2] > 9, 20, 3, 11),
     "counts of one parity": (lambda x: larger((x ^ 0x5A5A5).popcount(), (x ^ 0x3F00F).popcount()), 20, 4, 18),
+    "a loop that also picks the loser": (lambda x: reduce(lambda *pair: bubble_sort(pair)[0], words(x, 4)), 40, 6, 37),
     "a sum that is cleared": (since_cleared, 40, 4, 28),
     "a comparison of what is added": (distance, 36, 3, 5),
     "the tight range of a loop of choices": (best_stretch, 44, 18, 202),
