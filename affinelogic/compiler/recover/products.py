@@ -23,7 +23,7 @@ FEWEST_BITS = 4
 FEWEST_FACTOR_READERS = 16
 """A signal with so many readers is taken for a bit of a factor, as an input is."""
 DEPTH_A_BIT = 5
-"""No compressor tree is deeper than this, as a divider or a hash is. One has at least three gates a bit."""
+"""No compressor tree is deeper than this, as a divider or a hash is."""
 OPERAND_DEPTH, MOST_OPERAND_DEPTH = 3, 10
 """A partial product lies up to 3 gates above its factors, with Booth's recoding. A few may be left somewhat deeper."""
 
@@ -40,14 +40,9 @@ def complete_outputs(circuit: Circuit, sums: list[ColumnSum]) -> list[ColumnSum]
         products = products_over(gates_of(circuit), columns, part.products.leaves, 2 * len(part.compressors))
         if products and products.others <= part.products.others + len(missing):
             whole = ColumnSum(word, columns, [], products)
-            sums = sums if _early_bits(whole) else with_others([whole], sums)
+            others = [found for found in sums if nodes.isdisjoint(bit >> 1 for bit in found.bits)]
+            sums = sums if _early_bits(whole) else [whole, *others]
     return sums
-
-
-def with_others(sums: list[ColumnSum], others: list[ColumnSum]) -> list[ColumnSum]:
-    """Add to some sums those others that share no bit with them."""
-    taken = {bit >> 1 for found in sums for bit in found.bits}
-    return sums + [found for found in others if taken.isdisjoint(bit >> 1 for bit in found.bits)]
 
 
 def recover_products(circuit: Circuit, known: list[ColumnSum]) -> list[Rewrite]:

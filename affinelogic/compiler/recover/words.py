@@ -22,7 +22,7 @@ FEWEST_BITS = 5
 MOST_STEPS = 20_000
 """A step tries one node as the next bit of a word, in about 20 microseconds."""
 MOST_WORDS, MOST_RIVALS = 8, 24
-"""Each word is chosen among so many of the longest, which differ in their top bits, by a walk of the whole circuit."""
+"""Choosing a word takes a walk of the circuit for each rival. Only rare signals give more rivals for one bit."""
 
 
 class Differences:
@@ -34,10 +34,8 @@ class Differences:
         # The last two groups are always 1 and always 0. They are nearly empty at times, so that top bits vary too.
         shares = random.dirichlet([2] * order + [0.5, 0.5], SAMPLES)
         groups = np.array([random.choice(order + 2, inputs, p=own) for own in shares], np.uint8)
-        rows = ((corners[:, None, None] | 1 << order) >> groups & 1).reshape(-1, inputs)
-        self._values = simulate_packed(
-            circuit, pack(rows.astype(np.uint8)), len(rows), range(0, 2 * circuit.node_count, 2)
-        )
+        rows = ((corners[:, None, None] | 1 << order) >> groups & 1).reshape(-1, inputs).astype(np.uint8)
+        self._values = simulate_packed(circuit, pack(rows), len(rows), range(0, 2 * circuit.node_count, 2))
         self._signs = 1 - 2 * (np.bitwise_count(corners).astype(np.int64) & 1)
 
     def vanish(self, word: list[int]) -> bool:
@@ -64,7 +62,7 @@ class Differences:
             if not is_signed and (state := (len(word), carry.tobytes())) not in seen:
                 seen.add(state)
                 nodes = by_parity.get(np.packbits(carry & 1, bitorder="little").tobytes(), ())
-                new = sorted({*nodes}.difference(x >> 1 for x in word))
+                new = sorted({*nodes}.difference(x >> 1 for x in word))[:MOST_RIVALS]
                 pending += [([*word, 2 * node + flip], carry) for node in new for flip in (0, 1)]
 
     def upright(self, word: list[int]) -> list[int]:
@@ -81,7 +79,7 @@ class Differences:
 
 
 def polynomial_words(circuit: Circuit, outputs: list[list[int]]) -> list[list[int]]:
-    """Find the words of degree 1 or 2, among some words of outputs and inside, that alone read most of their cones."""
+    """Give the words of outputs that have degree 1 or 2, and such inner words if little else reads their cones."""
     gates, quadratic = gates_of(circuit), Differences(circuit, 3)
     words, roots = list(filter(quadratic.vanish, outputs)), (circuit.output_literals >> 1).tolist()
     taken = {bit >> 1 for word in words for bit in word}

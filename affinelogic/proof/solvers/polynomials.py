@@ -25,7 +25,7 @@ MOST_CUT = 10
 """Small cones are replaced whole, by their truth tables, so that terms which are always 0 never arise. A partial
 product with Booth's recoding reads 8 signals, or 9."""
 MOST_SHARED_CUT = 4
-"""Where that fails, a node with several readers joins their cones only if it reads so few, as a recoded digit does."""
+"""In a second try, a shared node is replaced along with its readers only if it reads so few, as Booth's digits do."""
 MOST_MULTIPLES = 10_000
 """A node is in a dozen terms for each row of a product, or briefly in thousands. Past this, terms no longer cancel."""
 
@@ -106,12 +106,12 @@ def _cuts(
         wider = set().union(*[shown[below] for below in own])
         if len(wider) > MOST_CUT < len(own):  # it may be a table, as a long sum of cubes that others read too
             wider = set().union(*[cuts.get(below) or {below} for below in own])
-        if len(wider) > MOST_CUT < len(own):
-            raise GaveUp("a gate has too many terms")
         # The halves of an adder are replaced over the same operands, and one at a time, so that their products cancel.
         is_adding = op == Op.THRESHOLD or (op == Op.XOR and len(own) == 3)
         is_small = own and not is_adding and len(wider) <= MOST_CUT
         cuts[node] = wider if is_small else own
+        if len(cuts[node]) > MOST_CUT:
+            raise GaveUp("a gate has too many terms")
         shown[node] = wider if is_small and (uses[node] <= 1 or len(wider) <= most_shared) else {node}
     needed, pending = {}, list(roots)
     while pending:
@@ -124,7 +124,7 @@ def _cuts(
 def _earliest_first(nodes: list[int], cuts: dict[int, list[int]]) -> list[int]:
     """Order some nodes, each after its readers, and otherwise the earliest first.
 
-    The recoded digits of a product are then written out before the carries of its multiples, whose terms so cancel.
+    The terms of the carries in a multiple such as 3a cancel only if the recoded digits were replaced before them.
     """
     waiting = Counter(leaf for node in nodes for leaf in cuts[node])
     ready, order, inner = [node for node in nodes if not waiting[node]], list[int](), set(nodes)

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -150,6 +151,12 @@ def test_backward_rewriting_gives_up_at_its_limit():
     circuit = built(30, lambda graph, xs: [graph.xor([graph.xor(xs[at : at + 6]) for at in range(0, 30, 6)])])
     with pytest.raises(GaveUp):
         expand(gates_of(circuit), {(circuit.node_count - 1,): 1}, (), 40, 10_000)
+
+
+def test_backward_rewriting_gives_up_at_a_wide_threshold_of_few_leaves():
+    circuit = built(10, lambda graph, xs: [graph.threshold(map(graph.and_, combinations(xs, 2)), [1] * 45, 9)])
+    with pytest.raises(GaveUp, match="too many terms"):
+        expand(gates_of(circuit), {(circuit.node_count - 1,): 1}, (), 8, 10_000)
 
 
 def test_the_checker_refuses_the_product_of_other_factors():
