@@ -14,7 +14,7 @@ from affinelogic.compiler.cells.gated_sums import Factored, factorings
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.map import annealing, cuts
 from affinelogic.compiler.map.annealing import FIRST_LAYER, FIRST_OPTION, LAST_LAYER, OPTION, USES
-from affinelogic.compiler.map.mapping import Cover, cubes_of
+from affinelogic.compiler.map.mapping import Covering, cubes_of
 from affinelogic.jit import compiled
 
 Array = NDArray[np.int64]
@@ -41,7 +41,9 @@ class Option(NamedTuple):
 class Choices:
     """The values of some cuts. Early operands are summed first, where early is as in the first cover."""
 
-    def __init__(self, pool: Array, stretches: dict[int, list[list[int]]], offers: Offers, covers: list[Cover]) -> None:
+    def __init__(
+        self, pool: Array, stretches: dict[int, list[list[int]]], offers: Offers, covers: list[Covering]
+    ) -> None:
         """For each node, in topological order, give the stretches of the pool that hold its cuts."""
         self._pool, self._offers = pool.data, offers
         self._rows: list[tuple[int, int, int, int]] = []
@@ -65,7 +67,7 @@ class Choices:
         """Give the work of annealing in so many layers. With none, it is that of building the graph."""
         return len(self._reads) * (layers or READS_A_UNIT) // READS_A_UNIT
 
-    def annealed(self, start: Cover) -> Cover:
+    def annealed(self, start: Covering) -> Covering:
         """Find a cover in as many layers as one of those that were given."""
         options, reads = np.array([*self._rows, (0, 0, 0, len(self._reads))]), np.array(self._reads)
         values = np.full((len(self._starts) + 1, 3), start.layers)
@@ -91,7 +93,7 @@ class Choices:
         factored = {node: self._factored[option] for node, option in pairs if option in self._factored}
         is_used[:inputs, 0] = False
         units = (options[slots[is_used][:, OPTION], annealing.COST] // cuts.UNIT).sum()
-        return Cover(chosen, times, start.layers, int(units), factored)
+        return Covering(chosen, times, start.layers, int(units), factored)
 
     def _distinct(self, stretches: list[list[int]], chosen: set[int]) -> Iterable[int]:
         """List the cuts of some stretches. Those that are found again are left out, unless they are chosen."""
@@ -107,7 +109,7 @@ class Choices:
         pool, of_node = self._pool, self._of_node
         kind, parameter, delay, units = (pool[cut + x] for x in (cuts.KIND, cuts.PARAMETER, cuts.DELAY, cuts.UNITS))
         leaves = [of_node.get(x, -1) for x in pool[cut + pool[cut + cuts.LEAVES] : cut + pool[cut + cuts.SOURCES]]]
-        if -1 in leaves:
+        if -1 in leaves:  # no cover has had that node
             return []
         if kind == cuts.OFFERED:
             if parameter != cuts.OF_LEAF:

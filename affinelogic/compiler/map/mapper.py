@@ -19,7 +19,7 @@ from affinelogic.compiler.map import cuts
 from affinelogic.compiler.map.choices import Choices
 from affinelogic.compiler.map.cover import cover
 from affinelogic.compiler.map.frontiers import frontiers
-from affinelogic.compiler.map.mapping import Cover, Mapping, gate_of
+from affinelogic.compiler.map.mapping import Covering, Mapping, gate_of
 from affinelogic.compiler.map.offered import OfferedCuts
 from affinelogic.compiler.map.order import topological_order
 from affinelogic.compiler.map.seeds import by_node, cube_seeds, gate_seeds, sum_bit_terms
@@ -35,7 +35,7 @@ Rank = Callable[[Mapping], tuple[float, ...]]
 
 NARROW_BEAM, MOST_GATES_FOR_WIDE_BEAM = 3, 10_000
 """A circuit with more gates keeps only so many sums of cubes for each node, whatever the effort."""
-FEWEST_ANNEALED_UNITS, MOST_ANNEALED_LAYERS, LEAST_SHARE_OF_CUBES = 40, 12, 0.25
+FEWEST_ANNEALED_UNITS, MOST_ANNEALED_LAYERS, LEAST_SHARE_OF_CUBES = 40, 8, 0.25
 """A smaller cover is not worth the wait for machine code. Annealing knows nothing of packing, which matters in a deeper
 one, and has little to choose from if fewer of the cells' units are cubes."""
 MOST_KEPT = 1 << 24
@@ -207,9 +207,9 @@ class Mapper:
     def _cover(self, pool: Array, nodes: Array, slack: int) -> Mapping:
         chosen, times, outputs = *np.full((2, len(nodes)), [[-1], [0]]), self.circuit.output_literals >> 1
         layers, units = run(cover, self.circuit)(pool, self.order, nodes, outputs, slack, HORIZON, chosen, times)
-        return self._mapping(pool, Cover(chosen, times, int(layers), int(units), {}))
+        return self._mapping(pool, Covering(chosen, times, int(layers), int(units), {}))
 
-    def _mapping(self, pool: Array, found: Cover) -> Mapping:
+    def _mapping(self, pool: Array, found: Covering) -> Mapping:
         circuit, chosen = self.circuit, found.chosen.copy()
         starts = np.zeros(circuit.node_count + 1, np.int64)
         grown = chosen[: circuit.node_count].copy()

@@ -25,7 +25,7 @@ Cells = dict[int, CubeCell | SumCell | Offer]
 _OPS = {cuts.THRESHOLD: Op.THRESHOLD, cuts.PARITY: Op.XOR}
 
 
-class Cover(NamedTuple):
+class Covering(NamedTuple):
     """For each node, the place of its cut in the mapper's pool, or -1 if it is not needed, and its layer."""
 
     chosen: NDArray[np.int64]
@@ -48,7 +48,7 @@ class Mapping:
     frontiers: Lists
     offers: Offers
     inlined: dict[int, Gate]
-    cover: Cover
+    cover: Covering
     layers: int
     estimated_units: int
     estimated_nonzeros: int
