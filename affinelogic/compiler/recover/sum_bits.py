@@ -12,10 +12,13 @@ from affinelogic.compiler.extract.adders import find_adders
 from affinelogic.compiler.recover.guesses import GuessingRewriter, in_level_order
 from affinelogic.compiler.recover.places import ONES, Place, PlaceSearch
 from affinelogic.logic.circuit import FALSE, Circuit, Op
+from affinelogic.logic.graph import MUX_TABLE
 from affinelogic.program.hints import Rewrite
 
 FEWEST_XORS = 4
 """A circuit with fewer XORs outside its full adders hides no sum bits."""
+MOST_MULTIPLEXERS = 0.75
+"""A circuit with a larger share of them is a table. Many of its nodes match places by chance, which takes seconds."""
 MOST_GUESSES = 3
 """High carries look the same whatever enters far below, so a node may match several places."""
 FEWEST_CARRIES, MOST_TERMS, PARITY_CONFLICTS = 3, 40, 20_000
@@ -29,6 +32,8 @@ def recover_adders(circuit: Circuit) -> list[Rewrite]:
     """Rebuild each node that is a sum bit, a carry, or a parity of several carries. Merge equal nodes too."""
     full_adders = sum(adders[0].operands[2] != FALSE for adders in find_adders(circuit).values())
     if Op.SUM_BIT in circuit.ops or (circuit.ops == Op.XOR).sum() - full_adders < FEWEST_XORS:
+        return []
+    if ((circuit.ops == Op.TABLE) & (circuit.parameters == MUX_TABLE)).sum() > MOST_MULTIPLEXERS * circuit.gate_count:
         return []
     search = PlaceSearch(circuit)
     if not (places := search.places()):
