@@ -52,7 +52,9 @@ def refined(
         attempts = list(dict.fromkeys([*attempts, portfolio.best_of_each_depth()[0]]))
         starts = flat + [(each.source, build(each, aim.precision).layout) for each in attempts]
         # Where two matrices are enough, the two-level forms are the best start even if they are not the smallest.
+        # All others then end much alike.
         starts.sort(key=lambda start: (best.depth > 2 or start not in flat[:1], aim.rank_of(network_of(*start))))
+        starts = starts if best.depth > 2 else starts[:1]
         if not (trials := [trial for trial in rewire(starts, aim, best, left) if trial.layout.fits]):
             break
         best = _better_of(trials[0], best, aim)

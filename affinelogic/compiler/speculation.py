@@ -19,15 +19,17 @@ from affinelogic.proof.solvers.tseitin import GateSolver
 
 FEWEST_READERS, MOST_SELECTS = 4, 3
 """A signal with fewer readers makes few gates idle. Each select doubles the cases."""
-MOST_GATES, MOST_GROWTH = 1000, 0.8
-"""A larger circuit has too many late signals. Each select may add this share to the gates that follow the selects."""
+MOST_GATES, MOST_LAYERS = 1000, 8
+"""A larger or deeper circuit has too many late signals for a few to matter."""
+MOST_GROWTH = 0.8
+"""Each select may add this share to the gates that follow the selects."""
 CONFLICTS = 1000
 """An expansion is dropped if the proof of an output takes more."""
 
 
 def speculated(source: Rewritten, mapping: Mapping) -> Iterator[Rewritten]:
     """Expand on the busiest signal that a mapping has late, then on the busiest two, and so on while that is cheap."""
-    if (circuit := source.circuit).gate_count > MOST_GATES or source.divisions:
+    if (circuit := source.circuit).gate_count > MOST_GATES or mapping.layers > MOST_LAYERS or source.divisions:
         return
     uses, times = np.array(uses_of(circuit)), mapping.cover.times[: circuit.node_count]
     late = np.flatnonzero((uses >= FEWEST_READERS) & (times > 1) & (times < mapping.layers))
