@@ -6,6 +6,7 @@ Simulation guesses each output's value for each count, and decision diagrams con
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from affinelogic.compiler.cells.arithmetic.functions import one_layer, shapes_for
 from affinelogic.compiler.cells.arithmetic.integers import as_table
@@ -30,10 +31,13 @@ def offer(offers: Offers) -> None:
     if not FEWEST_INPUTS <= count <= min(MOST_INPUTS, offers.reach) or circuit.gate_count > MOST_GATES:
         return
     outputs = sorted(set((circuit.output_literals >> 1).tolist()) - offers.functions.of_node.keys())
-    rows = np.random.default_rng(0).permuted(np.tri(count + 1, count, -1, bool).repeat(ROWS_A_COUNT, axis=0), axis=1)
-    values = simulate(circuit, rows, [2 * node for node in outputs]).T.reshape(-1, count + 1, ROWS_A_COUNT)
-    guesses = zip(outputs, values, strict=True)
-    tables = {node: as_table(own[:, 0]) for node, own in guesses if (own == own[:, :1]).all() and np.ptp(own)}
+    rows = _rows(count)
+    totals = rows.sum(axis=1)
+    firsts = np.unique(totals, return_index=True)[1]
+    guesses = zip(outputs, simulate(circuit, rows, [2 * node for node in outputs]).T, strict=True)
+    tables = {
+        node: as_table(own[firsts]) for node, own in guesses if (own == own[firsts][totals]).all() and np.ptp(own)
+    }
     if not tables or not (nodes := _confirmed(offers.gates, tables, count)):
         return
     inputs = list(range(1, circuit.first_gate))
@@ -43,6 +47,15 @@ def offer(offers: Offers) -> None:
     for node in offers.heads.keys() & nodes:
         if found := one_layer(tables[node], 0, count + 1, offers.heads[node], offers.reach):
             offers.add(found[0], [{ONE: 0, ones: 1}], [node], inputs.copy)
+
+
+def _rows(count: int) -> NDArray[np.bool_]:
+    """Give random rows of every count, and pair the first input with each other, which tells an equality apart."""
+    shuffled = np.random.default_rng(0).permuted(
+        np.tri(count + 1, count, -1, bool).repeat(ROWS_A_COUNT, axis=0), axis=1
+    )
+    pairs = np.eye(count, dtype=bool) | (np.arange(count) == 0)
+    return np.vstack([shuffled, pairs, ~pairs])
 
 
 def _confirmed(gates: list[Gate], tables: dict[int, int], count: int) -> list[int]:
