@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.writer import complement
-from affinelogic.compiler.resynthesis.output_forms import MOST_MIXED_GATES, TwoLevel, output_forms
+from affinelogic.compiler.resynthesis.output_forms import MOST_MIXED_GATES, FlatForm, output_forms
 from affinelogic.program.builder import Form, ProgramBuilder
 
 
 @dataclass(frozen=True)
 class Complemented:
-    form: TwoLevel
+    form: FlatForm
 
     def build(self, builder: ProgramBuilder, operands: Sequence[Form]) -> list[Form]:
         return list(map(complement, self.form.build(builder, operands)))

@@ -4,7 +4,7 @@ from collections import Counter
 
 from affinelogic.compiler.cells.writer import over_nodes
 from affinelogic.compiler.goal import Goal
-from affinelogic.compiler.resynthesis.output_forms import TwoLevel, output_forms
+from affinelogic.compiler.resynthesis.output_forms import FlatForm, output_forms
 from affinelogic.logic.circuit import Circuit
 from affinelogic.network.network import Network
 from affinelogic.program.builder import ProgramBuilder
@@ -27,7 +27,7 @@ def flat_programs(circuit: Circuit, reach: int, goal: Goal, rivals: list[Network
     return _programs(circuit, output_forms(circuit, reach), int(LEEWAY * most_units))
 
 
-def _programs(circuit: Circuit, options: dict[int, list[TwoLevel]], most_units: int) -> list[Program]:
+def _programs(circuit: Circuit, options: dict[int, list[FlatForm]], most_units: int) -> list[Program]:
     """Find the program of two matrices and, if it has fewer units, that of three. Give up beyond `most_units`."""
     if any(x >> 1 >= circuit.first_gate and x not in options for x in circuit.output_literals.tolist()):
         return []
@@ -43,7 +43,7 @@ def _programs(circuit: Circuit, options: dict[int, list[TwoLevel]], most_units: 
     return programs
 
 
-def _choose(options: dict[int, list[TwoLevel]]) -> dict[int, TwoLevel]:
+def _choose(options: dict[int, list[FlatForm]]) -> dict[int, FlatForm]:
     """Give each output its cheapest option, where a unit's cost is split among the outputs that may share it."""
     held = {literal: {unit for option in each for unit in option.units} for literal, each in options.items()}
     sharers, chosen = Counter(unit for units in held.values() for unit in units), {}
@@ -56,7 +56,7 @@ def _choose(options: dict[int, list[TwoLevel]]) -> dict[int, TwoLevel]:
     return chosen
 
 
-def _program(circuit: Circuit, chosen: dict[int, TwoLevel]) -> Program:
+def _program(circuit: Circuit, chosen: dict[int, FlatForm]) -> Program:
     builder, values = ProgramBuilder(len(circuit.inputs)), {}
     builder.literals |= {node: 2 * node for node in range(1, circuit.first_gate)}
     for literal in dict.fromkeys(circuit.output_literals.tolist()):

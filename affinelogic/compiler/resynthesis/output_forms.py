@@ -31,7 +31,7 @@ MOST_CUBES = 256
 
 
 @dataclass(frozen=True, eq=False)
-class TwoLevel:
+class FlatForm:
     """A constant plus weighted units. It is a shape whose operands are the `leaves`."""
 
     units: dict[Threshold, int]
@@ -60,7 +60,7 @@ class TwoLevel:
 
 
 @lru_cache(maxsize=1)
-def output_forms(circuit: Circuit, reach: int, patience: int = 1) -> dict[int, list[TwoLevel]]:
+def output_forms(circuit: Circuit, reach: int, patience: int = 1) -> dict[int, list[FlatForm]]:
     """List the ways for each output's literal that is a gate and has a short form. Do not change the result."""
     forms, readers = _minimised(circuit, reach, patience), defaultdict(list)
     for literal, (zeros, ones, _) in forms.items():
@@ -107,7 +107,7 @@ def _fewest_units(forms: Forms, reach: int) -> int:
     return min((len(units) for units in (*covers, forms.signed) if units), default=0)
 
 
-def _ways(forms: Forms, readers: dict[tuple[int, ...], list[tuple[int, int]]], reach: int) -> list[TwoLevel]:
+def _ways(forms: Forms, readers: dict[tuple[int, ...], list[tuple[int, int]]], reach: int) -> list[FlatForm]:
     """A cover's cubes are grouped either all together, or by the outputs that have them, which then share units."""
     ways = [] if forms.signed is None else [_signed(forms.signed)]
     for is_negated, cubes in enumerate((forms.zeros, forms.ones)):
@@ -117,7 +117,7 @@ def _ways(forms: Forms, readers: dict[tuple[int, ...], list[tuple[int, int]]], r
                 by_readers[tuple(readers[tuple(cube)])].append(cube)
             for groups in [[cubes], by_readers.values()][: len(by_readers)]:
                 units = (unit for group in groups for unit in threshold_cover(sorted(group), reach))
-                ways.append(TwoLevel(dict.fromkeys(units, -1), 1, is_negated=bool(is_negated)))
+                ways.append(FlatForm(dict.fromkeys(units, -1), 1, is_negated=bool(is_negated)))
     return ways
 
 
@@ -125,11 +125,11 @@ def _fits(cubes: list[Cube], reach: int) -> bool:
     return all(0 < len(cube) <= reach for cube in cubes)
 
 
-def _signed(terms: list[Term]) -> TwoLevel:
+def _signed(terms: list[Term]) -> FlatForm:
     """All the lone literals pass through one unit, which is kept from going negative."""
     units = {(1 - len(cube), tuple((x, 1) for x in cube)): weight for weight, cube in terms if len(cube) > 1}
     lone = [(cube[0] ^ (weight < 0), weight) for weight, cube in terms if len(cube) == 1]
     if lone:
         units[0, tuple(sorted((literal, abs(weight)) for literal, weight in lone))] = 1
     constant = sum(weight for weight, cube in terms if not cube) + sum(min(weight, 0) for _, weight in lone)
-    return TwoLevel(units, constant, is_rectified=False)
+    return FlatForm(units, constant, is_rectified=False)

@@ -26,13 +26,13 @@ MOST_LOOSE_DIGITS = 9
 done past this many digits, before the next sum would no longer fit one unit."""
 
 
-class Comparison(NamedTuple):
+class Inequality(NamedTuple):
     """A literal is true exactly where a form, whose weights have no common factor, is at least 0."""
 
     margin: Linear
 
     @classmethod
-    def of(cls, trace: Trace, order: Order) -> "Comparison":
+    def of(cls, trace: Trace, order: Order) -> "Inequality":
         form = _difference(Word.of(trace, order.upper), Word.of(trace, order.lower))
         factor = gcd(*form.weights.values()) or 1
         weights = (weight // factor for weight in form.weights.values())
@@ -144,7 +144,7 @@ def decision(order: Order, if_true: Word, if_false: Word, wraps: bool) -> Decisi
     """
     if if_true.is_constant and if_false.is_constant:
         return None
-    comparison = Comparison.of(if_true.trace, order)
+    comparison = Inequality.of(if_true.trace, order)
     if wraps:
         if_true, if_false = _uncut(if_true, order), _uncut(if_false, order)
     is_largest = comparison.picks_largest(if_true, if_false)
@@ -185,7 +185,7 @@ def decided(trace: Trace, select: int, found: Decision) -> Word:
 def _as_remainder(found: Decision) -> Word | None:
     """See `t - m if t >= m else t` as t % m, if t is below 2m. A loop of those is then one remainder."""
     order, lesser, total = found.order, found.if_true, found.if_false
-    comparison, gap = Comparison.of(total.trace, order), _difference(total, lesser)
+    comparison, gap = Inequality.of(total.trace, order), _difference(total, lesser)
     if gap.weights or not gap.constant:
         return None
     modulus, is_swapped = abs(gap.constant), gap.constant < 0
