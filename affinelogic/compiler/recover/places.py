@@ -21,8 +21,8 @@ FEWEST_PLACES, MOST_PLACES = 4, 200
 """The mapper collapses a shorter adder, whatever its form. A longer one is found in pieces."""
 MOST_NEAR, FEW_READERS = 24, 6
 """The operands of a pair, and the carry beside them, are looked for among so many neighbours."""
-MOST_STEPS = 6000
-"""A step compares one carry with every pair of operands, in about 40 microseconds."""
+MOST_STEPS, MOST_TRIES = 6000, 100_000
+"""A step compares one carry with every pair of operands, in about 40 microseconds. Trying a pair takes about ten."""
 SLOTS = 1_000_003
 """The size of the table that says at once that the first 64 rows of a signature are those of no node."""
 
@@ -69,7 +69,7 @@ class PlaceSearch:
         self._generates = np.stack([a ^ b, a & b, ~a & ~b, a & ~b, ~a & b])
         self._propagates = np.stack([a | ~a, a ^ b, a ^ b, ~a ^ b, ~a ^ b])
         """With a carry, generates ^ propagates & carry is the sum bit and then the carry out for each pair of signs."""
-        self._steps = 0
+        self._steps = self._tries = 0
 
     def literal(self, values: int) -> int:
         """Give the shallowest literal with a signature, or -1."""
@@ -120,6 +120,9 @@ class PlaceSearch:
 
     def _places_of(self, a: int, b: int, below: Place | int) -> Iterator[Place]:
         """Add two nodes to a carry, with each choice of signs that some node bears out."""
+        self._tries += 1
+        if self._tries > MOST_TRIES:
+            return
         if isinstance(below, Place):
             carry, level, matched = below.results[1], below.level, below.matched
         else:
