@@ -15,12 +15,12 @@ from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.fields import MAX_PORTS
 from affinelogic.formats.netlists.netlist import ONE_CLOCK
 from affinelogic.formats.netlists.ports import PortNames
-from affinelogic.formats.verilog.draft import Loop
-from affinelogic.formats.verilog.four_state import FLOATING, UNKNOWN, VALUE, rail, value
-from affinelogic.formats.verilog.hierarchy import DesignVariable, Hierarchy, Trigger
-from affinelogic.formats.verilog.request import Request
-from affinelogic.formats.verilog.slang import Elaboration
+from affinelogic.formats.verilog.elaboration.hierarchy import DesignVariable, Hierarchy, Trigger
+from affinelogic.formats.verilog.elaboration.request import Request
+from affinelogic.formats.verilog.elaboration.slang import Elaboration
 from affinelogic.formats.verilog.state import EdgeEvent, Machine, StateBit
+from affinelogic.formats.verilog.values.draft import Loop
+from affinelogic.formats.verilog.values.four_state import FLOATING, UNKNOWN, VALUE, rail, value
 from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.cutting import rebuildable
 from affinelogic.logic.garbage import collector_paused

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from pyslang.ast import EdgeKind, ExpressionKind, ProceduralBlockKind, StatementKind
 
 from affinelogic.formats.netlists.netlist import ONE_CLOCK
-from affinelogic.formats.verilog import four_state
-from affinelogic.formats.verilog.four_state import value
-from affinelogic.formats.verilog.hierarchy import Hierarchy, Process, Trigger
-from affinelogic.formats.verilog.nodes import NAMES, SELECTS, found, text_of
-from affinelogic.formats.verilog.statements import Interpreter
+from affinelogic.formats.verilog.elaboration.hierarchy import Hierarchy, Process, Trigger
+from affinelogic.formats.verilog.elaboration.nodes import NAMES, SELECTS, found, text_of
+from affinelogic.formats.verilog.execution.statements import Interpreter
+from affinelogic.formats.verilog.execution.writes import UNWRITTEN
+from affinelogic.formats.verilog.values import four_state
+from affinelogic.formats.verilog.values.four_state import value
 from affinelogic.formats.verilog.wiring import SettledValues
-from affinelogic.formats.verilog.writes import UNWRITTEN
 from affinelogic.logic.circuit import FALSE, TRUE
 
 

@@ -12,13 +12,13 @@ from typing import Any
 from pyslang.ast import NetType, SymbolKind
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.verilog import four_state
-from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.four_state import RAILS, X, Z, rail
-from affinelogic.formats.verilog.hierarchy import DesignVariable, Hierarchy, Output, Process, Trigger
-from affinelogic.formats.verilog.nodes import is_symbol
-from affinelogic.formats.verilog.statements import Interpreter, Outside
-from affinelogic.formats.verilog.writes import UNWRITTEN, Write
+from affinelogic.formats.verilog.elaboration.hierarchy import DesignVariable, Hierarchy, Output, Process, Trigger
+from affinelogic.formats.verilog.elaboration.nodes import is_symbol
+from affinelogic.formats.verilog.execution.statements import Interpreter, Outside
+from affinelogic.formats.verilog.execution.writes import UNWRITTEN, Write
+from affinelogic.formats.verilog.values import four_state
+from affinelogic.formats.verilog.values.draft import Draft
+from affinelogic.formats.verilog.values.four_state import RAILS, X, Z, rail
 from affinelogic.logic.circuit import FALSE, TRUE
 
 _NET = NetType.NetKind

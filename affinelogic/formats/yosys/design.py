@@ -11,7 +11,7 @@ from affinelogic.files import read_text
 from affinelogic.formats.netlists import yosys_gates
 from affinelogic.formats.netlists.fields import MAX_GATES, check_limit
 from affinelogic.formats.netlists.netlist import Net, Netlist, Place
-from affinelogic.formats.verilog.cells import WORDS, CellOperands, gate_estimate
+from affinelogic.formats.verilog.values.cells import WORDS, CellOperands, gate_estimate
 from affinelogic.formats.yosys.flatten import FlatModule, YosysCell, bit_names
 from affinelogic.formats.yosys.memories import MEMORY_CELLS, add_memories
 from affinelogic.logic import arithmetic

@@ -3,8 +3,8 @@ import pytest
 
 import affinelogic as al
 from affinelogic.errors import AffineLogicError
-from affinelogic.formats.verilog import control
 from affinelogic.formats.verilog import design as verilog
+from affinelogic.formats.verilog.execution import control
 from affinelogic.logic.circuit import Op
 from affinelogic.logic.cutting import Cut
 from tests.circuits import reference

@@ -21,7 +21,7 @@ from pyslang.ast import (
 )
 
 from affinelogic.formats.netlists.fields import MAX_GATES, MAX_PORTS
-from affinelogic.formats.verilog.nodes import (
+from affinelogic.formats.verilog.elaboration.nodes import (
     CONSTANTS,
     INCREMENTS,
     NAMES,
@@ -34,7 +34,7 @@ from affinelogic.formats.verilog.nodes import (
     unescaped,
     word_type,
 )
-from affinelogic.formats.verilog.slang import Elaboration
+from affinelogic.formats.verilog.elaboration.slang import Elaboration
 
 MAX_INSTANCES = 1 << 20  # as many as a netlist may have ports; each takes some kilobytes
 

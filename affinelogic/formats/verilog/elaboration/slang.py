@@ -14,7 +14,7 @@ from pyslang.syntax import SyntaxKind, SyntaxTree
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.fields import check_limit, quoted
 from affinelogic.formats.netlists.netlist import Place
-from affinelogic.formats.verilog.request import Request
+from affinelogic.formats.verilog.elaboration.request import Request
 from affinelogic.wording import listing
 
 MAX_WARNINGS = 8  # more would push the result off the screen

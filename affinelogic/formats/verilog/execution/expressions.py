@@ -9,12 +9,8 @@ from pyslang import ConstantValue, SVInt
 from pyslang.ast import BinaryOperator, ConversionKind, EvalContext, EvalFlags, ExpressionKind, UnaryOperator
 
 from affinelogic.formats.netlists.fields import MAX_GATES
-from affinelogic.formats.verilog import four_state, operators
-from affinelogic.formats.verilog.cells import gate_estimate
-from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.four_state import BitList, X, integer, is_one
-from affinelogic.formats.verilog.hierarchy import Hierarchy
-from affinelogic.formats.verilog.nodes import (
+from affinelogic.formats.verilog.elaboration.hierarchy import Hierarchy
+from affinelogic.formats.verilog.elaboration.nodes import (
     CONSTANTS,
     INCREMENTS,
     NAMES,
@@ -27,6 +23,10 @@ from affinelogic.formats.verilog.nodes import (
     text_of,
     word_type,
 )
+from affinelogic.formats.verilog.values import four_state, operators
+from affinelogic.formats.verilog.values.cells import gate_estimate
+from affinelogic.formats.verilog.values.draft import Draft
+from affinelogic.formats.verilog.values.four_state import BitList, X, integer, is_one
 from affinelogic.logic import arithmetic
 from affinelogic.logic.arithmetic import constant, resize
 from affinelogic.logic.circuit import FALSE, TRUE

@@ -16,14 +16,15 @@ from pyslang.ast import (
 )
 
 from affinelogic.formats.netlists.fields import MAX_GATES
-from affinelogic.formats.verilog import four_state, memory_files
-from affinelogic.formats.verilog.control import ControlFlow
-from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.expressions import Destination
-from affinelogic.formats.verilog.four_state import BitList, X, is_one
-from affinelogic.formats.verilog.hierarchy import Hierarchy, Output, Process, Trigger
-from affinelogic.formats.verilog.nodes import NotBits, has_bits, is_symbol, text_of
-from affinelogic.formats.verilog.writes import UNWRITTEN, Branch, Write, Writes
+from affinelogic.formats.verilog.elaboration.hierarchy import Hierarchy, Output, Process, Trigger
+from affinelogic.formats.verilog.elaboration.nodes import NotBits, has_bits, is_symbol, text_of
+from affinelogic.formats.verilog.execution import memory_files
+from affinelogic.formats.verilog.execution.control import ControlFlow
+from affinelogic.formats.verilog.execution.expressions import Destination
+from affinelogic.formats.verilog.execution.writes import UNWRITTEN, Branch, Write, Writes
+from affinelogic.formats.verilog.values import four_state
+from affinelogic.formats.verilog.values.draft import Draft
+from affinelogic.formats.verilog.values.four_state import BitList, X, is_one
 from affinelogic.logic.arithmetic import resize
 from affinelogic.logic.circuit import FALSE, TRUE
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.netlists.fields import unexpected
-from affinelogic.formats.verilog.expressions import ExpressionEvaluator
-from affinelogic.formats.verilog.four_state import DIGITS, BitList, integer
-from affinelogic.formats.verilog.nodes import NAMES, has_bits, indices
+from affinelogic.formats.verilog.elaboration.nodes import NAMES, has_bits, indices
+from affinelogic.formats.verilog.execution.expressions import ExpressionEvaluator
+from affinelogic.formats.verilog.values.four_state import DIGITS, BitList, integer
 from affinelogic.logic.arithmetic import constant, resize
 
 _TOKEN = re.compile(r"//[^\n]*|/\*.*?\*/|((?:[^\s/]|/(?![/*]))+)", re.DOTALL)

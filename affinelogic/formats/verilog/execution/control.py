@@ -8,13 +8,13 @@ from typing import Any
 
 from pyslang.ast import CaseStatementCondition, StatementKind
 
-from affinelogic.formats.verilog import four_state
-from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.expressions import Destination, ExpressionEvaluator
-from affinelogic.formats.verilog.four_state import BitList, integer, is_one
-from affinelogic.formats.verilog.hierarchy import Hierarchy
-from affinelogic.formats.verilog.nodes import indices
-from affinelogic.formats.verilog.writes import Branch, Write, Writes, case_table
+from affinelogic.formats.verilog.elaboration.hierarchy import Hierarchy
+from affinelogic.formats.verilog.elaboration.nodes import indices
+from affinelogic.formats.verilog.execution.expressions import Destination, ExpressionEvaluator
+from affinelogic.formats.verilog.execution.writes import Branch, Write, Writes, case_table
+from affinelogic.formats.verilog.values import four_state
+from affinelogic.formats.verilog.values.draft import Draft
+from affinelogic.formats.verilog.values.four_state import BitList, integer, is_one
 from affinelogic.logic.arithmetic import constant
 from affinelogic.logic.builder.selection import MOST_SUMMED_OPTIONS
 from affinelogic.logic.circuit import FALSE, TRUE

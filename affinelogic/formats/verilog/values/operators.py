@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from pyslang.ast import BinaryOperator, UnaryOperator
 
-from affinelogic.formats.verilog import four_state
-from affinelogic.formats.verilog.draft import Draft
-from affinelogic.formats.verilog.four_state import BitList
+from affinelogic.formats.verilog.values import four_state
+from affinelogic.formats.verilog.values.draft import Draft
+from affinelogic.formats.verilog.values.four_state import BitList
 
 REDUCTIONS = {
     UnaryOperator.BitwiseAnd: (four_state.and_, 0),

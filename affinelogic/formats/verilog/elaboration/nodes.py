@@ -6,7 +6,7 @@ from pyslang import LiteralBase, SVInt
 from pyslang.ast import ExpressionKind, RangeSelectionKind, SymbolKind, UnaryOperator
 
 from affinelogic.formats.netlists.fields import quoted
-from affinelogic.formats.verilog.four_state import DIGITS, BitList
+from affinelogic.formats.verilog.values.four_state import DIGITS, BitList
 from affinelogic.logic.arithmetic import constant
 
 NAMES = (ExpressionKind.NamedValue, ExpressionKind.HierarchicalValue)

@@ -11,8 +11,8 @@ A word is a list of bits, least significant first.
 import operator
 from collections.abc import Callable, Sequence
 
-from affinelogic.formats.verilog.cells import WORDS, CellOperands, read_alike
-from affinelogic.formats.verilog.draft import Draft
+from affinelogic.formats.verilog.values.cells import WORDS, CellOperands, read_alike
+from affinelogic.formats.verilog.values.draft import Draft
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Bit, Trace
 from affinelogic.logic.builder.selection import chosen, indexed_sum, word_choice

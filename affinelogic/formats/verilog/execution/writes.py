@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from affinelogic.formats.verilog import four_state
-from affinelogic.formats.verilog.four_state import BitList, X
+from affinelogic.formats.verilog.values import four_state
+from affinelogic.formats.verilog.values.four_state import BitList, X
 from affinelogic.logic import arithmetic
 from affinelogic.logic.arithmetic import constant
 from affinelogic.logic.circuit import FALSE, TRUE

@@ -1,0 +1,1 @@
+"""From the user's files, through slang, to flat lists of variables and processes."""

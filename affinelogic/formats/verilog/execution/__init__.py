@@ -1,0 +1,1 @@
+"""Executing the expressions and statements of one process on gates."""

@@ -1,0 +1,1 @@
+"""Words of four-state bits, and Verilog's operators on them, as gates."""
