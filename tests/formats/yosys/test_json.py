@@ -8,7 +8,7 @@ import pytest
 from affinelogic.errors import AffineLogicError
 from affinelogic.formats.yosys import design
 from tests.damage import damaged
-from tests.formats.verilog.test_verilog import ALU, REGISTER_FILE, STATE_MACHINE
+from tests.formats.verilog.designs import ALU, REGISTER_FILE, STATE_MACHINE
 from tests.icarus import disagreements, free_ports, needs_icarus, simulated, stepped
 from tests.netlists import computes
 
