@@ -6,6 +6,7 @@ kernel and those that it calls in one file.
 """
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -72,6 +73,15 @@ def is_plain(function: Callable[..., Any], seconds: float) -> bool:
     return is_short and not _loaded and not _is_cached(function)
 
 
+def will_fill_cache(function: Callable[..., Any]) -> bool:
+    """Say whether the kernel, as `quickest` last gave it, must be compiled and will then be kept."""
+    return function in _loaded and _dispatcher(function).stats.cache_path is not None and not _is_cached(function)
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _run_plain(function: Callable[..., Any], *arguments: Any) -> Any:
     global _plain_seconds
     start = time.thread_time()
@@ -119,9 +129,10 @@ def _run_in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
 
 @cache
 def _is_cached(function: Callable[..., Any]) -> bool:
-    """Look for Numba's index of the kernel. A wrong answer only costs time."""
+    """Look for Numba's index of the kernel, which is stale if its source is newer. A wrong answer only costs time."""
     folder, source = _dispatcher(function).stats.cache_path, Path(function.__code__.co_filename)
-    return folder is not None and any(Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi"))
+    indexes = Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi") if folder else ()
+    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
 
 
 @cache

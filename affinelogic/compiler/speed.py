@@ -1,6 +1,7 @@
 """Choose between plain Python and machine code for the compiler's kernels."""
 
-from affinelogic.jit import Function, quickest
+from affinelogic.compiler.rehearsal import start_rehearsal
+from affinelogic.jit import Function, quickest, will_fill_cache
 from affinelogic.logic.circuit import Circuit
 
 MOST_PLAIN_FANINS = 40
@@ -15,4 +16,7 @@ def is_large(circuit: Circuit) -> bool:
 
 def run(function: Function, circuit: Circuit) -> Function:
     """Return the kernel to call for work on this circuit."""
-    return quickest(function, SECONDS_A_FANIN * len(circuit.fanins))
+    kernel = quickest(function, SECONDS_A_FANIN * len(circuit.fanins))
+    if will_fill_cache(function):
+        start_rehearsal()
+    return kernel

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from affinelogic.compiler.rehearsal import await_rehearsal
 from affinelogic.compiler.rewire import miter, moves, state
-from affinelogic.compiler.rewire.lists import INNER, SOURCE, ListNetwork, ListNode
+from affinelogic.compiler.rewire.lists import INNER, SINK, SOURCE, ListNetwork, ListNode
 from affinelogic.jit import compiled
 
 FIRST_WORDS, MOST_WORDS = 8, 128
@@ -44,16 +45,21 @@ class Annealer:
         self._search = state.AnnealingState(nodes, tests, values, readers, scratch, counters)
         self._solver = miter.solver_for(count, int(tests[:, 0].sum()))
         self._verdict = state.STARTING
+        await_rehearsal()
         self.run(-1, 0)
 
     def run(self, work: int, heat: int) -> None:
         """Make moves at one temperature, in units of cost, for about so many nanoseconds."""
-        propose, judge = compiled(moves.propose), compiled(miter.judge)
-        nodes, tests, values, _, _, counters = search = self._search
-        counters[state.WORK], counters[state.HEAT] = work, heat
+        propose, search = compiled(moves.propose), self._search
+        search.counters[state.WORK], search.counters[state.HEAT] = work, heat
         while propose(search, self._verdict):
-            self._verdict = judge(nodes, tests, values, counters, *self._solver)
+            self._verdict = self.judge()
         self._verdict = state.UNDECIDED
+
+    def judge(self) -> int:
+        """Give the solver's verdict on the last move."""
+        nodes, tests, values, _, _, counters = self._search
+        return compiled(miter.judge)(nodes, tests, values, counters, *self._solver)
 
     @property
     def units(self) -> int:
@@ -74,3 +80,8 @@ class Annealer:
             name: ListNode(level, role, tuple(4 * names[x >> 2] + (x & 3) for x in row[1 : 1 + row[0]]))
             for name, (level, role), row in rows
         }
+
+
+def rehearse() -> None:
+    """Have Numba compile both kernels, by running them on a network that is only the NOT of its input."""
+    Annealer({0: ListNode(0, SOURCE, ()), 1: ListNode(2, SINK, (0,))}, reach=1).judge()

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.errors import AffineLogicError
-from affinelogic.jit import compiled
+from affinelogic.jit import compiled, core_count
 from affinelogic.network.forward import last_values
 from affinelogic.network.layer import Layer, activate
 from affinelogic.network.rows import are_bits, as_bits
@@ -145,7 +145,7 @@ class Evaluator:
 
     def _fill(self, plan: Plan, rows: Array, results: Array, lane_type: type) -> bool:
         run, row_work = compiled(run_blocks), self._row_work + rows.shape[1]
-        threads = max(min(_cores(), len(rows) * row_work // _THREAD_WORK, -(-len(rows) // LANES)), 1)
+        threads = max(min(core_count(), len(rows) * row_work // _THREAD_WORK, -(-len(rows) // LANES)), 1)
         block = block_size(plan, len(rows) // threads)
         size = min(len(rows) // (8 * threads), _TASK_WORK // row_work)
         size = max(-(-size // block), 1) * block
@@ -180,10 +180,6 @@ def _share(work: Callable[[Iterator[int]], bool], tasks: range, threads: int) ->
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keep threads between calls. A forked process has none of its parent's, so each has its own pool."""
     return ThreadPoolExecutor(os.cpu_count(), "affinelogic")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _whole_blocks(rows: Array, block: int) -> NDArray[np.uint8]:
