@@ -16,14 +16,14 @@ from affinelogic.compiler.extract.dropped_halves import with_dropped_sums, with_
 from affinelogic.compiler.extract.factor import factor_ands
 from affinelogic.compiler.extract.gates import extract_gates
 from affinelogic.compiler.extract.inner_carries import bypass_carries, kept_gates
-from affinelogic.compiler.recover.branches import merge_branches
-from affinelogic.compiler.recover.carries import recover_ripples
+from affinelogic.compiler.recover.adders.branches import merge_branches
+from affinelogic.compiler.recover.adders.carries import recover_ripples
+from affinelogic.compiler.recover.adders.full_adders import pair_adders
+from affinelogic.compiler.recover.adders.sum_bits import recover_adders
 from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
-from affinelogic.compiler.recover.full_adders import pair_adders
 from affinelogic.compiler.recover.multiples import recover_triples
 from affinelogic.compiler.recover.products import complete_outputs, recover_products
-from affinelogic.compiler.recover.sum_bits import recover_adders
 from affinelogic.compiler.resynthesis.slices import share_slices
 from affinelogic.compiler.resynthesis.sweeping import sweep
 from affinelogic.compiler.rewrite.chains import shorten_chains

@@ -9,9 +9,9 @@ import pytest
 
 import affinelogic as al
 from affinelogic.compiler.extract.gates import extract_gates
+from affinelogic.compiler.recover.adders.full_adders import pair_adders
 from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
-from affinelogic.compiler.recover.full_adders import pair_adders
 from affinelogic.compiler.rewrite.cofactors import select_cofactors
 from affinelogic.compiler.structures import extract, structures
 from affinelogic.logic import arithmetic

@@ -4,7 +4,7 @@ from functools import reduce
 
 import pytest
 
-from affinelogic.compiler.recover.sum_bits import recover_adders
+from affinelogic.compiler.recover.adders.sum_bits import recover_adders
 from affinelogic.compiler.structures import extract
 from affinelogic.logic.circuit import FALSE, TRUE, Op
 from affinelogic.logic.graph import gates_of

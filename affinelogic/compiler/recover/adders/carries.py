@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from affinelogic.compiler.cells.windows import gates_within
 from affinelogic.compiler.extract.adders import find_adders
+from affinelogic.compiler.recover.adders.ripples import ONES, ROWS, Ripple, RippleSearch, evaluate
 from affinelogic.compiler.recover.guesses import GuessingRewriter, signatures
-from affinelogic.compiler.recover.ripples import ONES, ROWS, Ripple, RippleSearch, evaluate
 from affinelogic.compiler.rewriter import is_majority, readers_of
 from affinelogic.logic.circuit import TRUE, Circuit, Op
 from affinelogic.logic.graph import Gate, gates_of

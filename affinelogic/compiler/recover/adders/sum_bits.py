@@ -9,8 +9,8 @@ from functools import cache
 from itertools import product
 
 from affinelogic.compiler.extract.adders import find_adders
+from affinelogic.compiler.recover.adders.places import ONES, Place, PlaceSearch
 from affinelogic.compiler.recover.guesses import GuessingRewriter, in_level_order
-from affinelogic.compiler.recover.places import ONES, Place, PlaceSearch
 from affinelogic.logic.circuit import FALSE, Circuit, Op
 from affinelogic.logic.graph import MUX_TABLE
 from affinelogic.program.hints import Rewrite

@@ -1,0 +1,1 @@
+"""Single adders and their ripples: prefix trees, comparisons, carry selects and merged full adders."""
