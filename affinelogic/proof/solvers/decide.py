@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.proof.limits import Deadline, GaveUp, absolute
-from affinelogic.proof.solvers import diagrams, one_sum, sampling
+from affinelogic.proof.solvers import diagrams, free_sums, one_sum, sampling
 from affinelogic.proof.solvers.cones import nearer_cone, whole_cone
 from affinelogic.proof.solvers.formula import (
     BIT,
@@ -30,7 +30,7 @@ from affinelogic.proof.solvers.formula import (
 Row = NDArray[np.uint8]
 
 _VERTICES_BEFORE_SAT, _MAX_VERTICES = 1 << 19, 1 << 22
-_VERTICES_PER_TERM = 32
+_VERTICES_PER_TERM, _VERTICES_OF_FREE_SUMS = 32, 1 << 16
 _MANY_VARIABLES, _MANY_OPERANDS = 100, 32
 """The diagrams of a sum grow with the square of its length, so with more variables, or more operands of a digit,
 one sum is tried first."""
@@ -84,6 +84,7 @@ def _attempts(formula: Formula, deadline: Deadline) -> Iterator[Callable[[], Row
     if not many:
         yield partial(one_sum.violation, formula)
     yield partial(sampling.violation, formula)
+    yield partial(free_sums.prove, formula, max(capacity, _VERTICES_OF_FREE_SUMS), deadline)
     while capacity < _VERTICES_BEFORE_SAT:
         capacity = min(8 * capacity, _VERTICES_BEFORE_SAT)
         for levels in _orders(formula):
