@@ -73,9 +73,14 @@ def is_plain(function: Callable[..., Any], seconds: float) -> bool:
     return is_short and not _loaded and not _is_cached(function)
 
 
+def has_long_job() -> bool:
+    """Say whether the process has needed machine code, or has worked as plain Python for over a second."""
+    return bool(_loaded) or _plain_seconds > COMPILE_SECONDS / 2
+
+
 def will_fill_cache(function: Callable[..., Any]) -> bool:
-    """Say whether the kernel, as `quickest` last gave it, must be compiled and will then be kept."""
-    return function in _loaded and _dispatcher(function).stats.cache_path is not None and not _is_cached(function)
+    """Say whether the kernel has yet to be compiled, and will then be kept."""
+    return _dispatcher(function).stats.cache_path is not None and not _is_cached(function)
 
 
 def core_count() -> int:

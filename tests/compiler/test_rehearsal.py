@@ -1,6 +1,8 @@
 import pytest
 
-from affinelogic.compiler import rehearsal
+import affinelogic as al
+from affinelogic import jit
+from affinelogic.compiler import rehearsal, speed
 from affinelogic.compiler.rewire import miter, moves
 from affinelogic.compiler.rewire.annealing import rehearse
 from affinelogic.jit import compiled
@@ -30,3 +32,23 @@ def test_there_is_no_second_process_without_an_interpreter(started, monkeypatch,
     monkeypatch.setattr(rehearsal.sys, name, value, raising=False)
     rehearsal.start_rehearsal.__wrapped__()
     assert not started
+
+
+def idle():
+    pass
+
+
+@pytest.mark.parametrize(
+    ("plain_seconds", "uncached", "rehearsals", "is_compiled"),
+    [(0, {idle, miter.judge}, 0, False), (2, {idle, miter.judge}, 1, False), (2, {idle}, 0, True)],
+)
+def test_a_long_job_prepares_rewiring_on_its_first_run_and_the_mapper_on_its_second(
+    monkeypatch, plain_seconds, uncached, rehearsals, is_compiled
+):
+    calls = []
+    monkeypatch.setattr(jit, "_loaded", set())
+    monkeypatch.setattr(jit, "_plain_seconds", plain_seconds)
+    monkeypatch.setattr(jit, "_is_cached", lambda function: function not in uncached)
+    monkeypatch.setattr(speed, "start_rehearsal", lambda: calls.append(1))
+    speed.run(idle, al.read("adder:16"))
+    assert (len(calls), idle in jit._loaded) == (rehearsals, is_compiled)
