@@ -178,8 +178,10 @@ def _count_cubes(pool: Array, count: int, cut: int, sharers: Counts, step: int) 
             slot = (slot * 1_000_003 + pool[place]) & 0xFF_FFFF_FFFF
         inlined = (pool[stop - 1] >> 1) - count
         if stop > term + 3 or inlined >= 0:
-            shared += (sharers[slot % len(sharers)] > 0) * (pool[inlined + RELUS] if inlined >= 0 else 1)
-            sharers[slot % len(sharers)] += step
+            slot %= len(sharers)
+            shared += (sharers[slot] > 0) * (pool[inlined + RELUS] if inlined >= 0 else 1)
+            if step:
+                sharers[slot] += step
         term = stop
     return shared
 

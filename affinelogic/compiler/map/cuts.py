@@ -55,12 +55,19 @@ START, LENGTH, COEFFICIENT, SIGNATURE = range(4)
 
 @scalar_kernel
 def enumerate_cuts(
-    known: Array, order: Array, seeds: Array, seed_starts: Array, small_units: Array, limits: Array, nodes: Array
+    known: Array,
+    order: Array,
+    seeds: Array,
+    places: Array,
+    starts: Array,
+    small_units: Array,
+    limits: Array,
+    nodes: Array,
 ) -> Array:
     """The cuts of every node in `order`, grown from its seeds: records for the gate itself, one for each kind.
 
-    They are added to the pool `known`, which is not empty. `small_units` is the size of the best cell for each
-    function of four leaves.
+    They are added to the pool `known`, which is not empty. `seeds`, `places` and `starts` are as `by_node` gives them.
+    `small_units` is the size of the best cell for each function of four leaves.
     """
     # no grown record is longer: 3 places a literal, its leaves, and a source for each leaf of a seed of half this
     longest = 2 * HEADER + 10 * limits[MOST_LITERALS]
@@ -71,18 +78,17 @@ def enumerate_cuts(
     literals = np.empty(8 * longest, np.int64)
     top = len(known)
     for node in order:
-        room = 4 * len(beam) + 2 * (seed_starts[node + 1] - seed_starts[node])
+        room = 4 * len(beam)
+        for index in range(starts[node], starts[node + 1]):
+            room += 2 * seeds[places[index] + END]
         if top + room > len(pool):
             larger = np.empty(2 * top + room + 6 * len(seeds), np.int64)  # the unused end is never touched
             _copy(pool, 0, larger, 0, top)
             pool = larger
         nodes[node, FIRST_CUT], limits[MOST_UNITS] = top, nodes[node, LARGEST_CELL]
-        seed = seed_starts[node]
-        while seed < seed_starts[node + 1]:
-            own = top
-            _copy(seeds, seed, pool, own, seeds[seed + END])
-            seed += seeds[seed + END]
-            top = _grow(pool, own, longest, beam, found, cubes, literals, nodes, small_units, limits)
+        for index in range(starts[node], starts[node + 1]):
+            _copy(seeds, places[index], pool, top, seeds[places[index] + END])
+            top = _grow(pool, top, longest, beam, found, cubes, literals, nodes, small_units, limits)
         if limits[MAY_INLINE]:
             top = _inline(pool, node, top, nodes, small_units, limits)
         nodes[node, LAST_CUT] = top

@@ -129,8 +129,8 @@ class Mapper:
         nodes = self.nodes.copy()
         nodes[: circuit.node_count, cuts.LARGEST_CELL] = largest_cells
         small_units = _small_units(self.reach >= LEAST_REACH_FOR_SEARCHED_CELLS)
-        seeds, starts = by_node([*self.seeds, self.offered.seeds.only(affordable)], len(nodes))
-        pool = run(cuts.enumerate_cuts, circuit)(self._pool, self.order, seeds, starts, small_units, limits, nodes)
+        seeds = by_node([*self.seeds, self.offered.seeds.only(affordable)], len(nodes))
+        pool = run(cuts.enumerate_cuts, circuit)(self._pool, self.order, *seeds, small_units, limits, nodes)
         self._note(pool, nodes)
         self._mark_critical(nodes[:, cuts.ARRIVAL].tolist())
         mappings = self._covers(pool, nodes, slacks, rank)

@@ -13,7 +13,7 @@ from affinelogic.compiler.tables.gate_tables import NO_TABLE, gate_table, table_
 from affinelogic.logic.circuit import FALSE, Circuit, Op
 from affinelogic.logic.cubes import Term
 from affinelogic.logic.graph import gates_of
-from affinelogic.program.program import lists_of, stretches
+from affinelogic.program.program import lists_of
 
 Array = NDArray[np.int64]
 
@@ -89,12 +89,11 @@ def seeds_of(records: list[list[int]]) -> Seeds:
     return Seeds(items[starts[:-1] + cuts.NODE], np.diff(starts), items)
 
 
-def by_node(seeds: list[Seeds], node_count: int) -> tuple[Array, Array]:
-    """Sort the records by node, and say where each node's records start."""
+def by_node(seeds: list[Seeds], node_count: int) -> tuple[Array, Array, Array]:
+    """Join the records. Also list their places in the order of their nodes, and where each node's places start."""
     nodes, lengths, records = map(np.concatenate, zip(*seeds, strict=True))
     order = np.argsort(nodes, kind="stable")
-    starts = np.append(0, np.cumsum(lengths[order]))[np.searchsorted(nodes[order], np.arange(node_count + 1))]
-    return records[stretches((np.cumsum(lengths) - lengths)[order], lengths[order])], starts
+    return records, (np.cumsum(lengths) - lengths)[order], np.searchsorted(nodes[order], np.arange(node_count + 1))
 
 
 def record_of(kind: int, parameter: int, node: int, terms: list[Term], delay: int = 1) -> list[int]:

@@ -134,4 +134,5 @@ def _plus_constants(rows: sparse.csr_array, constants: Array) -> sparse.csr_arra
 
 
 def _matrix(rows: Array, columns: Array, entries: Array, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((entries, (rows, columns)), shape=shape)
+    """Use 32-bit indices, which SciPy widens if a result needs that. Most of the time here goes to filling memory."""
+    return sparse.csr_array((entries, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
