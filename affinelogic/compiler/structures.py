@@ -24,6 +24,7 @@ from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.multiples import recover_triples
 from affinelogic.compiler.recover.products import complete_outputs, recover_products
+from affinelogic.compiler.recover.thresholds import recover_thresholds
 from affinelogic.compiler.resynthesis.slices import share_slices
 from affinelogic.compiler.resynthesis.sweeping import sweep
 from affinelogic.compiler.rewrite.chains import shorten_chains
@@ -144,12 +145,15 @@ def _recovered(circuit: Circuit, plain: Rewritten) -> list[Rewritten]:
     start = _decomposed(circuit, plain)
     has_trees = _has_adders(start.circuit) and not _has_adders(circuit)  # a source with majority gates is no netlist
     first = _with_trees(start, plain) if has_trees else _extracted(start, recover_ripples)
-    if start.circuit.gate_count > MOST_RIPPLED_GATES or _is_all_trees(first):
-        return [first]
+    compared = _extracted(first, recover_thresholds)
+    if start.circuit.gate_count > MOST_RIPPLED_GATES or _is_all_trees(first) or _is_mostly_gone(compared, first):
+        return [compared]
     # Pairing adders can hide a comparison, so ripples are also sought without it.
     adders = _extracted(start, recover_adders)
     second = _extracted(adders, recover_ripples) if has_trees or adders is not start else first
-    return [first] if second is plain else [first, second]
+    if second is plain or second is first:
+        return [compared]
+    return [compared, second if compared is first else _extracted(second, recover_thresholds)]
 
 
 def _decomposed(circuit: Circuit, plain: Rewritten) -> Rewritten:
@@ -204,6 +208,10 @@ def _is_all_trees(source: Rewritten) -> bool:
 
 def _is_smaller(new: Rewritten, old: Rewritten) -> bool:
     return len(new.circuit.fanins) < LEAST_GAIN * len(old.circuit.fanins)
+
+
+def _is_mostly_gone(new: Rewritten, old: Rewritten) -> bool:
+    return 2 * new.circuit.gate_count < old.circuit.gate_count
 
 
 def _widest_sum(source: Rewritten) -> int:

@@ -64,6 +64,11 @@ def holds(cone: Formula, deadline: Deadline) -> bool:
     return violation(cone, deadline) is None
 
 
+def violation_of_sums(formula: Formula) -> Row | None:
+    """Do as `violation` does, with one diagram that suits comparisons. It gives up by its steps, not by the clock."""
+    return diagrams.violation(formula, _heaviest_first(formula), _VERTICES_BEFORE_SAT)
+
+
 def violating_rows(formula: Formula, rows: Row, deadline: Deadline) -> Row | None:
     """The same for what the last node of a `Builder`'s formula depends on: the rows, with those inputs set."""
     cone, origins = whole_cone(formula)

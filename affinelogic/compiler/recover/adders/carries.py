@@ -82,6 +82,8 @@ def _roots(circuit: Circuit, readers: list[list[int]]) -> list[int]:
         if gate.fanins and gate.op != Op.XOR:
             sizes[node] = min(sum([sizes[x >> 1] for x in gate.fanins]), 2 * FEWEST_PAIRS)
             runs[node] = 1 + max([runs[x >> 1] for x in gate.fanins]) if is_majority(gate) else 0
+        elif len(gate.fanins) == 2:  # a > b may be written as (a >= b) ^ (a == b)
+            sizes[node] = min([sizes[x >> 1] for x in gate.fanins])
     roots = {node for node in roots if sizes[node] == 2 * FEWEST_PAIRS and runs[node] < 2 * FEWEST_PAIRS}
     return sorted(roots, key=lambda node: (len(readers[node]) < FEWEST_READERS, -node))
 
