@@ -10,10 +10,10 @@ node. The form of a sum is congruent to it modulo 2^width, where the width count
 
 from collections.abc import Iterable, Sequence
 
-from affinelogic.logic.circuit import FALSE, TRUE, Op
-from affinelogic.logic.graph import EXACT, Gate, Graph, Residue, Result, Summand
+from affinelogic.logic.circuit import FALSE, TRUE
+from affinelogic.logic.graph import EXACT, Graph, Residue, Result, Summand
 from affinelogic.logic.linear import NARROW, Linear, columns_of, word_of
-from affinelogic.logic.sums import digits, division, signs
+from affinelogic.logic.sums import digits, division, runs, signs
 from affinelogic.logic.sums.matching import Match
 from affinelogic.logic.sums.pairs import with_one_gate_a_pair
 from affinelogic.logic.sums.readers import Readers, Usage, trailing_zeros
@@ -188,7 +188,7 @@ class Collector:
     def _keeps_gates(self, index: int, form: Linear) -> bool:
         """Say whether collecting has found so little that a sum's textbook gates are as good as new ones."""
         usage = self._usages[index]
-        if isinstance(usage.note.result, Residue):
+        if isinstance(usage.note.result, Residue) or _runs(self.new, usage, form):
             return False
         if not len(form.weights) >= (1 - LEAST_SAVING) * self._plain_terms[index] > 0:
             return False
@@ -234,19 +234,20 @@ def _is_lone_adder(graph: Graph, usage: Usage, form: Linear) -> bool:
 
 
 def _is_selected(graph: Graph, form: Linear) -> bool:
-    """Say whether a narrow form is mostly of choices, whose words the compiler may have as integers."""
+    return form.span <= NARROW and runs.is_selected(graph, form)
 
-    def is_chosen(gate: Gate) -> bool:
-        is_clamped = gate.op == Op.AND and any(graph.gates[x >> 1].op == Op.THRESHOLD for x in gate.fanins)
-        return is_clamped or gate.op == Op.TABLE
 
-    return form.span <= NARROW and 2 * sum(is_chosen(graph.gates[node]) for node in form.weights) > len(form.weights)
+def _runs(graph: Graph, usage: Usage, form: Linear) -> list[Linear]:
+    for_digits = usage.note.result == Result.DIGITS
+    return runs.runs_of(graph, form, for_digits) if for_digits or not signs.fits_one_gate(form) else []
 
 
 def _results(graph: Graph, usage: Usage, form: Linear, lowest: int) -> list[int]:
     """Make the results of a sum from a place up. That place is 0, or one of the form's top digits."""
     if isinstance(usage.note.result, Residue):
         return division.residue_of(graph, form, usage.note.result)
+    if not lowest and (parts := _runs(graph, usage, form)):
+        form = (runs.with_digits if usage.note.result == Result.DIGITS else runs.with_same_sign)(graph, form, parts)
     if usage.note.result != Result.DIGITS:
         return [(signs.is_negative if usage.note.result == Result.NEGATIVE else signs.is_zero)(graph, form)]
     if lowest:

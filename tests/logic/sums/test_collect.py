@@ -10,7 +10,7 @@ from affinelogic.logic.circuit import Op
 from affinelogic.logic.cutting import Cut
 from affinelogic.logic.graph import gates_of
 from affinelogic.logic.simulate import simulate
-from affinelogic.logic.sums import collect, digits, division, signs
+from affinelogic.logic.sums import collect, digits, division, runs, signs
 from tests.programs import ON_INTEGERS, cases_of, circuit_of, function_of, random_program
 from tests.words import run_words
 
@@ -19,7 +19,7 @@ from tests.words import run_words
 def test_random_programs_agree_with_pythons_integers(narrow, monkeypatch):
     """With small limits, short programs reach the code for wide and long sums too."""
     if narrow < 2048:
-        for module in (collect, digits, division, signs):
+        for module in (collect, digits, division, runs, signs):
             monkeypatch.setattr(module, "NARROW", narrow)
         monkeypatch.setattr(collect, "LONG_FORM", 4)
         monkeypatch.setattr(collect, "FEW_LIMBS", 256)
