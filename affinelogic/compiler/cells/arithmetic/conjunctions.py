@@ -5,22 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
-from math import prod
 
-from affinelogic.compiler.cells.arithmetic.integers import Functions, Integer, highest
+from affinelogic.compiler.cells.arithmetic.integers import Functions, normalised
 from affinelogic.compiler.cells.offers import Offers
 from affinelogic.compiler.cells.writer import over_nodes
 from affinelogic.compiler.rewriter import cut_below
 from affinelogic.logic.circuit import Op
+from affinelogic.logic.linear import Linear
 from affinelogic.program.builder import Form, ProgramBuilder, added
 from affinelogic.program.program import ONE
 
-MOST_STATES = 1 << 19
-"""The checker's diagram may be this wide: the values of one integer, times what it must remember for later ones."""
-MOST_OVERLAPPING = 64
-"""Past so many integers, only the bits that they share are counted, and not their partial sums."""
-MOST_BITS = 4096
-"""The checker's time grows with the square of the bits that one cell compares, and is three seconds for so many."""
+MOST_BITS = 1 << 14
+"""The checker takes about a second for a cell that compares so many bits."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,8 @@ def offer(offers: Offers) -> None:
             groups[next(reversed(functions.of_node.get(literal >> 1, {-1: None})))].append(literal)
         margins, others, places = list[Form](), list[int](), dict[int, int]()
         for place, literals in groups.items():
-            if place >= 0 and (bounds := _interval(functions, literals, place, offers.reach)):
+            bounds = _interval(functions, literals, place, offers.reach) if place >= 0 else None
+            if bounds and _reads_only_sum(functions, literals, place):
                 t = offers.node_of(functions.integers[place])
                 places.update((literal >> 1, place) for literal in literals)
                 margins += [{ONE: -bounds[0], t: 1}] * (bounds[0] > 0)
@@ -50,13 +47,11 @@ def offer(offers: Offers) -> None:
                 others += [literal ^ 1 for literal in literals]
         if not margins or len(groups) == 1:
             continue
-        integers = [functions.integers[place] for place in dict.fromkeys(places.values())]
         # A comparison at the end of its range has become a cube, and is its own amount.
         cubes = [x for x in others if not x & 1 and gates[x >> 1].op == Op.AND and offers.uses[x >> 1] == 1]
         for fanins in (gates[cube >> 1].fanins for cube in cubes):
             margins.append(over_nodes(fanins, repeat(-1), len(fanins) - 1))
-            integers.insert(0, tuple((literal, 1) for literal in fanins))
-        if _is_easily_proved(integers):
+        if sum(len(gates[x].fanins) for x in (*places, *(cube >> 1 for cube in cubes))) <= MOST_BITS:
             misses = over_nodes(sorted(set(others).difference(cubes)), repeat(1))
             opened = {node, *(cube >> 1 for cube in cubes)}
             offers.add(Conjunction(), [misses, *margins], [node], partial(_cut, functions, opened, places))
@@ -74,22 +69,16 @@ def _interval(functions: Functions, literals: list[int], place: int, reach: int)
     return (low, high) if table.bit_count() == high - low + 1 and max(low, size - 1 - high) <= reach else None
 
 
-def _is_easily_proved(integers: list[Integer]) -> bool:
-    """Go through the integers in turn. Of the bits so far, the rest need those that they share, or their own sums."""
-    if sum(map(len, integers)) > MOST_BITS:
-        return False
-    last = {literal >> 1: turn for turn, integer in enumerate(integers) for literal, _ in integer}
-    shared, before = set[int](), 1
-    for turn, integer in enumerate(integers):
-        shared = {x for x in shared.union(literal >> 1 for literal, _ in integer) if last[x] > turn}
-        states = 1 << len(shared)
-        if shared and len(integers) <= MOST_OVERLAPPING:
-            parts = {tuple(term for term in later if term[0] >> 1 in shared) for later in integers[turn + 1 :]}
-            states = min(states, prod(highest(part) + 1 for part in parts))
-        if (highest(integer) + 1) * max(before, states) > MOST_STATES:
-            return False
-        before = states
-    return True
+def _reads_only_sum(functions: Functions, literals: list[int], place: int) -> bool:
+    """Say whether some gates read an integer by thresholds alone. The checker can then let it vary on its own."""
+    inside = functions.between((literal >> 1 for literal in literals), place)
+    lowest = (
+        gate for gate in map(functions.gates.__getitem__, inside) if any(x >> 1 not in inside for x in gate.fanins)
+    )
+    return all(
+        gate.op == Op.THRESHOLD and normalised(Linear.of(gate.fanins, gate.weights))[0] == functions.integers[place]
+        for gate in lowest
+    )
 
 
 def _cut(functions: Functions, opened: set[int], places: dict[int, int]) -> list[int]:
