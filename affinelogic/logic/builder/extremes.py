@@ -7,6 +7,7 @@ end up unread are dropped.
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from affinelogic.logic.sums.choices import LATEST_ADDITIONS, distance
 
 MOST_CANDIDATES = 32
 """A loop compares each word with all before it, so past this many it compares with the best."""
+MOST_PAIRS = 16
+"""Past so many pairs of candidates, two extremes are smaller as trees."""
 MOST_LOOSE_DIGITS = 9
 """A loop of choices and sums gains a digit a step that is always 0. It takes a layer to get rid of those, which is
 done past this many digits, before the next sum would no longer fit one unit."""
@@ -84,10 +87,19 @@ def less(a: Word, b: Word) -> Bit:
 def _by_candidates(trace: Trace, a: Word, b: Word) -> int | None:
     """Say whether a < b from the words among which one of them was chosen, if those are few."""
     (left, below), (right, under) = _place_of(a), _place_of(b)
-    if min(len(left), len(right)) > 1 or not 1 < len(left) * len(right) <= MOST_CANDIDATES:
+    needed, pairs = below + len(right) - under, len(left) * len(right)
+    if min(len(left), len(right)) > 1:  # only the largest of some words and the least of others are as easy
+        is_all, is_any = (below, under) == (len(left) - 1, 0), (below, under) == (0, len(right) - 1)
+        if (is_all or is_any) and set(left) == set(right) and max(len(left), len(right)) <= MOST_CANDIDATES:
+            same = [(Word.of(trace, x) == Word.of(trace, y)).literal for x, y in pairwise(left)]
+            return FALSE if is_all else trace.and_(same) ^ 1
+        if not (is_all or is_any) or pairs > MOST_PAIRS or any(1 << len(x.word) > NARROW for x in (*left, *right)):
+            return None
+        needed = pairs if is_all else 1
+    if not 1 < pairs <= MOST_CANDIDATES:
         return None
     tests = [is_below(Word.of(trace, x), Word.of(trace, y)) for x in left for y in right]
-    return trace.threshold(tests, [1] * len(tests), below + len(right) - under)
+    return trace.threshold(tests, [1] * len(tests), needed)
 
 
 def _place_of(word: Word) -> tuple[Sequence[Summand], int]:

@@ -6,17 +6,18 @@ the word is made again in a shallower way. Whichever gates end up unread are dro
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
 
 from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import Trace
-from affinelogic.logic.builder.extremes import better, is_below
+from affinelogic.logic.builder.extremes import better, hull, is_below
 from affinelogic.logic.builder.facts import Order, Ranking, WordFacts
 from affinelogic.logic.builder.words import Word, aligned, range_of
-from affinelogic.logic.graph import Summand
+from affinelogic.logic.graph import Result, Summand
 from affinelogic.logic.linear import NARROW
 
 MOST_RANKED = 16
@@ -55,7 +56,7 @@ def ranked(written: Word, ranking: Ranking) -> Word:
     elif is_extreme and written.facts.level <= max(max(levels) + 1, min(levels) + (count - 1).bit_length()):
         return written
     else:
-        result = _by_tree(words, rank > 0) if is_extreme else Word.of(trace, _sorted(trace, ranking.words)[rank])
+        result = _by_tree(words, rank > 0) if is_extreme else _by_sorting(trace, ranking.words, rank)
         if (facts := result.facts).level + is_extreme > written.facts.level:
             return written
     facts = facts._replace(extreme=written.facts.extreme, ranking=ranking, written=written.digits)
@@ -78,6 +79,34 @@ def _by_tree(words: Sequence[Word], is_largest: bool) -> Word:
             half = 1 << (len(best) - 1).bit_length() - 1
             best = [*map(partial(better, is_largest=is_largest), best, best[half:]), *best[len(best) - half : half]]
     return best[0]
+
+
+def _by_sorting(trace: Trace, digits: tuple[Summand, ...], rank: int) -> Word:
+    """Sort narrow words, and note that the last merge can be one layer if the sum that it takes is narrow too."""
+    word = Word.of(trace, _sorted(trace, digits)[rank])
+    low, high = reduce(hull, (range_of(Word.of(trace, x)) for x in digits))
+    if (high - low + 1) * (2 * min(rank + 1, len(digits) - rank, len(digits) // 2 + 1) - 1) > NARROW:
+        return word
+    is_largest = 2 * rank >= len(digits)
+    halves = [[Word.of(trace, x) for x in _sorted(trace, digits[start::2])] for start in (0, 1)]
+    a, b = (half[::-1] if is_largest else half for half in halves)
+    place = len(digits) - 1 - rank if is_largest else rank
+    merged = _sum_of_first(a, b, place + 1, is_largest) - _sum_of_first(a, b, place, is_largest)
+    level = merged.facts.level
+    # The compiler can't see that the halves are sorted, so a clamp tells it the range. The digits of that cost no more.
+    merged = better(better(merged, Word.constant(low), True), Word.constant(high), False)
+    first, copies = len(trace.gates), [trace.copy_of(x) for x in word.literals]
+    arithmetic.noted(trace, first, Result.DIGITS, copies, [merged.digits], is_choice=True)
+    result = Word(trace, copies, word.signed)
+    return result.knowing(word.facts._replace(level=level), word)
+
+
+def _sum_of_first(a: Sequence[Word], b: Sequence[Word], count: int, is_largest: bool) -> Word:
+    """Add up the first words that merging two sorted lists gives. Each is the better of a[i] and b[count - 1 - i]."""
+    pairs = enumerate(reversed(range(count)))
+    return reduce(
+        add, (b[j] if i >= len(a) else a[i] if j >= len(b) else better(a[i], b[j], is_largest) for i, j in pairs)
+    )
 
 
 def _sorted(trace: Trace, digits: tuple[Summand, ...]) -> list[Summand]:

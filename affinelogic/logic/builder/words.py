@@ -353,9 +353,10 @@ def form_of(word: Word) -> Linear:
 
 
 def _is_candidate(word: Word, best: Word) -> bool:
-    """Say whether a word equals an extreme just where it is no worse, or is a constant beside an absolute value."""
+    """Say whether a word is always one of the candidates of an extreme, or is a constant beside an absolute value."""
     candidates = best.facts.extreme.candidates if best.facts.extreme else ()
-    return word.digits in candidates or (word.is_constant and len(candidates) == 2)
+    is_opposite = word.facts.extreme and set(word.facts.extreme.candidates) == set(candidates)
+    return bool(is_opposite) or word.digits in candidates or (word.is_constant and len(candidates) == 2)
 
 
 def _combined(terms: Sequence[tuple[int, Word]]) -> tuple[tuple[int, int], WordFacts]:

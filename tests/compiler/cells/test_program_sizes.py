@@ -1,6 +1,8 @@
 """Programs as users write them. Every case grows past its limit without the method that it names."""
 
+import random
 from functools import reduce
+from operator import sub
 
 import pytest
 
@@ -72,11 +74,24 @@ def with_digit(remainder, bit):
     return al.mux(total >= 5, total - 5, total)
 
 
+def smaller(a, b):
+    return al.mux(a < b, a, b)
+
+
+def in_polytope(x):
+    rng = random.Random(6)
+    return al.concat(*(sum(rng.randint(-4, 4) * y for y in words(x, 5)) <= 60 for _ in range(6))).all()
+
+
 CASES = {
+    "runs of distances": (lambda x: sum(map(abs, map(sub, words(x[:54], 9), words(x[54:], 9)))) > 300, 108, 4, 11),
+    "comparisons of overlapping sums": (in_polytope, 25, 2, 6),
+    "a maximum that equals the minimum": (lambda x: reduce(larger, v := words(x, 6)) == reduce(smaller, v), 30, 2, 6),
+    "a maximum against a minimum": (lambda x: larger(*words(x[:16], 8)) <= smaller(*words(x[16:], 8)), 32, 2, 4),
     "the larger of two sums with a common part": (best_stretch_of_one_or_more, 24, 10, 67),
     "a minimum that lacks its top digit": (rate_limited, 30, 7, 38),
     "two gates on the same bits": (lambda x: 2 * sum(x[:9] & x[9:]) >= sum(x[:9] | x[9:]), 18, 3, 11),
-    "a bubble sort": (lambda x: al.concat(*bubble_sort(words(x, 4))), 28, 9, 136),
+    "a bubble sort": (lambda x: al.concat(*bubble_sort(words(x, 4))), 28, 7, 136),
     "a median of wide words": (lambda x: bubble_sort(words(x, 16))[1], 48, 4, 174),
     "a sum of wide distances": (lambda x: abs(x[:12] - x[12:24]) + abs(x[24:36] - x[36:]) < 3000, 48, 6, 28),
     "a wide distance against a constant": (lambda x: abs(x[:16] - x[16:]) < 100, 32, 3, 7),
