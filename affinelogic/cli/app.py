@@ -147,6 +147,8 @@ def _skip_last_collection() -> None:
 def main() -> None:
     # Imports and circuits make many objects and few cycles. Looking for cycles took a fifth of a small job's time.
     gc.set_threshold(100_000)
+    if sys.argv[1:2] == ["compile"]:  # the compiler pauses the search anyway, and the program ends soon after it
+        gc.disable()
     atexit.register(_skip_last_collection)
     open_standard_output()
     try:
