@@ -5,12 +5,14 @@ Numba is imported only then. It notices edits to the outermost function's file a
 kernel and those that it calls in one file.
 """
 
+import atexit
 import logging
 import os
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType, SimpleNamespace
@@ -20,8 +22,8 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-LOAD_SECONDS = 0.25
-"""Plain Python does this much work before cached machine code is loaded, which takes about twice as long."""
+LOAD_SECONDS = 0.5
+"""Plain Python does this much work before cached machine code is loaded, which takes about as long."""
 COMPILE_SECONDS = 2.5
 """The same until a large job has filled the cache. Compiling takes longer, but serves every later run too."""
 MOST_PLAIN_SECONDS = 10.0
@@ -66,9 +68,9 @@ def quickest(function: Function, seconds: float) -> Function:
 
 
 def is_plain(function: Callable[..., Any], seconds: float) -> bool:
-    """Say whether this job, with all the plain work of the process so far, is too short to pay for machine code."""
-    if _plain_seconds + seconds < LOAD_SECONDS:
-        return function not in _loaded
+    """Say whether this job and the plain work of the process so far are both too short to pay for machine code."""
+    if max(_plain_seconds, seconds) < LOAD_SECONDS:
+        return function not in _loaded and not (_loaded and _is_cached(function))  # only the first is slow to load
     is_short = seconds < COMPILE_SECONDS and _plain_seconds < MOST_PLAIN_SECONDS
     return is_short and not _loaded and not _is_cached(function)
 
@@ -135,9 +137,21 @@ def _run_in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
 @cache
 def _is_cached(function: Callable[..., Any]) -> bool:
     """Look for Numba's index of the kernel, which is stale if its source is newer. A wrong answer only costs time."""
+    source = Path(function.__code__.co_filename)
+    return any(index.stat().st_mtime >= source.stat().st_mtime for index in _indexes(function))
+
+
+def _indexes(function: Callable[..., Any]) -> list[Path]:
     folder, source = _dispatcher(function).stats.cache_path, Path(function.__code__.co_filename)
-    indexes = Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi") if folder else ()
-    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
+    return list(Path(folder).glob(f"{source.stem}.{function.__name__}-*.nbi")) if folder else []
+
+
+def _renew(function: Callable[..., Any]) -> None:
+    """An upgrade gives every source a new date, but Numba accepts the old index of one whose text is the same."""
+    with suppress(OSError):
+        if _dispatcher(function).stats.cache_hits and not _is_cached(function):
+            for index in _indexes(function):
+                index.touch()
 
 
 @cache
@@ -156,6 +170,7 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
         _watch_compilation("no folder is writable to keep it in, so set NUMBA_CACHE_DIR to one")
         return numba.njit(function, nogil=True, no_cfunc_wrapper=True)
     _watch_compilation("later runs reuse it")
+    atexit.register(_renew, function)
     return dispatcher
 
 

@@ -1,6 +1,8 @@
 import _thread
 import math
+import os
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -37,6 +39,17 @@ def fresh(monkeypatch):
 def test_machine_code_is_compiled_for_larger_jobs_than_it_is_loaded_for(fresh, seconds, is_cached, plain):
     fresh.setattr(jit, "_is_cached", lambda _: is_cached)
     assert jit.is_plain(abs, seconds) == plain
+
+
+def test_an_index_that_numba_accepts_counts_as_cached_from_then_on(fresh, tmp_path):
+    (index := tmp_path / "index.nbi").touch()
+    os.utime(index, (0, 0))
+    fresh.setattr(jit, "_indexes", lambda _: [index])
+    fresh.setattr(jit, "_is_cached", jit._is_cached.__wrapped__)
+    for hits in (0, 1):
+        fresh.setattr(jit, "_dispatcher", lambda _, hits=hits: SimpleNamespace(stats=SimpleNamespace(cache_hits=hits)))
+        jit._renew(compiled)
+        assert jit._is_cached(compiled) == bool(hits)
 
 
 @pytest.mark.parametrize("source", ["adder:12", "shift_left:16"])
