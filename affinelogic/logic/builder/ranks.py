@@ -7,6 +7,7 @@ the word is made again in a shallower way. Whichever gates end up unread are dro
 
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
+from itertools import combinations
 from operator import add
 
 import numpy as np
@@ -23,7 +24,7 @@ from affinelogic.logic.linear import NARROW
 MOST_RANKED = 16
 """The table of so many words has 65,536 entries."""
 MOST_WIDE_RIVALS = 8
-"""The largest of more wide words is smaller as a tree than by comparing every pair."""
+"""The largest of more wide words is smaller as a tree than by comparing every pair, unless a sort needs those."""
 
 
 def ranking_of_choice(order: Order, if_true: Word, if_false: Word) -> Ranking | None:
@@ -49,7 +50,8 @@ def ranked(written: Word, ranking: Ranking) -> Word:
         return written
     levels, is_extreme = [word.facts.level for word in words], rank in (0, count - 1)
     if any(2 << len(word) > NARROW for word in words):
-        if max(levels) + 1 >= written.facts.level or (is_extreme and count > MOST_WIDE_RIVALS):
+        is_tree = is_extreme and count > MOST_WIDE_RIVALS and not _are_exchanged(trace, ranking.words)
+        if max(levels) + 1 >= written.facts.level or is_tree:
             return written
         result = _by_counting(trace, words, rank)
         facts = WordFacts(range_of(result), max(levels) + 1)
@@ -61,6 +63,11 @@ def ranked(written: Word, ranking: Ranking) -> Word:
             return written
     facts = facts._replace(extreme=written.facts.extreme, ranking=ranking, written=written.digits)
     return result.knowing(facts, written, *words)
+
+
+def _are_exchanged(trace: Trace, words: Sequence[Summand]) -> bool:
+    """Say whether both the larger and the smaller of two of some words have been picked, as in a sort."""
+    return any(trace.known.selections[frozenset(pair)] > 1 for pair in combinations(words, 2))
 
 
 def _rank_of(table: NDArray[np.bool_], count: int) -> int | None:
