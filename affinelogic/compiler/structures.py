@@ -20,6 +20,7 @@ from affinelogic.compiler.recover.adders.branches import merge_branches
 from affinelogic.compiler.recover.adders.carries import recover_ripples
 from affinelogic.compiler.recover.adders.full_adders import pair_adders
 from affinelogic.compiler.recover.adders.sum_bits import recover_adders
+from affinelogic.compiler.recover.chains import recover_chains
 from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.multiples import recover_triples
@@ -133,7 +134,7 @@ def structures(circuit: Circuit, plain: Rewritten | None = None) -> list[Rewritt
         recovered = plain = _swept(circuit, plain)
     if plain.circuit.gate_count <= MOST_RIPPLED_GATES:
         others.append(_extracted(plain, spell_as_ripples))
-    found = (_extracted(recovered, share_slices), *others, recovered)
+    found = (_extracted(recovered, recover_chains, share_slices), *others, recovered)
     distinct = {tuple(gates_of(each.circuit)): each for each in found if each is not plain}
     return [*distinct.values(), plain]
 

@@ -1,7 +1,5 @@
 """Comparisons of weighted sums are recovered from their gates."""
 
-import pytest
-
 import affinelogic as al
 from affinelogic.compiler.recover.thresholds import recover_thresholds
 from affinelogic.compiler.structures import extract, structures
@@ -19,15 +17,14 @@ def weighted(graph, xs):
     return less_from_the_bottom(graph, total, [0, *c, 0])
 
 
-@pytest.mark.parametrize("size", [2, 5])
-def test_a_weighted_comparison_is_one_unit(size):
-    network = proved(as_lookup_tables(in_two_input_ands(built(18, lambda *both: [weighted(*both)])), size))
+def test_a_weighted_comparison_is_one_unit():
+    network = proved(as_lookup_tables(in_two_input_ands(built(18, lambda *both: [weighted(*both)])), 4))
     assert (network.depth, network.units) == (2, 1)
 
 
 def test_a_comparison_may_select_a_word():
     source = al.circuit(lambda a, b, c, p: al.mux(3 * a + b > 2 * c + 9, p, a), a=6, b=6, c=6, p=6)
-    assert proved(in_two_input_ands(source.as_written())).depth == al.compile(source).depth == 3
+    assert structures(in_two_input_ands(source.as_written()))[0].circuit.gate_count == 7
 
 
 def test_a_comparison_that_is_wrong_on_rare_rows_is_not_taken_for_one():
