@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cache, partial
 from math import isqrt
 
+import numpy as np
+
 from affinelogic.compiler.building import laid_out
 from affinelogic.compiler.effort import BRIEF, SHALLOWEST, SMALLEST, Strategy
 from affinelogic.compiler.goal import Goal
@@ -23,29 +25,39 @@ from affinelogic.compiler.structures import (
 from affinelogic.errors import InternalError
 from affinelogic.logic.circuit import Circuit
 from affinelogic.memory import BYTES_A_GATE, require_memory
+from affinelogic.network.layer import Layer
 from affinelogic.network.network import Network
-from affinelogic.network.precision import PRECISIONS
+from affinelogic.network.precision import PRECISIONS, Precision
 
 MOST_REACH = 1 << 20
 """Even in float64, a sum inside a cell stays within this, so that products of weights fit 64 bits."""
+FEW_GATES = 500
+"""A circuit of so few gates is quick to map at several reaches."""
 
 
 def from_structure(circuit: Circuit, goal: Goal, default: Strategy, progress: Callable[[str], None]) -> list[Network]:
     """Make networks that follow the circuit's gates. Every one is exact in the goal's precision."""
     require_memory(BYTES_A_GATE * circuit.gate_count, f"compiling {circuit.gate_count:,} gates")
     progress(f"extracting the structure of {circuit.gate_count:,} gates")
-    plain, recovered = extract(circuit), cache(structures)
-    for reach in _reaches(goal.precision):
+    plain, recovered, found = extract(circuit), cache(structures), list[list[Network]]()
+    limits = PRECISIONS[goal.precision]
+    # Where sums are as short as weights, only some covers fit, and the first reach at which one does may not be best.
+    is_thorough = limits.largest_sum == limits.largest < MOST_REACH and circuit.gate_count <= FEW_GATES
+    for reach in _reaches(limits, is_thorough):
         stages = Stages(goal, default, reach, progress)
-        divided = with_divisions(circuit, plain, min(reach, isqrt(PRECISIONS[goal.precision].largest_sum)))
+        divided = with_divisions(circuit, plain, min(reach, isqrt(limits.largest_sum)))
         networks = stages.run([divided], may_refine=False) if divided else []
         if divided and is_mostly_division(divided, plain) and goal.optimize != "depth" and _is_met(goal, networks):
-            return networks
+            found.append(networks)
+            break
         # A truth table does better than refining for a function of few inputs.
         networks += stages.run(recovered(circuit, plain), may_refine=default is not BRIEF and not goal.is_piece)
-        if networks:
-            return networks
-    raise InternalError(f"no network fits {goal.precision}")
+        found += [networks] if networks else []
+        if len(found) > is_thorough:
+            break
+    if not found:
+        raise InternalError(f"no network fits {goal.precision}")
+    return [_without_unread_units(network) for networks in found for network in networks]
 
 
 class Stages:
@@ -97,12 +109,27 @@ def _other_strategies(goal: Goal, networks: list[Network]) -> list[Strategy]:
     return [SMALLEST] * (goal.optimize == "size") + [SHALLOWEST] * is_too_deep if networks else []
 
 
-def _reaches(precision: str) -> Iterator[int]:
+def _reaches(limits: Precision, is_thorough: bool) -> Iterator[int]:
     """Give ever tighter bounds on the sums inside a cell, until the partial sums of whole layers fit too."""
-    limits = PRECISIONS[precision]
     reach = min(limits.largest, MOST_REACH)
     yield reach
-    reach = min(reach // 2, 2 * isqrt(limits.largest_sum))
+    reach = reach // 2 if is_thorough else min(reach // 2, 2 * isqrt(limits.largest_sum))
     while reach >= 2:
         yield reach
         reach //= 2
+
+
+def _without_unread_units(network: Network) -> Network:
+    """Drop the units whose readers cancel. In [t >= 0] + [t >= 1], both steps have relu(t), with opposite signs."""
+    layers, masks = list(network.layers), [np.ones(network.layers[-1].width, bool)]
+    for index in reversed(range(len(layers) - 1)):
+        layer, after = layers[index : index + 2]
+        masks.append(is_read := np.diff(after.matrix.indptr[:-1]) > 0)
+        if not is_read.all():
+            kept = np.flatnonzero(np.append(is_read, True))
+            ceilings = None if layer.ceilings is None else layer.ceilings[is_read]
+            layers[index] = Layer(layer.matrix[:, kept], layer.activation, ceilings)
+            layers[index + 1] = replace(after, matrix=after.matrix[kept])
+    if (is_kept := np.concatenate(masks[::-1])).all() or not (hints := network.hints):
+        return network
+    return replace(network, layers=tuple(layers), hints=replace(hints, units=hints.units[np.flatnonzero(is_kept)]))

@@ -12,6 +12,7 @@ from affinelogic.compiler.portfolio import Attempt
 from affinelogic.compiler.structures import extract, prepare
 from affinelogic.logic.graph import Graph
 from tests.circuits import KINDS, mixed_rows, random_circuit, reference, through_matrices
+from tests.compiler.checks import proved
 
 EFFORTS = [Effort(), Effort(0, 3, 3, layer_price=0), Effort(0, 64, 64, inline=True)]
 
@@ -66,3 +67,14 @@ def test_only_an_or_of_exclusive_operands_is_a_sum():
     exclusive, overlapping = graph.or_(chosen), graph.or_([*chosen, graph.and_((t, c))])
     assert exclusive_ors(graph.gates) == {exclusive >> 1: [1, 2, 3, 4, 5]}
     assert overlapping != exclusive
+
+
+@pytest.mark.parametrize(("source", "precision", "most"), [("less:64", "float32", 42), ("less:13", "int8", 21)])
+def test_a_unit_whose_readers_cancel_is_dropped(source, precision, most):
+    network = proved(al.read(source), precision=precision)
+    assert network.depth * network.units <= most
+
+
+def test_a_narrow_type_is_tried_at_a_second_reach():
+    network = proved(al.read("shift_left:32"), precision="bfloat16")
+    assert network.depth * network.units < 900
