@@ -236,6 +236,7 @@ class Graph:
         written = self._as_written(outputs, literals := list(literals), details)
         if not self.sums:
             return written
+        from affinelogic.logic.spot_checks import check_same
         from affinelogic.logic.sums.collect import Collector
 
         signals, free = written.signals, written.dont_cares
@@ -244,7 +245,7 @@ class Graph:
         collector = Collector(self, [*literals, *buffers, *([] if free is None else free.tolist())])
         if not collector.changed:
             return written
-        literals = collector.images_of(literals)
+        check_same(self, literals, collector.new, literals := collector.images_of(literals))
         details["dont_cares"] = None if free is None else np.array(collector.images_of(free.tolist()))
         details["signals"] = dict(zip(signals, collector.images_of(list(signals.values())), strict=True))
         collector.new.divided = [tuple(map(tuple, map(collector.images_of, words))) for words in self.divided]

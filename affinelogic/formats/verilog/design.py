@@ -25,6 +25,7 @@ from affinelogic.logic.circuit import FALSE, Circuit
 from affinelogic.logic.cutting import rebuildable
 from affinelogic.logic.garbage import collector_paused
 from affinelogic.logic.graph import Graph
+from affinelogic.logic.spot_checks import check_steps
 from affinelogic.wording import listing
 
 _LONG_STATEMENT, _STACK_BYTES = 10_000, 128 << 20
@@ -128,6 +129,7 @@ class Design:
         draft.copy(draft.cone(2 * node for node in sorted(nodes)), graph, images)
         signals = self._signals(graph, images, {*ports.inputs, *ports.outputs})
         draft.copy_notes(graph, images)
+        check_steps(draft, draft.steps)
         return graph.circuit(
             ports.outputs,
             [images[literal >> 1] ^ literal & 1 for literal in rail(sinks, VALUE)],

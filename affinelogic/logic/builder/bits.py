@@ -14,6 +14,7 @@ from affinelogic.logic.builder.facts import Knowledge
 from affinelogic.logic.cutting import buffer
 from affinelogic.logic.graph import Graph, Sum, Summand
 from affinelogic.logic.linear import NARROW, significant
+from affinelogic.logic.spot_checks import Step
 
 if TYPE_CHECKING:
     from affinelogic.logic.builder.words import Operand, Word
@@ -29,6 +30,12 @@ class Trace(Graph):
         self._digits: dict[tuple[int, ...], list[int]] = {}
         """The digits of each narrow sum, with copies in place of those that were made before it."""
         self.known = Knowledge()
+        self.steps: list[Step] = []
+        """What the source asked for, wherever a rule for words may have built something else."""
+
+    def expect(self, step: Step) -> None:
+        if self is not CONSTANTS:
+            self.steps.append(step)
 
     def own_digits(self, digits: list[int], first_node: int) -> list[int]:
         """Copy the digits of a narrow sum that are earlier gates, so that it can be collected as a word of its own."""

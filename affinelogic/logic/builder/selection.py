@@ -9,8 +9,9 @@ from affinelogic.logic.builder.facts import Order, WordFacts
 from affinelogic.logic.builder.ranks import ranked, ranking_of_choice
 from affinelogic.logic.builder.words import LONGEST_RANGE, Word, aligned, range_of, tight_range_of
 from affinelogic.logic.circuit import TRUE
-from affinelogic.logic.graph import Summand
+from affinelogic.logic.graph import Result, Summand
 from affinelogic.logic.linear import NARROW, Linear, word_of
+from affinelogic.logic.spot_checks import Step
 from affinelogic.logic.sums.choices import CommonPart, choice, common_part, have_common_word, reads
 
 MOST_GATED_STEPS = 32
@@ -25,12 +26,23 @@ def chosen(select: Bit, if_true: Word, if_false: Word) -> Word:
     trace = common_trace((trace, select.trace))
     sides = Word(trace, ones, signed), Word(trace, zeros, signed)
     if (result := word_choice(select.literal, *sides)) is None:
-        result = selected(trace, select.literal, *sides)
+        result = _expected(selected(trace, select.literal, *sides), select.literal, *sides)
     return Word(trace, result.resize(len(ones)).literals, signed)
 
 
 def word_choice(select: int, if_true: Word, if_false: Word) -> Word | None:
     """Choose between words of one width and sign, or give None if that is no more than a multiplexer for each bit."""
+    result = _by_rule(select, if_true, if_false)
+    return None if result is None else _expected(result, select, if_true, if_false)
+
+
+def _expected(result: Word, select: int, if_true: Word, if_false: Word) -> Word:
+    literals = result.resize(len(if_true)).literals
+    result.trace.expect(Step(Result.DIGITS, literals, [if_true.digits], select, [if_false.digits]))
+    return result
+
+
+def _by_rule(select: int, if_true: Word, if_false: Word) -> Word | None:
     trace = if_true.trace
     if select <= TRUE or if_true.literals == if_false.literals:
         return None

@@ -14,6 +14,7 @@ from affinelogic.logic.builder.words import Word, as_word, checked_width
 from affinelogic.logic.circuit import Circuit
 from affinelogic.logic.cutting import rebuildable
 from affinelogic.logic.ports import bit_names, output_names
+from affinelogic.logic.spot_checks import check_steps
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def circuit(function: Callable[..., Any], /, **widths: int | State | None) -> Ci
     names, output_literals = zip(*outputs, strict=True)
     if len(set(names)) < len(names):
         raise AffineLogicError(f"two outputs are named {Counter(names).most_common(1)[0][0]!r}")
+    check_steps(trace, trace.steps)
     title = getattr(function, "__name__", "").removeprefix("<lambda>")
     if not trace.signals:
         return trace.circuit(names, output_literals, initial_state=initial_state, name=title)

@@ -10,9 +10,10 @@ from affinelogic.logic import arithmetic
 from affinelogic.logic.builder.bits import CONSTANTS, Bit, Signal, Trace, common_trace
 from affinelogic.logic.builder.facts import WordFacts, range_of_digits, trimmed, width_of
 from affinelogic.logic.circuit import FALSE, TRUE
-from affinelogic.logic.graph import Graph, Summand
+from affinelogic.logic.graph import Graph, Result, Summand
 from affinelogic.logic.linear import Linear, significant, word_of
 from affinelogic.logic.ports import bit_names
+from affinelogic.logic.spot_checks import Step
 from affinelogic.logic.sums.division import has_remainder
 
 MAX_WIDTH = 1 << 20
@@ -187,8 +188,11 @@ class Word(Signal):
         digits = arithmetic.multiply(trace, x.literals, y.literals, width)
         if not a.is_constant and not b.is_constant:
             return Word(trace, digits, a.signed or b.signed)
-        (low, high), facts = _combined([(range_of(a)[0], b) if a.is_constant else (range_of(b)[0], a)])
+        factor, word = (range_of(a)[0], b) if a.is_constant else (range_of(b)[0], a)
+        (low, high), facts = _combined([(factor, word)])
         digits = arithmetic.resize(digits[: width_of(low, high)], width, low < 0)
+        if facts.level:
+            trace.expect(Step(Result.DIGITS, digits, [word.digits._replace(factor=factor)]))
         return Word(trace, digits, a.signed or b.signed).knowing(facts, a, b)
 
     __radd__, __rmul__ = __add__, __mul__
@@ -244,8 +248,9 @@ class Word(Signal):
 
     def __eq__(self, other: "Operand") -> Bit:  # type: ignore[override]
         other = as_word(other)
-        if self.is_constant and not other.is_constant:
-            return other == self
+        return _compared(Result.ZERO, other._equals(self) if self.is_constant else self._equals(other), self, other)
+
+    def _equals(self, other: "Word") -> Bit:
         facts, (wanted, _) = self.facts, range_of(other)
         if facts.remainder and other.is_constant and 0 <= wanted < facts.remainder[1]:
             return Bit(self.trace, has_remainder(self.trace, *facts.remainder, wanted))
@@ -264,7 +269,7 @@ class Word(Signal):
     def __lt__(self, other: "Operand") -> Bit:
         from affinelogic.logic.builder.extremes import less
 
-        return less(self, as_word(other))
+        return _compared(Result.NEGATIVE, less(self, other := as_word(other)), self, other)
 
     def __gt__(self, other: "Operand") -> Bit:
         return as_word(other) < self
@@ -283,7 +288,9 @@ class Word(Signal):
         a, b = (arithmetic.resize(word.literals, width_of(low, high), word.signed) for word in (self, other))
         digits = (arithmetic.add if sign > 0 else arithmetic.subtract)(trace, a, b)[: len(a)]
         total = Word(trace, arithmetic.resize(digits, width, low < 0), sign < 0 or any_signed)
-        arithmetic.remember(trace, total.digits, [self.digits, other.digits._replace(factor=sign)])
+        arithmetic.remember(trace, total.digits, summands := [self.digits, other.digits._replace(factor=sign)])
+        if facts.level:  # its range rests on what is known of choices
+            trace.expect(Step(Result.DIGITS, total.literals, summands))
         return total.knowing(facts, self, other)
 
     def _slice(self, bits: slice) -> "Word":
@@ -296,6 +303,7 @@ class Word(Signal):
             from affinelogic.logic.builder.extremes import tightened
 
             word = tightened(self, stop)
+            self.trace.expect(Step(Result.DIGITS, word.resize(stop).literals, [self.digits]))
         word = word.resize(stop) if stop is not None and stop > len(word) else word
         return Word(self.trace, word.literals[bits])
 
@@ -350,6 +358,11 @@ def form_of(word: Word) -> Linear:
     """Give a word's value as a linear form, which must not be changed."""
     _, literals, signed = digits = word.digits
     return word.trace.known.of(digits).form or word_of(literals, signed)
+
+
+def _compared(result: Result, test: Bit, a: Word, b: Word) -> Bit:
+    test.trace.expect(Step(result, [test.literal], [a.digits, b.digits._replace(factor=-1)]))
+    return test
 
 
 def _is_candidate(word: Word, best: Word) -> bool:
