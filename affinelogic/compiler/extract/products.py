@@ -5,6 +5,7 @@ Booth's recoding saves gates, but a network does better without it: one unit mul
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -62,8 +63,7 @@ def products_of(
     `in_words` has the bits of the circuit's sums, and says whether the sum is tall, and so no multiple of a factor.
     """
     operands, bits = sorted({literal >> 1 for column in columns for literal in column} - {0}), len(columns)
-    # A row of partial products spans half the columns or more, but an optimiser may have hidden some of it.
-    if len(gates) > MOST_NODES or _longest_row(gates, operands) < max(FEWEST_READERS, bits // 3):
+    if len(gates) > MOST_NODES or not _has_rows(gates, operands, bits):
         return None
     shared, inside = _shared_signals(gates, readers, operands, in_words)
     plain = sum(_is_product(gates[node], shared) for node in operands if node in inside)
@@ -102,10 +102,14 @@ def products_over(
     return Products(_over_literals(polynomial, _negated(polynomial, bits), bits), sorted(leaves), bits)
 
 
-def _longest_row(gates: Sequence[Gate], operands: list[int]) -> int:
-    """Count the most operands that read one signal within two gates, as the partial products of a row do."""
-    near = ({y >> 1 for x in gates[node].fanins for y in (x, *gates[x >> 1].fanins)} for node in operands)
-    return max(Counter(node for nodes in near for node in nodes).values(), default=0)
+def _has_rows(gates: Sequence[Gate], operands: list[int], bits: int) -> bool:
+    """Say whether a third of the operands stand in rows, which read one signal within two gates, and one row is long.
+
+    A row of partial products spans half the columns or more, but an optimiser may have hidden some of it.
+    """
+    near = [{y >> 1 for x in gates[node].fanins for y in (x, *gates[x >> 1].fanins)} for node in operands]
+    rows = {node: count for node, count in Counter(chain(*near)).items() if count >= FEWEST_READERS}
+    return bool(rows) and max(rows.values()) >= bits // 3 and 3 * sum(bool(rows.keys() & x) for x in near) >= len(near)
 
 
 def _shared_signals(

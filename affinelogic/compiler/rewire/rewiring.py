@@ -36,8 +36,8 @@ MOST_TRIALS, SHARE_OF_FIRST_ROUNDS = 5, 0.3
 """Each trial gets one round at least, and those rounds may take this share of the budget."""
 PATIENCE, HOPE, LEAST_GAIN = 2, 3, 0.008
 """A trial goes on if it would win by that share, were it to repeat so many times the gain of its last few rounds."""
-FIRST_HOPE, LEAST_FIRST_GAIN = 4, 0.03
-"""The first round goes mostly into finding counterexamples, so its gain counts so many times, and at least so much."""
+FIRST_HOPE, LEAST_FIRST_GAIN, MOST_FIRST_GAIN = 12, 0.03, 0.12
+"""The first round mostly undoes what lifting added, so it says little. Its gain counts so many times, within bounds."""
 PACKING_GAIN = 0.03
 """Packing saves about this share of the units for each matrix after the third. Trials are not packed until they win."""
 HEAT, COLD_GAIN = 16, 1.03
@@ -74,9 +74,12 @@ class Trial:
     @property
     def hope(self) -> float:
         """By how many times the units may yet shrink."""
-        last = self._history[-1 - PATIENCE :]
-        gain = HOPE * (last[0] - last[-1]) / max(last[-1], 1)
-        gain = max(FIRST_HOPE * gain, LEAST_FIRST_GAIN) if len(last) == 2 else max(gain, 0)
+        lifted, *rounds = self._history
+        last, units = rounds[-1 - PATIENCE :], max(rounds[-1], 1)
+        gain = max(HOPE * PATIENCE * (last[0] - units) / units / max(len(last) - 1, 1), 0)
+        if len(rounds) <= PATIENCE:
+            first = min(max(FIRST_HOPE * (lifted - rounds[0]) / units, LEAST_FIRST_GAIN), MOST_FIRST_GAIN)
+            gain = max(gain, first / len(rounds) ** 2)
         return 1 / max(1 + LEAST_GAIN - gain, 1 / MOST_GAIN)
 
     def run(self, heat: int = HEAT) -> None:
