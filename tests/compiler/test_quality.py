@@ -58,6 +58,12 @@ def small_tables(graph, xs):
     return [graph.table(xs[start : start + 4], rng.getrandbits(16)) for start in range(0, 20, 4) for _ in range(10)]
 
 
+def spread_equality(graph, xs):
+    """Two words are equal, as one AND of the halves of all their XORs."""
+    pairs = zip(xs[:20], xs[20:], strict=True)
+    return [graph.and_([graph.and_((a ^ flip, b ^ flip ^ 1)) ^ 1 for a, b in pairs for flip in (0, 1)])]
+
+
 def cubes(graph, xs):
     return [graph.and_((xs[i], xs[i - 1] ^ 1, xs[i - 2])) for i in range(len(xs))]
 
@@ -69,6 +75,7 @@ CASES = {
     "top carries": (partial(built, 30, wrapped_sums), 6, 97),
     "rebuilding sums": (partial(al.read, "multiplier:10"), 6, 228),
     "equalities": (partial(al.read, "equal:40"), 2, 12),
+    "spread equalities": (partial(built, 40, spread_equality), 2, 4),
     "chains": (partial(built, 200, tapped_chain), 4, 234),
     "exclusive ORs": (partial(built, 20, decoded_registers), 7, 225),
     "cube sharing": (partial(built, 20, small_tables), 2, 75),
