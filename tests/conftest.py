@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -18,6 +19,12 @@ settings.load_profile("seeded")
 def with_ctrl_c():
     """A shell's background job ignores Ctrl-C, and the tests that press it would then never end."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def with_rare_garbage_collection():
+    """Each full collection would walk through all the tests and the libraries that they import."""
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture

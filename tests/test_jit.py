@@ -53,6 +53,7 @@ def test_an_index_that_numba_accepts_counts_as_cached_from_then_on(fresh, tmp_pa
 
 
 @pytest.mark.parametrize("source", ["adder:12", "shift_left:16"])
+@pytest.mark.slow
 def test_plain_python_and_machine_code_give_the_same_proved_network(fresh, source):
     fresh.setattr(jit, "LOAD_SECONDS", math.inf)
     plain = al.compile(source)

@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -18,6 +19,7 @@ def test_the_notebook_is_current():
     assert shipped().cells == made.cells, "stale; run: python docs/regenerate.py"
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_displays_each_result(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     notebook = NotebookClient(shipped(), resources={"metadata": {"path": tmp_path}}, timeout=300).execute()

@@ -50,5 +50,6 @@ CASES = {
 
 
 @pytest.mark.parametrize(("inputs", "outputs_of", "depth", "units"), CASES.values(), ids=CASES)
+@pytest.mark.slow
 def test_the_size_of_a_datapath(inputs, outputs_of, depth, units):
     assert cost(proved(in_two_input_ands(built(inputs, outputs_of)))) <= SLACK * depth * (units + 1)

@@ -42,6 +42,7 @@ def priority_encoder(width):
         ("counter:24", None, 2, 49),
     ],
 )
+@pytest.mark.slow
 def test_sizes_do_not_slip(source, optimize, depth, units):
     made = compilation(source, optimize=optimize)
     assert_exact(made.network, made.circuit)
@@ -50,6 +51,7 @@ def test_sizes_do_not_slip(source, optimize, depth, units):
 
 
 @pytest.mark.parametrize("name", ["adder:32", "less:32", "multiplier:12"])
+@pytest.mark.slow
 def test_two_input_gates_compile_as_well_as_words(name):
     words, gates = al.compile(name), al.compile(in_two_input_ands(al.read(name)))
     assert gates.depth == words.depth
@@ -74,6 +76,7 @@ def test_a_priority_encoder_collapses_to_a_unit_an_input():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_each_goal_beats_the_default_on_its_measure(seed, monkeypatch):
     monkeypatch.setattr("affinelogic.compiler.rewire.rewiring.ROUND_A_UNIT", 5000)
     circuit = random_circuit(seed, inputs=[9, 24][seed % 2], gates=60, outputs=6)
@@ -99,6 +102,7 @@ def test_a_greatest_depth_is_met(source, depth):
 
 
 @pytest.mark.parametrize(("source", "depth", "least"), [("xor", 1, 2), ("less:40", 2, 3)])
+@pytest.mark.slow
 def test_a_depth_out_of_reach_is_refused_with_the_least_reached(source, depth, least):
     with pytest.raises(al.AffineLogicError, match=f"least depth reached is {least}"):
         al.compile(source, max_depth=depth)
@@ -161,6 +165,7 @@ def test_an_and_too_wide_for_one_unit(precision, width):
 @pytest.mark.parametrize("precision", ["int8", "bfloat16", "float16", "float32"])
 @pytest.mark.parametrize("source", ["adder:48", "multiplier:9", "majority:301"])
 @pytest.mark.usefixtures("without_rewiring")
+@pytest.mark.slow
 def test_long_carries_are_exact_in_the_real_type(source, precision):
     circuit = al.read(source)
     rows = mixed_rows(len(circuit.inputs), 64)
@@ -205,6 +210,7 @@ def test_a_circuit_with_no_outputs():
     assert al.compile(Graph("ab").circuit([], []))([[0, 1]]).shape == (1, 0)
 
 
+@pytest.mark.slow
 def test_a_chain_25000_gates_deep():
     graph = Graph([f"x{i}" for i in range(25_001)])
     link = graph.input_literals[0]

@@ -86,6 +86,7 @@ CASES = {
 
 
 @pytest.mark.parametrize(("source", "depth", "units"), CASES.values(), ids=CASES)
+@pytest.mark.slow
 def test_the_size_that_a_pass_wins(source, depth, units):
     network = al.compile(source())
     assert network.depth * (network.units + 1) <= SLACK * depth * (units + 1)

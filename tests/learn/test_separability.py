@@ -41,6 +41,7 @@ def test_the_known_number_of_functions_is_separable_with_the_least_weights(input
     assert costs == least
 
 
+@pytest.mark.slow
 def test_1882_functions_of_four_inputs_are_separable():
     """A separable function is a monotone one with some of the inputs that it depends on negated."""
     rows, monotone, count = cube(4), [(0,), (1,)], 0

@@ -36,15 +36,20 @@ def test_the_answers_are_those_of_onnx_runtime_on_every_corner_of_the_box(easy):
         assert ((least <= outputs) & (outputs <= most)).all(axis=1).any() == (truth == "sat")
 
 
+@pytest.mark.slow
 def test_a_real_verifier_gives_the_same_answers(easy):
     assert [verifiers.omlt(model, text) for model, text, _ in easy] == [truth for *_, truth in easy]
 
 
+@pytest.mark.usefixtures("without_rewiring")
+@pytest.mark.slow
 def test_intervals_decide_none_of_the_larger_ones(tmp_path):
     larger = made(tmp_path / "new", "--count", 8, "--sizes", 7)
     assert {verifiers.intervals(model, text) for model, text, _ in larger} == {"unknown"}
 
 
+@pytest.mark.usefixtures("without_rewiring")
+@pytest.mark.slow
 def test_a_seed_gives_the_same_files_and_another_seed_others(tmp_path):
     contents = []
     for name, seed in ("a", 1), ("b", 1), ("c", 2):

@@ -121,6 +121,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_size(name):
     function, width, depth, units = CASES[name]
     network = al.compile(al.circuit(function, x=width))

@@ -36,6 +36,7 @@ def inner_shifter(graph, xs):
         (lambda: al.read("shift_left:32"), 3, 269),
     ],
 )
+@pytest.mark.slow
 def test_sizes(source, depth, units):
     network = proved(source())
     assert network.depth * network.units <= SLACK * depth * units
@@ -55,5 +56,6 @@ def odd_rotator(seed):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_odd_words_are_routed_exactly(seed):
     proved(odd_rotator(seed), precision=("float32", "float16")[seed % 2])

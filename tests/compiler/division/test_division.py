@@ -33,6 +33,7 @@ def root_netlist(width):
     return in_two_input_ands(graph.circuit([f"y{i}" for i in range(len(root))], root))
 
 
+@pytest.mark.slow
 def test_a_divider_is_as_small_from_a_netlist_as_from_the_builder():
     source = al.read("divider:14")
     for circuit in source, replace(in_two_input_ands(source), divided=()):

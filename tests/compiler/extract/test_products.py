@@ -64,6 +64,7 @@ def test_booths_recoding_is_undone(step):
     assert cost(proved(netlist)) <= 1250  # multiplier:12 is 1,095
 
 
+@pytest.mark.slow
 def test_booths_recoding_is_undone_in_lookup_tables():
     netlist = as_lookup_tables(in_two_input_ands(built(20, lambda graph, xs: booth(graph, xs[:10], xs[10:], 3))), 5)
     assert cost(proved(netlist)) <= 900  # gate by gate it is 12,270

@@ -133,6 +133,7 @@ HIDDEN = {
 
 
 @pytest.mark.parametrize("pair", HIDDEN.values(), ids=HIDDEN)
+@pytest.mark.slow
 def test_the_size_does_not_depend_on_the_netlist(pair):
     plain, hidden = pair()
     assert cost(proved(hidden)) <= 1.3 * cost(al.compile(plain))
@@ -171,6 +172,7 @@ def test_a_choice_of_two_comparisons_is_one_comparison():
 
 @pytest.mark.parametrize(("length", "taps", "depth", "units"), [(1000, False, 10, 3000), (150, True, 7, 1500)])
 @pytest.mark.usefixtures("without_rewiring")
+@pytest.mark.slow
 def test_a_chain_of_any_gates_is_shallow(length, taps, depth, units):
     network = proved(mixed_chain(length, taps))
     assert network.depth <= depth

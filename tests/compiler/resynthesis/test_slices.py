@@ -45,6 +45,7 @@ def test_the_grants_of_an_arbiter_share_one_chain(step):
 
 
 @pytest.mark.usefixtures("without_rewiring")
+@pytest.mark.slow
 def test_an_arbiter_takes_a_few_units_a_grant():
     network = al.compile(round_robin(48))
     assert network.depth * network.units <= 48 * 32

@@ -34,6 +34,7 @@ def test_random_circuits_keep_their_function(seed):
 
 
 @pytest.mark.usefixtures("without_rewiring")
+@pytest.mark.slow
 def test_two_copies_of_a_function_cost_what_one_does():
     def rounds(graph, xs):
         for _ in range(6):

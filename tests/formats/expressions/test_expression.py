@@ -227,6 +227,7 @@ def test_an_error_in_a_long_text_shows_its_line_and_surroundings():
     assert len(str(caught.value)) < 250
 
 
+@pytest.mark.slow
 def test_a_long_chain_is_one_wide_gate():
     circuit = parse(" | ".join(f"x{i}" for i in range(100_000)))
     assert (len(circuit.inputs), circuit.gate_count, len(circuit.fanins)) == (100_000, 1, 100_000)

@@ -14,6 +14,7 @@ from tests.netlists import computes, read, watching
 
 @needs_icarus
 @pytest.mark.parametrize("text", [ALU, STATE_MACHINE, REGISTER_FILE], ids=["ALU", "state machine", "register file"])
+@pytest.mark.slow
 def test_designs_agree_with_icarus_cycle_by_cycle(tmp_path, text):
     circuit = read(tmp_path, "f.v", text)
     inputs, outputs = free_ports(circuit)

@@ -1,5 +1,7 @@
 from itertools import permutations, product
 
+import pytest
+
 from affinelogic.search.census.symmetry import classes, group, restricted, support
 
 
@@ -15,6 +17,7 @@ def test_classes_of_three_inputs_by_brute_force():
     assert classes(3, False).tolist() == sorted({min(images(table, 3)) for table in range(256)})
 
 
+@pytest.mark.slow
 def test_class_counts_are_those_of_oeis_a000370():
     assert [len(classes(inputs, True)) for inputs in range(6)] == [1, 2, 4, 14, 222, 616_126]
 
