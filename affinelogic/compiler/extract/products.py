@@ -22,6 +22,8 @@ MOST_NODES = 60_000
 """A larger circuit takes too long where the rewriting fails."""
 MOST_GATES_AN_OPERAND = 10
 """A partial product of radix 8 has six gates. Behind the operands of a tree that was found in part, there are more."""
+FEWEST_GATES_A_LEAF = 1.5
+"""Each bit of a factor stands in several partial products. The choices and majorities of a hash have a gate a bit."""
 OPERANDS_A_CARRY = 50
 """Majority gates behind the operands are another sign of that, unless they are as rare as this."""
 WIDEST_AND = 8
@@ -74,6 +76,8 @@ def products_of(
         return None
     best, fewest = None, len(inside) - plain + plain // PRODUCTS_A_UNIT
     nearest, farthest = _narrowest_cuts(gates, shared, in_words)
+    if len(inside) < FEWEST_GATES_A_LEAF * len(nearest):
+        return None
     for leaves in dict.fromkeys(map(frozenset, (nearest, _independent(gates, nearest, in_words), farthest))):
         if found := products_over(gates, columns, leaves, len(inside)):
             best, fewest = (found, found.units) if found.pairs > bits and found.units < fewest else (best, fewest)
