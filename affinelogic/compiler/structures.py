@@ -21,6 +21,7 @@ from affinelogic.compiler.recover.adders.carries import recover_ripples
 from affinelogic.compiler.recover.adders.full_adders import pair_adders
 from affinelogic.compiler.recover.adders.sum_bits import recover_adders
 from affinelogic.compiler.recover.chains import recover_chains
+from affinelogic.compiler.recover.comparisons.merged import recover_comparisons
 from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.multiples import recover_triples
@@ -146,15 +147,24 @@ def _recovered(circuit: Circuit, plain: Rewritten) -> list[Rewritten]:
     start = _decomposed(circuit, plain)
     has_trees = _has_adders(start.circuit) and not _has_adders(circuit)  # a source with majority gates is no netlist
     first = _with_trees(start, plain) if has_trees else _extracted(start, recover_ripples)
-    compared = _extracted(first, recover_thresholds)
-    if start.circuit.gate_count > MOST_RIPPLED_GATES or _is_all_trees(first) or _is_mostly_gone(compared, first):
-        return [compared]
+    found = _with_comparisons(first)
+    if start.circuit.gate_count > MOST_RIPPLED_GATES or _is_all_trees(first) or _is_mostly_gone(found[-1], first):
+        return found
     # Pairing adders can hide a comparison, so ripples are also sought without it.
     adders = _extracted(start, recover_adders)
     second = _extracted(adders, recover_ripples) if has_trees or adders is not start else first
     if second is plain or second is first:
-        return [compared]
-    return [compared, second if compared is first else _extracted(second, recover_thresholds)]
+        return found
+    return found + (_with_comparisons(second) if found != [first] else [second])
+
+
+def _with_comparisons(source: Rewritten) -> list[Rewritten]:
+    """Recover weighted comparisons. Before that, list the structure in which merged ones stand apart, if any do."""
+    weighted = _extracted(source, recover_thresholds)
+    if (apart := _extracted(source, recover_comparisons)) is not source:
+        return [_extracted(apart, recover_thresholds), weighted]
+    apart = weighted if weighted is source else _extracted(weighted, recover_comparisons)
+    return [weighted] if apart is weighted else [apart, weighted]
 
 
 def _decomposed(circuit: Circuit, plain: Rewritten) -> Rewritten:

@@ -1,0 +1,1 @@
+"""Recover comparisons that an optimiser has merged with the logic that reads them."""
