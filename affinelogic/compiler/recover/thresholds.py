@@ -1,7 +1,7 @@
 """Recover a comparison of weighted sums, such as 3a + 5b > 7c, as one threshold gate.
 
 A linear program fits weights to simulated rows. Rows on the boundary of that guess then refute it, until none does and
-a decision diagram proves it.
+a decision diagram proves it. The terms may also be gates on two inputs, as in a Hamming distance or a masked vote.
 """
 
 import numpy as np
@@ -39,12 +39,13 @@ Reals = NDArray[np.float64]
 
 
 def recover_thresholds(circuit: Circuit) -> list[Rewrite]:
-    """Give one rewrite, or none if no gate that hides an adder is proved to be a threshold of the inputs."""
+    """Give one rewrite, or none if no gate that hides an adder is proved to be a threshold."""
     if np.count_nonzero(circuit.ops == Op.XOR) < FEWEST_XORS or circuit.node_count * circuit.first_gate > MOST_FLIPS:
         return []
     gates, found, covered, failures = gates_of(circuit), {}, set[int](), 0
-    for root in _unate_nodes(circuit):
-        if failures < MOST_FAILURES and root not in covered and (cone := _arithmetic_cone(circuit, root)):
+    terms = _term_gates(circuit)
+    for root in _unate_nodes(circuit, terms):
+        if failures < MOST_FAILURES and root not in covered and (cone := _arithmetic_cone(circuit, root, terms)):
             if fit := _proved_fit(_as_circuit(gates, cone)):
                 found[root] = cone.leaves, fit
                 covered.update(cone.gates)
@@ -62,25 +63,39 @@ def recover_thresholds(circuit: Circuit) -> list[Rewrite]:
     return [rewriter.finish()]
 
 
-def _unate_nodes(circuit: Circuit) -> list[int]:
-    """List, latest first, the gates that vary, and that no input both raises and lowers on 64 seeded rows."""
+def _term_gates(circuit: Circuit) -> dict[int, int]:
+    """Map each gate on two inputs, of which it alone reads one, to that input. Give none unless there are many."""
+    uses, first = uses_of(circuit), 2 * circuit.first_gate
+    pairs = ((node, gate.fanins) for node, gate in enumerate(gates_of(circuit)) if len(gate.fanins) == 2)
+    terms = {
+        node: x >> 1 for node, pair in pairs if uses[node] and max(pair) < first for x in pair if uses[x >> 1] == 1
+    }
+    return terms if len(terms) >= FEWEST_LEAVES else {}
+
+
+def _unate_nodes(circuit: Circuit, terms: dict[int, int]) -> list[int]:
+    """List, latest first, the gates that vary, and that no input or term both raises and lowers on 64 seeded rows."""
     words = circuit.first_gate  # the first has the rows as they are, and each other has one input flipped
     base, repeat = pack(_random_rows(np.random.default_rng(0), 64, words - 1).view(np.uint8)), b"\1" + bytes(7)
     spread, ones = int.from_bytes(repeat * words, "little"), (1 << 64) - 1
     columns = [column * spread ^ ones << 64 * node for node, column in enumerate(base, 1)]
     packed = simulate_packed(circuit, columns, 64 * words, range(0, 2 * circuit.node_count, 2))
     values = np.frombuffer(b"".join(x.to_bytes(8 * words, "little") for x in packed), "<u8").reshape(-1, words)
-    changed, against = values[:, 1:] ^ values[:, :1], values[:, :1] ^ np.array(base, np.uint64)
+    in_terms = {x >> 1 for node in terms for x in gates_of(circuit)[node].fanins}
+    flipped = {node: node for node in range(1, words) if node not in in_terms} | terms
+    changed, against = values[:, list(flipped.values())] ^ values[:, :1], values[:, :1] ^ values[list(flipped), 0]
     is_binate = ((changed & against != 0) & (changed & ~against != 0)).any(axis=1)
     return np.flatnonzero(~is_binate & changed.any(axis=1))[::-1].tolist()
 
 
-def _arithmetic_cone(circuit: Circuit, root: int) -> Cone | None:
+def _arithmetic_cone(circuit: Circuit, root: int, terms: dict[int, int]) -> Cone | None:
     """Give the root's cone if it seems to hold adders, and much of it would go with the root."""
     gates = gates_of(circuit)
     if (own := own_gates(gates, uses_of(circuit), root)) < FEWEST_LEAVES:
         return None
-    cone = cone_of(gates, [root])
+    cone = cone_of(gates, [root], terms)
+    if 0 < 2 * len(terms.keys() & cone.leaves) < len(cone.leaves):  # a few such gates would only cost a layer
+        cone = cone_of(gates, [root])
     most_leaves = min(MOST_LEAVES, LEAVES_AN_XOR * (xors := sum(gates[node].op == Op.XOR for node in cone.gates)))
     is_arithmetic = xors >= FEWEST_XORS and FEWEST_LEAVES <= len(cone.leaves) <= most_leaves
     return cone if is_arithmetic and len(cone.gates) <= GATES_AN_OWN_GATE * own else None

@@ -1,5 +1,9 @@
 """Comparisons of weighted sums are recovered from their gates."""
 
+import operator
+
+import pytest
+
 import affinelogic as al
 from affinelogic.compiler.recover.thresholds import recover_thresholds
 from affinelogic.compiler.structures import extract, structures
@@ -41,3 +45,9 @@ def test_greater_as_at_least_but_not_equal_is_one_ripple():
         return [graph.xor((less_from_the_bottom(graph, xs[:70], xs[70:]) ^ 1, equal))]
 
     assert Op.XOR not in structures(in_two_input_ands(built(140, greater)))[0].circuit.ops
+
+
+@pytest.mark.parametrize("term", [operator.xor, operator.and_])
+def test_the_terms_may_be_gates_on_two_inputs(term):
+    source = al.circuit(lambda a, b: sum(term(a, b)) > 4, a=14, b=14)
+    assert structures(in_two_input_ands(source.as_written()))[0].circuit.gate_count == 15
