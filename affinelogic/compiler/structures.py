@@ -26,6 +26,7 @@ from affinelogic.compiler.recover.counts import recover_counts
 from affinelogic.compiler.recover.decompose import decompose_tables
 from affinelogic.compiler.recover.multiples import recover_triples
 from affinelogic.compiler.recover.products import complete_outputs, recover_products
+from affinelogic.compiler.recover.quotients import recover_quotients
 from affinelogic.compiler.recover.thresholds import recover_thresholds
 from affinelogic.compiler.resynthesis.slices import share_slices
 from affinelogic.compiler.resynthesis.sweeping import sweep
@@ -135,6 +136,7 @@ def structures(circuit: Circuit, plain: Rewritten | None = None) -> list[Rewritt
         recovered = plain = _swept(circuit, plain)
     if plain.circuit.gate_count <= MOST_RIPPLED_GATES:
         others.append(_extracted(plain, spell_as_ripples))
+    others.append(_extracted(recovered, recover_quotients))
     found = (_extracted(recovered, recover_chains, share_slices), *others, recovered)
     distinct = {tuple(gates_of(each.circuit)): each for each in found if each is not plain}
     return [*distinct.values(), plain]

@@ -153,7 +153,7 @@ def _clamps(tables: Tables) -> list[NDArray[np.int64]]:
 
 def _triangles(tables: Tables) -> list[NDArray[np.int64]]:
     """A test for one residue is symmetric, so a triangle wave keeps it. That folds twice as far as a zigzag does."""
-    if len(tables) > 1 or not 2 < (period := _period(tables[0])) <= tables.shape[1] // 2:
+    if len(tables) > 1 or not 2 < (period := least_period(tables[0])) <= tables.shape[1] // 2:
         return []
     once, steps = tables[0, :period], np.arange(tables.shape[1])
     rare = np.flatnonzero(once != np.median(once))
@@ -179,7 +179,7 @@ def _plans(tables: Tables) -> list[Plan]:
     A *fold* replaces t by a zigzag that rises with slope 1 and falls with slope 1 - p. That keeps t modulo p in a
     shorter range, for two units a tooth. The functions of period p go on to the next layer, and the others are done.
     """
-    periods = [_period(table) for table in tables]
+    periods = [least_period(table) for table in tables]
     masks = [as_table(np.diff(table, 2)) << 1 for table in tables]
     steps: Steps = {}
     for last in (0, *periods):
@@ -211,7 +211,7 @@ def _best(
     return plan
 
 
-def _period(table: NDArray[np.int64]) -> int:
+def least_period(table: NDArray[np.int64]) -> int:
     """Find the least period from 2 up. One that is too long to fold by counts as the table's length."""
     data, place = table.astype(np.uint8).tobytes(), 1
     first_change = int(np.argmax(table != table[0]))
@@ -238,7 +238,7 @@ def _zigzag_mask(length: int, fall: int, highest: int) -> int:
 
 def _stages(tables: Tables, folds: Plan, inner: NDArray[np.int64]) -> list[Stage]:
     """Make the stages of a plan. The first reads t, and the tables are over `inner[t]`."""
-    rows, stages, periods = list(range(len(tables))), [], list(map(_period, tables if folds else ()))
+    rows, stages, periods = list(range(len(tables))), [], list(map(least_period, tables if folds else ()))
     for period, fall in folds:
         phase, height = np.arange(tables.shape[1]) % (period * fall), fall * (period - 1)
         zigzag = np.minimum(phase, (period * fall - phase) * (period - 1))
