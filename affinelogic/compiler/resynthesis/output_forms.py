@@ -80,7 +80,10 @@ def _minimised(circuit: Circuit, reach: int, patience: int) -> dict[int, Forms]:
     minimiser, found, failed = Minimiser(gates, steps, patience), dict[int, Forms](), set[int]()
     needs_all = patience > 1 or circuit.gate_count > MOST_MIXED_GATES
     for literal in sorted(literals, key=lambda literal: (-levels[literal >> 1], literal)):
-        cone, before = cone_of(gates, [literal >> 1]), minimiser.steps
+        cone, before = cone_of(gates, [literal >> 1], failed), minimiser.steps
+        if max(levels[leaf] for leaf in cone.leaves) > len(cone.gates):  # one path below shows it, without a walk
+            continue
+        cone = cone_of(gates, [literal >> 1]) if failed else cone
         if 2 * len(failed.intersection(cone.gates)) > len(cone.gates):
             minimiser.steps -= len(cone.gates)
             continue
