@@ -27,6 +27,14 @@ def with_rare_garbage_collection():
     gc.set_threshold(100_000)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def without_rehearsal():
+    """The workers keep every core busy, so a second process for each would only compile the same kernels again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("affinelogic.compiler.speed.start_rehearsal", lambda: None)
+        yield
+
+
 @pytest.fixture
 def without_rewiring(monkeypatch):
     """Leave out the local search, which would take most of the time of a test that is about something else."""

@@ -8,6 +8,8 @@ from tests.circuits import mixed_rows
 from tests.matrices import dense
 from tests.patching import activations, all_rows, evaluated, random_formulas, read, source_of, written
 
+pytestmark = pytest.mark.usefixtures("without_rewiring")
+
 
 def density(network):
     return sum(layer.weights.nnz for layer in network.layers) / sum(np.prod(x.weights.shape) for x in network.layers)

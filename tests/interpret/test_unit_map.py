@@ -12,6 +12,8 @@ from affinelogic.logic.simulate import simulate
 from tests.circuits import random_circuit
 from tests.patching import activations, all_rows, evaluated, random_formulas, read, source_of
 
+pytestmark = pytest.mark.usefixtures("without_rewiring")
+
 FUNCTIONS = {
     "relu": lambda t: np.maximum(t, 0),
     "bit": lambda t, k: t >> k & 1,

@@ -15,6 +15,8 @@ import affinelogic as al
 from benchmarks.verifiers import boxes
 from tests.commands import invoke
 
+pytestmark = pytest.mark.usefixtures("without_rewiring")
+
 
 def written(tmp_path, *arguments):
     result = invoke("property", *arguments, "-o", str(tmp_path / "p.vnnlib"), "--json")

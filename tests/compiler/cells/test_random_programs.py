@@ -7,6 +7,7 @@ from tests.programs import cases_of, circuit_of, function_of, random_program
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16", "int8", "float64"])
+@pytest.mark.slow
 def test_random_programs_are_proved_by_their_hints(precision):
     """Each has too many inputs for the checker to try every row."""
     for seed in (f"{precision} {count}" for count in range(4)):

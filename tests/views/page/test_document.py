@@ -59,7 +59,10 @@ BROWSERS = {
 }
 
 
-@pytest.fixture(scope="module", params=[start for start, programs in BROWSERS.items() if all(programs)])
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(start, marks=pytest.mark.slow) for start, programs in BROWSERS.items() if all(programs)],
+)
 def browser(request, tmp_path_factory):
     with request.param(*BROWSERS[request.param], tmp_path_factory.mktemp("profile")) as started:
         yield started
