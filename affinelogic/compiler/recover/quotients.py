@@ -6,13 +6,12 @@ gates for that divisor are compared with the outputs on random rows, and a decis
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
-from operator import or_
 
 import numpy as np
 
 from affinelogic.compiler.cells.arithmetic.piecewise import least_period
 from affinelogic.compiler.recover.guesses import signatures
+from affinelogic.compiler.resynthesis.cones import supports_of
 from affinelogic.compiler.rewriter import Rewriter
 from affinelogic.logic.circuit import FALSE, Circuit, Op
 from affinelogic.logic.graph import Graph, gates_of
@@ -27,15 +26,21 @@ COUNTED_BITS, MOST_BITS = 11, 64
 """The word counts through so many bits. The mapper does well on a narrower one, and a wider one is seldom proved."""
 MOST_GATES, MOST_WORDS = 20_000, 3
 """Each word takes two simulations of the circuit, one for each order of its bits."""
+MOST_INPUTS = 5000
+"""Each node's support takes a bit for each input."""
 ROWS = 4096
 
 
 def recover_quotients(circuit: Circuit) -> list[Rewrite]:
     """Return one rewrite for each word whose division gives some outputs."""
+    if circuit.gate_count > MOST_GATES or len(circuit.inputs) > MOST_INPUTS or Op.SUM_BIT in circuit.ops:
+        return []
     rewrites: list[Rewrite] = []
-    for word in _words(circuit) if circuit.gate_count <= MOST_GATES and Op.SUM_BIT not in circuit.ops else ():
-        matches = [_matched(circuit, bits, each) for bits in (word, word[::-1]) for each in _divisors(circuit, bits)]
-        nodes, new = max(matches, key=lambda match: len(match[0]), default=([], circuit))
+    for word in _words(circuit):
+        if not (guesses := [(bits, each) for bits in (word, word[::-1]) for each in _divisors(circuit, bits)]):
+            continue
+        values = signatures(circuit, ROWS, mixed=True)
+        nodes, new = max((_matched(circuit, values, *guess) for guess in guesses), key=lambda match: len(match[0]))
         if nodes and _are_proved(circuit, nodes, new):
             rewrites.append(_with_outputs(circuit, nodes, new, [x >> 1 for x in word]))
             circuit = rewrites[-1].circuit
@@ -44,10 +49,8 @@ def recover_quotients(circuit: Circuit) -> list[Rewrite]:
 
 def _words(circuit: Circuit) -> list[list[int]]:
     """List the widest runs of neighbouring inputs that are all that an output reads, apart from runs within them."""
-    supports: list[int] = []
-    for node, gate in enumerate(gates_of(circuit)):
-        supports.append(reduce(or_, [supports[x >> 1] for x in gate.fanins]) if gate.fanins else 1 << node)
-    found = {supports[x >> 1] for x in circuit.output_literals.tolist()}
+    supports = supports_of(gates_of(circuit))
+    found = {supports[x >> 1] & ~1 for x in circuit.output_literals.tolist()}
     runs = [x for x in found if COUNTED_BITS <= x.bit_count() <= MOST_BITS and not (x + (x & -x)) & x]
     runs = sorted((x for x in runs if not any(x & y == x != y for y in runs)), key=lambda x: (-x.bit_count(), x))
     return [[2 * node for node in range(run.bit_length()) if run >> node & 1] for run in runs[:MOST_WORDS]]
@@ -62,12 +65,12 @@ def _divisors(circuit: Circuit, word: list[int]) -> Iterator[int]:
     yield from (period >> twos for twos in range((period & -period).bit_length()))
 
 
-def _matched(circuit: Circuit, word: list[int], divisor: int) -> tuple[list[int], Circuit]:
+def _matched(circuit: Circuit, values: list[int], word: list[int], divisor: int) -> tuple[list[int], Circuit]:
     """Give the nodes of outputs that agree with a result of the division, and a circuit with those results."""
     graph, ones = Graph(circuit.inputs), (1 << ROWS) - 1
     results = [x for part in divide_by_constant(graph, word, divisor) for x in part]
     results.append(has_remainder(graph, word, divisor, 0))
-    values, every = signatures(circuit, ROWS, mixed=True), _giving(graph, results)
+    every = _giving(graph, results)
     guessed = simulate_packed(every, values[1 : circuit.first_gate], ROWS, every.output_literals.tolist())
     known = {rows ^ ones * flip: x ^ flip for x, rows in zip(results, guessed, strict=True) for flip in (0, 1)}
     outputs = sorted({x >> 1 for x in circuit.output_literals.tolist() if x >> 1 >= circuit.first_gate})

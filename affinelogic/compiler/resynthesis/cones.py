@@ -8,6 +8,7 @@ from typing import NamedTuple
 from affinelogic.logic.graph import Gate
 from affinelogic.logic.simulate import gate_value, pack
 from affinelogic.logic.truth_table import all_rows
+from affinelogic.proof.solvers.tseitin import is_opaque
 
 
 class Cone(NamedTuple):
@@ -41,6 +42,17 @@ def own_gates(gates: Sequence[Gate], uses: Sequence[int], root: int) -> int:
             if reads[literal >> 1] == uses[literal >> 1] and gates[literal >> 1].fanins:
                 own.append(literal >> 1)
     return len(own)
+
+
+def supports_of(gates: Sequence[Gate]) -> list[int]:
+    """Give each node a mask of the inputs in its cone. Bit 0 marks an opaque gate there."""
+    supports: list[int] = []
+    for node, gate in enumerate(gates):
+        support = int(is_opaque(gate)) if gate.fanins else 1 << node & ~1
+        for literal in gate.fanins:
+            support |= supports[literal >> 1]
+        supports.append(support)
+    return supports
 
 
 def cone_tables(gates: Sequence[Gate], leaves: Sequence[int], order: list[int]) -> dict[int, int]:

@@ -9,13 +9,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from affinelogic.compiler.resynthesis.cones import cone_of, own_gates
+from affinelogic.compiler.resynthesis.cones import cone_of, own_gates, supports_of
 from affinelogic.compiler.resynthesis.signatures import Signatures
 from affinelogic.compiler.rewriter import Rewriter, count_uses
 from affinelogic.logic.circuit import FALSE, TRUE, Circuit
-from affinelogic.logic.graph import Gate, Graph, gates_of
+from affinelogic.logic.graph import Graph, gates_of
 from affinelogic.program.hints import Rewrite
-from affinelogic.proof.solvers.tseitin import GateSolver, is_opaque
+from affinelogic.proof.solvers.tseitin import GateSolver
 
 FEWEST_SLICES, FEWEST_INPUTS, FEWEST_OWN_GATES = 4, 16, 16
 """With fewer outputs, inputs or gates that serve one output alone, the first tree costs about what is saved."""
@@ -63,7 +63,7 @@ def share_slices(circuit: Circuit) -> list[Rewrite]:
 def _groups(circuit: Circuit) -> Iterator[dict[int, frozenset[int]]]:
     """Give the inputs of each output, for each group of outputs that read the same ones or nearly so."""
     gates, outputs = gates_of(circuit), circuit.output_literals.tolist()
-    uses, supports = count_uses(gates, outputs), _supports(gates)
+    uses, supports = count_uses(gates, outputs), supports_of(gates)
     roots = sorted({x >> 1 for x in outputs if supports[x >> 1].bit_count() >= FEWEST_INPUTS and ~supports[x >> 1] & 1})
     alike = defaultdict(list)
     for root in roots:
@@ -76,17 +76,6 @@ def _groups(circuit: Circuit) -> Iterator[dict[int, frozenset[int]]]:
         groups.append(sorted(near))
     for group in groups:
         yield {root: frozenset(j for j in range(circuit.first_gate) if supports[root] >> j & 1) for root in group}
-
-
-def _supports(gates: list[Gate]) -> list[int]:
-    """Give each node a mask of the inputs in its cone. Bit 0 marks an opaque gate there."""
-    supports: list[int] = []
-    for node, gate in enumerate(gates):
-        support = int(is_opaque(gate)) if gate.fanins else 1 << node & ~1
-        for literal in gate.fanins:
-            support |= supports[literal >> 1]
-        supports.append(support)
-    return supports
 
 
 class _Signal(NamedTuple):
